@@ -2,7 +2,8 @@
 #include "Memory.h"
 #include "Module.h"
 
-#include <algorithm>
+#include "llvm/Support/ErrorHandling.h"
+
 #include <cstdlib>
 #include <map>
 
@@ -27,8 +28,11 @@ thread_local cudaError_t LastError;
 std::vector<Context> &contexts() {
   auto &All = immortal<std::vector<Context>>();
   if (All.empty()) {
-    const char *Count = std::getenv("CUDA_DOUBLE_DEVICES");
-    for (int I = 0, E = std::max(Count ? std::atoi(Count) : 1, 1); I < E; ++I)
+    int Count = 1;
+    if (const char *Text = std::getenv("CUDA_DOUBLE_DEVICES"))
+      if (llvm::StringRef(Text).getAsInteger(10, Count) || Count < 1)
+        llvm::reportFatalUsageError("CUDA_DOUBLE_DEVICES must be at least 1");
+    for (int I = 0; I < Count; ++I)
       All.push_back({I, NextContextId++});
   }
   return All;

@@ -85,7 +85,8 @@ cudaError_t pointerAttribute(CUpointer_attribute Attribute, void *Output,
   case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
     return Give(A ? A->Owner->Device : 0);
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-    return Give(Known.onHost() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+    return Give(
+        unsigned{Known.onHost() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE});
   case CU_POINTER_ATTRIBUTE_IS_MANAGED:
     return Give(unsigned{Known.Kind == MemoryKind::Managed});
   default:

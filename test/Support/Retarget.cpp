@@ -154,9 +154,10 @@ SetVector<const Constant *> reachableFrom(const Function &Root) {
       if (auto *C = dyn_cast_or_null<Constant>(Operand))
         Seen.insert(C);
   };
-  for (size_t Next = 0; Next < Seen.size(); ++Next) {
-    VisitOperands(*Seen[Next]);
-    if (auto *F = dyn_cast<Function>(Seen[Next]))
+  for (size_t Next = 0; Next < Seen.size();) {
+    const Constant *C = Seen[Next++];
+    VisitOperands(*C);
+    if (auto *F = dyn_cast<Function>(C))
       for_each(instructions(F), VisitOperands);
   }
   return Seen;
