@@ -1,0 +1,37 @@
+// CSR, a thread per row: the loop bounds and an index both come from memory.
+
+#include "../Harness.h"
+
+using namespace bench;
+
+__global__ void spmv(int Rows, const int *RowStart, const int *Columns,
+                     const float *Values, const float *X, float *Y) {
+  int Row = blockIdx.x * blockDim.x + threadIdx.x;
+  if (Row < Rows) {
+    float Sum = 0;
+    for (int J = RowStart[Row]; J < RowStart[Row + 1]; ++J)
+      Sum += Values[J] * X[Columns[J]];
+    Y[Row] = Sum;
+  }
+}
+
+static void run(const Run &Bench) {
+  // Rows hold 8 to 24 entries, at random columns.
+  const int Rows = 1 << 20;
+  auto Extra = randomIndices(1, 17);
+  std::vector<int> Starts(Rows + 1);
+  for (int Row = 0; Row < Rows; ++Row)
+    Starts[Row + 1] = Starts[Row] + 8 + Extra(Row);
+
+  Buffer<int> RowStart(Rows + 1, [&](int I) { return Starts[I]; });
+  Buffer<int> Columns(Starts[Rows], randomIndices(2, Rows));
+  Buffer<float> Values(Starts[Rows], randomValues(3));
+  Buffer<float> X(Rows, randomValues(4));
+  Buffer<float> Y(Rows);
+  Bench.timeKernel(Y, [&] {
+    spmv<<<blocksFor(Rows, 256), 256>>>(Rows, RowStart.data(), Columns.data(),
+                                        Values.data(), X.data(), Y.data());
+  });
+}
+
+static const Registration Registered("spmv", run);
