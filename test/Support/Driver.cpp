@@ -229,14 +229,18 @@ CUresult cuMemFree(CUdeviceptr Start) {
       [&](Context &) { return release(unwrap(Start), MemoryKind::Device); });
 }
 
-CUresult cuMemHostAlloc(void **Result, size_t Size, unsigned) {
+CUresult cuMemHostRegister(void *Start, size_t Size, unsigned) {
   return call([&](Context &C) {
-    return allocate(Result, Size, MemoryKind::Pinned, C);
+    adopt(Start, Size, MemoryKind::Registered, C);
+    return cudaSuccess;
   });
 }
 
-CUresult cuMemFreeHost(void *Start) {
-  return call([&](Context &) { return release(Start, MemoryKind::Pinned); });
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *Result, void *Start, unsigned) {
+  return call([&](Context &) {
+    return findAllocation(Start) ? give(Result, CUdeviceptr(Start))
+                                 : cudaErrorInvalidValue;
+  });
 }
 
 CUresult cuMemcpyDtoHAsync(void *To, CUdeviceptr From, size_t Size,

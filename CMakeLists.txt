@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+
+# clang 22 is needed anyway, and it compiles LLVM's headers faster than g++.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(GPUBOUNDS_DEFAULT_CXX clang++-22)
+  if(GPUBOUNDS_DEFAULT_CXX)
+    set(CMAKE_CXX_COMPILER ${GPUBOUNDS_DEFAULT_CXX})
+  endif()
+endif()
+
+project(gpubounds VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GPUBOUNDS_TESTS "Build the tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
+
+find_program(GPUBOUNDS_CCACHE ccache)
+if(GPUBOUNDS_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${GPUBOUNDS_CCACHE})
+endif()
+
+include(lib/Dependencies.cmake)
+include(lib/Targets.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(GPUBOUNDS_TESTS)
+  add_subdirectory(test)
+endif()
+
+configure_file(include/gpubounds/gpubounds.h include/gpubounds/gpubounds.h COPYONLY)
+install(DIRECTORY include/gpubounds DESTINATION include)

@@ -1,0 +1,246 @@
+#include "Analysis/Provenance.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+constexpr unsigned DeepestArithmetic = 8;
+
+SmallVector<Value *, 4> mergedValues(Value *Merge) {
+  if (auto *Select = dyn_cast<SelectInst>(Merge))
+    return {Select->getTrueValue(), Select->getFalseValue()};
+  return SmallVector<Value *, 4>(cast<PHINode>(Merge)->incoming_values());
+}
+
+/// Whether \p Integer is computed in a way that gives offsets, not addresses.
+static bool isPlainOffset(Value *Integer, unsigned Depth) {
+  auto *I = dyn_cast<Instruction>(Integer);
+  if (!I || !Depth)
+    return isa<ConstantInt>(Integer);
+  switch (I->getOpcode()) {
+  case Instruction::Mul:
+  case Instruction::Shl:
+  case Instruction::SExt:
+  case Instruction::ZExt:
+  case Instruction::URem:
+    return true;
+  case Instruction::Add:
+  case Instruction::Sub:
+    return isPlainOffset(I->getOperand(0), Depth - 1) &&
+           isPlainOffset(I->getOperand(1), Depth - 1);
+  default:
+    return false;
+  }
+}
+
+/// The pointers whose addresses are added to or taken from \p Integer.
+static void addressTerms(Value *Integer, SmallVectorImpl<Value *> &Terms,
+                         unsigned Depth) {
+  auto *Op = dyn_cast<Operator>(Integer);
+  if (!Op || !Depth)
+    return;
+  if (auto *Cast = dyn_cast<PtrToIntOperator>(Op)) {
+    Terms.push_back(Cast->getPointerOperand());
+  } else if (Op->getOpcode() == Instruction::Add ||
+             Op->getOpcode() == Instruction::Sub) {
+    addressTerms(Op->getOperand(0), Terms, Depth - 1);
+    addressTerms(Op->getOperand(1), Terms, Depth - 1);
+  } else if (Op->getOpcode() == Instruction::SDiv) {
+    addressTerms(Op->getOperand(0), Terms, Depth - 1);
+  }
+}
+
+static Value *stripIndexing(Value *Pointer) {
+  while (isa<GEPOperator, AddrSpaceCastOperator>(Pointer))
+    Pointer = cast<Operator>(Pointer)->getOperand(0);
+  return Pointer;
+}
+
+/// Whether \p Offset is the distance between two unrelated pointers, as in
+/// a + (b - a). Code that does so means to land in the other object.
+static bool hopsBetweenObjects(Value *Offset) {
+  SmallVector<Value *> Terms;
+  addressTerms(Offset, Terms, DeepestArithmetic);
+  transform(Terms, Terms.begin(), stripIndexing);
+  return !all_equal(Terms) && all_of(Terms, IsaPred<Argument, GlobalVariable>);
+}
+
+/// The ptrtoint or the parameter from which \p Integer was computed.
+Value *Provenance::addressIn(Value *Integer, unsigned Depth) {
+  if (isa<PtrToIntOperator>(Integer) ||
+      (Integer->getType()->isIntegerTy(64) && Params.fieldOf(Integer)))
+    return Integer;
+  auto *Op = dyn_cast<Operator>(Integer);
+  if (!Op || !Depth)
+    return nullptr;
+  unsigned Opcode = Op->getOpcode();
+  if (Opcode == Instruction::Trunc || Opcode == Instruction::ZExt) {
+    Value *Inner = addressIn(Op->getOperand(0), Depth - 1);
+    return isa_and_nonnull<PtrToIntOperator>(Inner) ? Inner : nullptr;
+  }
+  if (Opcode != Instruction::Add && Opcode != Instruction::Sub &&
+      Opcode != Instruction::And && Opcode != Instruction::Or)
+    return nullptr;
+  for (unsigned Side = 0; Side < (Opcode == Instruction::Sub ? 1 : 2); ++Side) {
+    Value *Address = addressIn(Op->getOperand(Side), Depth - 1);
+    Value *Other = Op->getOperand(1 - Side);
+    // A small mask leaves an offset, not an address.
+    if (auto *Mask = dyn_cast<ConstantInt>(Other);
+        Opcode == Instruction::And && Mask && !Mask->isNegative())
+      return nullptr;
+    if (Address && isPlainOffset(Other, Depth))
+      return Address;
+    if (isa_and_nonnull<PtrToIntOperator>(Address) &&
+        !isa_and_nonnull<PtrToIntOperator>(addressIn(Other, Depth - 1)) &&
+        !hopsBetweenObjects(Other))
+      return Address;
+  }
+  return nullptr;
+}
+
+Derivation Provenance::derivationOf(Value *Pointer) {
+  if (!Pointer->getType()->isPointerTy())
+    return {};
+  if (auto *GEP = dyn_cast<GEPOperator>(Pointer)) {
+    if (isa<ConstantPointerNull>(GEP->getPointerOperand()) ||
+        any_of(GEP->indices(), hopsBetweenObjects))
+      return {};
+    return {Derivation::Indexed, GEP->getPointerOperand()};
+  }
+  if (isa<AddrSpaceCastOperator, FreezeInst>(Pointer))
+    return {Derivation::Same, cast<User>(Pointer)->getOperand(0)};
+  if (isa<PHINode, SelectInst>(Pointer))
+    return {Derivation::Merged};
+  if (auto *Call = dyn_cast<IntrinsicInst>(Pointer);
+      Call && Call->getIntrinsicID() == Intrinsic::ptrmask)
+    return {Derivation::Rebuilt, Call->getArgOperand(0), Call->getArgOperand(0),
+            Call};
+  if (Operator::getOpcode(Pointer) != Instruction::IntToPtr)
+    return {};
+  Value *After = cast<User>(Pointer)->getOperand(0);
+  Value *Before = addressIn(After, DeepestArithmetic);
+  if (!Before)
+    return {};
+  auto *Cast = dyn_cast<PtrToIntOperator>(Before);
+  return {Derivation::Rebuilt, Cast ? Cast->getPointerOperand() : Before,
+          Before, After};
+}
+
+static unsigned elementBytes(Type *T, const DataLayout &DL) {
+  while (T->isArrayTy())
+    T = T->getArrayElementType();
+  return DL.getTypeAllocSize(T);
+}
+
+/// "tile" for the static variable "kernel(float*)::tile".
+static std::string variableName(const GlobalVariable &Global) {
+  if (Global.hasPrivateLinkage())
+    return "a literal";
+  std::string Name = demangle(Global.getName().split(".static.").first);
+  size_t Scope = Name.rfind(")::");
+  return Scope == std::string::npos ? Name : Name.substr(Scope + 3);
+}
+
+static std::optional<Object> describeGlobal(const GlobalVariable &Global) {
+  const DataLayout &DL = Global.getDataLayout();
+  if (!Global.getValueType()->isSized())
+    return std::nullopt;
+  Object O{ObjectKind::Global, variableName(Global), 0,
+           DL.getTypeAllocSize(Global.getValueType()),
+           elementBytes(Global.getValueType(), DL)};
+  if (Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+    O.Kind =
+        Global.isDeclaration() ? ObjectKind::DynamicShared : ObjectKind::Shared;
+  else if (Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST)
+    O.Kind = ObjectKind::Constant;
+  if (O.Kind != ObjectKind::DynamicShared && Global.isDeclaration() && !O.Bytes)
+    return std::nullopt;
+  return O;
+}
+
+std::optional<Object> Provenance::describe(Value *Root) {
+  if (std::optional<unsigned> Index = Params.fieldOf(Root))
+    return Object{ObjectKind::Buffer, Params.fields()[*Index].Name, *Index, 0,
+                  Params.elementBytes(*Index)};
+  if (auto *Global = dyn_cast<GlobalVariable>(Root))
+    return describeGlobal(*Global);
+  if (isa<ConstantPointerNull, UndefValue>(Root))
+    return Object{ObjectKind::Null, "a null pointer"};
+  if (auto *Param = dyn_cast<Argument>(Root); Param && Param->hasByValAttr())
+    return Object{ObjectKind::Parameter,
+                  Params.parameterName(Param->getArgNo()), 0,
+                  Param->getParent()->getDataLayout().getTypeAllocSize(
+                      Param->getParamByValType())};
+  auto *Local = dyn_cast<AllocaInst>(Root);
+  if (!Local)
+    return std::nullopt;
+  const DataLayout &DL = Local->getDataLayout();
+  std::optional<TypeSize> Size = Local->getAllocationSize(DL);
+  if (!Size)
+    return std::nullopt;
+  StringRef Name = sourceName(*Local);
+  return Object{ObjectKind::Local,
+                Name.empty() ? "a local variable" : Name.str(), 0, *Size,
+                elementBytes(Local->getAllocatedType(), DL)};
+}
+
+std::optional<unsigned> Provenance::objectAt(Value *Root) {
+  auto [It, IsNew] = ObjectAt.try_emplace(Root);
+  if (!IsNew)
+    return It->second;
+  std::optional<Object> Found = describe(Root);
+  if (!Found)
+    return std::nullopt;
+  // A pointer in a struct may be loaded many times.
+  if (Found->Kind == ObjectKind::Buffer)
+    for (auto [Index, Known] : enumerate(Objects))
+      if (Known.Kind == ObjectKind::Buffer && Known.Field == Found->Field)
+        return It->second = Index;
+  Objects.push_back(*Found);
+  Roots.push_back(Root);
+  return It->second = Objects.size() - 1;
+}
+
+static StringRef whyUnknown(const Value *Root) {
+  if (isa<LoadInst, ExtractValueInst, ExtractElementInst>(Root))
+    return "its pointer was loaded from memory";
+  if (isa<CallBase>(Root))
+    return "its pointer was returned by a call";
+  if (isa<GlobalValue, AllocaInst>(Root))
+    return "the size of its array is not known";
+  return "its pointer was made from an integer";
+}
+
+Origins Provenance::originsOf(Value *Pointer) {
+  while (Value *From = derivationOf(Pointer).From)
+    Pointer = From;
+  if (auto It = KnownOrigins.find(Pointer); It != KnownOrigins.end())
+    return It->second;
+
+  Origins Result;
+  SmallVector<Value *> Work{Pointer};
+  SmallPtrSet<Value *, 16> Seen;
+  while (!Work.empty()) {
+    Value *V = Work.pop_back_val();
+    if (!Seen.insert(V).second)
+      continue;
+    Derivation D = derivationOf(V);
+    if (D.From)
+      Work.push_back(D.From);
+    else if (D.Kind == Derivation::Merged)
+      append_range(Work, mergedValues(V));
+    else if (std::optional<unsigned> Found = objectAt(V); !Found)
+      Result.Unknown = whyUnknown(V);
+    else if (!is_contained(Result.Objects, *Found))
+      Result.Objects.push_back(*Found);
+  }
+  return KnownOrigins[Pointer] = Result;
+}
+
+} // namespace gpubounds

@@ -1,0 +1,58 @@
+// Which objects a pointer in a clean copy may have been made from.
+#pragma once
+
+#include "Analysis/Signature.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SmallVector.h"
+
+namespace gpubounds {
+
+/// How a pointer follows from an earlier value.
+struct Derivation {
+  enum : uint8_t {
+    Root,    ///< It is where an object is first seen.
+    Same,    ///< A cast of From.
+    Indexed, ///< A GEP on From.
+    Rebuilt, ///< From became the integer Before, and After became the pointer.
+    Merged,  ///< A phi or a select.
+  } Kind = Root;
+  llvm::Value *From = nullptr;
+  llvm::Value *Before = nullptr, *After = nullptr;
+};
+
+struct Origins {
+  llvm::SmallVector<unsigned, 2> Objects;
+  /// Why one origin is not known. Empty if all are.
+  llvm::StringRef Unknown;
+};
+
+class Provenance {
+public:
+  explicit Provenance(Signature &Params) : Params(Params) {}
+
+  Derivation derivationOf(llvm::Value *Pointer);
+  /// The object that starts, or for a buffer is entered, at \p Root.
+  std::optional<unsigned> objectAt(llvm::Value *Root);
+  Origins originsOf(llvm::Value *Pointer);
+
+  /// In the order in which they were met.
+  const std::vector<Object> &objects() const { return Objects; }
+  /// One of the values for which objectAt gives \p Object.
+  llvm::Value *rootOf(unsigned Object) const { return Roots[Object]; }
+
+private:
+  llvm::Value *addressIn(llvm::Value *Integer, unsigned Depth);
+  std::optional<Object> describe(llvm::Value *Root);
+
+  Signature &Params;
+  std::vector<Object> Objects;
+  std::vector<llvm::Value *> Roots;
+  llvm::DenseMap<llvm::Value *, std::optional<unsigned>> ObjectAt;
+  llvm::DenseMap<llvm::Value *, Origins> KnownOrigins;
+};
+
+/// The pointers between which a phi or a select chooses.
+llvm::SmallVector<llvm::Value *, 4> mergedValues(llvm::Value *Merge);
+
+} // namespace gpubounds

@@ -1,0 +1,171 @@
+#include "Analysis/Signature.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/JSON.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+constexpr StringLiteral NamesMetadata = "gpubounds.names";
+
+static MDNode *namesIn(Value *Annotation) {
+  StringRef Text;
+  if (!getConstantStringInfo(Annotation, Text) ||
+      !Text.consume_front(NamesAnnotation))
+    return nullptr;
+  LLVMContext &Context = Annotation->getContext();
+  return MDNode::get(Context, MDString::get(Context, Text));
+}
+
+static StringRef textOf(const MDNode *Names) {
+  return Names ? cast<MDString>(Names->getOperand(0))->getString() : "";
+}
+
+static void absorbKernelAnnotations(Module &M) {
+  GlobalVariable *All = M.getNamedGlobal("llvm.global.annotations");
+  if (!All || !isa<ConstantArray>(All->getInitializer()))
+    return;
+  SmallVector<Constant *> Others;
+  for (Value *Operand : All->getInitializer()->operands()) {
+    auto *Entry = cast<Constant>(Operand);
+    auto *F = dyn_cast<Function>(Entry->getOperand(0)->stripPointerCasts());
+    if (MDNode *Names = namesIn(Entry->getOperand(1)); Names && F)
+      F->setMetadata(NamesMetadata, Names);
+    else
+      Others.push_back(Entry);
+  }
+  if (!Others.empty()) {
+    auto *Type = ArrayType::get(Others[0]->getType(), Others.size());
+    All->replaceInitializer(ConstantArray::get(Type, Others));
+    return;
+  }
+  All->eraseFromParent();
+}
+
+void absorbNameAnnotations(Module &M) {
+  absorbKernelAnnotations(M);
+  for (Function &F : M) {
+    if (F.getIntrinsicID() != Intrinsic::var_annotation)
+      continue;
+    for (User *U : make_early_inc_range(F.users())) {
+      auto *Call = cast<CallBase>(U);
+      MDNode *Names = namesIn(Call->getArgOperand(1));
+      if (!Names)
+        continue;
+      if (auto *Local =
+              dyn_cast<AllocaInst>(Call->getArgOperand(0)->stripPointerCasts()))
+        Local->setMetadata(NamesMetadata, Names);
+      Call->eraseFromParent();
+    }
+  }
+  for (GlobalVariable &Text : make_early_inc_range(M.globals())) {
+    if (Text.getSection() != "llvm.metadata" || !Text.hasPrivateLinkage())
+      continue;
+    Text.removeDeadConstantUsers();
+    if (Text.use_empty())
+      Text.eraseFromParent();
+  }
+}
+
+StringRef sourceName(const AllocaInst &Local) {
+  return textOf(Local.getMetadata(NamesMetadata));
+}
+
+Signature::Signature(const Function &Kernel) {
+  Expected<json::Value> Parsed =
+      json::parse(textOf(Kernel.getMetadata(NamesMetadata)));
+  if (!Parsed) {
+    consumeError(Parsed.takeError());
+    return;
+  }
+  const json::Array *Rows = Parsed->getAsArray();
+  for (size_t I = 0; Rows && I < Rows->size(); ++I) {
+    const json::Array *Row = (*Rows)[I].getAsArray();
+    if (!Row || Row->size() != 7)
+      continue;
+    auto Number = [&](size_t At) {
+      return uint32_t((*Row)[At].getAsInteger().value_or(0));
+    };
+    FromSource.push_back(
+        {{(*Row)[0].getAsString().value_or("").str(), Number(1), Number(2),
+          Number(3), Number(4) != 0, Number(5) != 0},
+         Number(6)});
+  }
+}
+
+static bool samePlace(const Field &A, const Field &B) {
+  return A.Param == B.Param && A.Offset == B.Offset && A.Bytes == B.Bytes;
+}
+
+const Signature::Declared *Signature::declared(const Field &F) const {
+  auto It = find_if(
+      FromSource, [&](const Declared &D) { return samePlace(D.Described, F); });
+  return It == FromSource.end() ? nullptr : &*It;
+}
+
+std::string Signature::parameterName(unsigned Param) const {
+  for (const Declared &D : FromSource)
+    if (D.Described.Param == Param)
+      return D.Described.Name.substr(0, D.Described.Name.find_first_of(".["));
+  return "parameter " + std::to_string(Param + 1);
+}
+
+unsigned Signature::elementBytes(unsigned Index) const {
+  const Declared *D = declared(Used[Index]);
+  return D ? D->ElementBytes : 0;
+}
+
+bool Signature::isDeclaredInteger(unsigned Index) const {
+  const Declared *D = declared(Used[Index]);
+  return D && !D->Described.IsPointer;
+}
+
+static std::optional<Field> placeOf(const Value *V) {
+  if (!V->getType()->isIntOrPtrTy())
+    return std::nullopt;
+  const auto *Load = dyn_cast<LoadInst>(V);
+  const auto *Param = dyn_cast<Argument>(V);
+  APInt Offset(64, 0);
+  if (Load && Load->getPointerAddressSpace() == 0)
+    Param = dyn_cast<Argument>(
+        Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
+            Load->getDataLayout(), Offset, /*AllowNonInbounds=*/true));
+  if (!Param || Param->hasByValAttr() != (Load != nullptr))
+    return std::nullopt;
+
+  const DataLayout &DL = Param->getParent()->getDataLayout();
+  uint64_t Bytes = DL.getTypeStoreSize(V->getType());
+  if (Bytes > 8 || !isPowerOf2_64(Bytes) || Offset.getActiveBits() > 31 ||
+      (Load && Offset.getZExtValue() + Bytes >
+                   DL.getTypeAllocSize(Param->getParamByValType())))
+    return std::nullopt;
+  Field F;
+  F.Param = Param->getArgNo();
+  F.Offset = Offset.getZExtValue();
+  F.Bytes = Bytes;
+  F.IsPointer = V->getType()->isPointerTy();
+  F.IsSigned = !F.IsPointer && !Param->hasZExtAttr();
+  return F;
+}
+
+std::optional<unsigned> Signature::fieldOf(const Value *V) {
+  std::optional<Field> F = placeOf(V);
+  if (!F)
+    return std::nullopt;
+  for (auto [Index, Known] : enumerate(Used))
+    if (samePlace(Known, *F))
+      return Index;
+  if (const Declared *D = declared(*F))
+    F = D->Described;
+  else if (isa<LoadInst>(V))
+    F->Name = parameterName(F->Param) + " at byte " + std::to_string(F->Offset);
+  else
+    F->Name = parameterName(F->Param);
+  Used.push_back(*F);
+  return Used.size() - 1;
+}
+
+} // namespace gpubounds

@@ -1,0 +1,55 @@
+// The scalars in a kernel's parameters, and the source's names for things.
+#pragma once
+
+#include "Contract/Descriptor.h"
+
+#include "llvm/ADT/StringRef.h"
+
+namespace llvm {
+class AllocaInst;
+class Function;
+class Module;
+class Value;
+} // namespace llvm
+
+namespace gpubounds {
+
+/// IR keeps no names, so the front end passes them in annotations that start
+/// with this. A local array's holds its name; a kernel's holds a JSON array of
+/// [name, parameter, offset, bytes, is signed, is pointer, element bytes].
+constexpr llvm::StringLiteral NamesAnnotation = "gpubounds.names:";
+
+/// Turns those annotations into metadata, which code generation ignores.
+void absorbNameAnnotations(llvm::Module &M);
+
+/// Empty if the front end gave none.
+llvm::StringRef sourceName(const llvm::AllocaInst &Local);
+
+/// The fields that a clean copy of a kernel reads, numbered as they are met.
+class Signature {
+public:
+  explicit Signature(const llvm::Function &Kernel);
+
+  /// The field whose value \p V is: a parameter, or a load from a struct that
+  /// is one.
+  std::optional<unsigned> fieldOf(const llvm::Value *V);
+
+  const std::vector<Field> &fields() const { return Used; }
+  /// The size of what a pointer field points to, or 0.
+  unsigned elementBytes(unsigned Index) const;
+  /// Whether the source declares an integer, not a pointer or several fields.
+  bool isDeclaredInteger(unsigned Index) const;
+  std::string parameterName(unsigned Param) const;
+
+private:
+  struct Declared {
+    Field Described;
+    unsigned ElementBytes;
+  };
+  const Declared *declared(const Field &F) const;
+
+  std::vector<Declared> FromSource;
+  std::vector<Field> Used;
+};
+
+} // namespace gpubounds

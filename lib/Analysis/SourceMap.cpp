@@ -1,0 +1,61 @@
+#include "Analysis/SourceMap.h"
+
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+/// Debug info splits a path at what it shares with the working directory.
+static std::string pathOf(const DILocation &Frame) {
+  SmallString<128> Path(Frame.getFilename());
+  if (sys::path::is_relative(Path) &&
+      Frame.getDirectory() !=
+          Frame.getScope()->getSubprogram()->getUnit()->getDirectory()) {
+    Path = Frame.getDirectory();
+    sys::path::append(Path, Frame.getFilename());
+  }
+  return sys::path::remove_leading_dotslash(Path).str();
+}
+
+bool SourceMap::isInSystemHeader(const DILocation &Frame) {
+  auto [It, IsNew] = IsSystem.try_emplace(Frame.getFile());
+  if (IsNew)
+    It->second = Files.isSystemHeader(pathOf(Frame));
+  return It->second;
+}
+
+const DILocation *SourceMap::userFrame(const Instruction &I) {
+  const DILocation *Outermost = nullptr;
+  // What the compiler made up belongs to the line that comes next.
+  for (const Instruction *At = &I; At && !Outermost; At = At->getNextNode())
+    for (const DILocation *Frame = At->getDebugLoc(); Frame;
+         Frame = Frame->getInlinedAt()) {
+      if (!Frame->getLine())
+        continue;
+      if (!isInSystemHeader(*Frame))
+        return Frame;
+      Outermost = Frame;
+    }
+  return Outermost;
+}
+
+Location SourceMap::locate(const Instruction &I) {
+  if (const DILocation *Frame = userFrame(I))
+    return {pathOf(*Frame), Frame->getLine(), Frame->getColumn()};
+  return {I.getModule()->getSourceFileName()};
+}
+
+std::string SourceMap::text(const Location &Where) {
+  constexpr size_t Longest = 160;
+  StringRef Line = Where.Line ? Files.line(Where.File, Where.Line).trim() : "";
+  std::string Text = Line.size() > Longest
+                         ? (Line.take_front(Longest) + "...").str()
+                         : Line.str();
+  return json::isUTF8(Text) ? Text : json::fixUTF8(Text);
+}
+
+} // namespace gpubounds

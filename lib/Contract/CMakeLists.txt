@@ -1,0 +1,1 @@
+gpubounds_library(GpuboundsContract Descriptor.cpp Encoding.cpp Expr.cpp Wording.cpp)

@@ -1,0 +1,113 @@
+// What the device compilation tells the host compilation and the runtime.
+#pragma once
+
+#include "Contract/Expr.h"
+
+#include <string_view>
+
+namespace gpubounds {
+
+struct Location {
+  std::string File;
+  uint32_t Line = 0, Column = 0;
+
+  /// FILE:LINE:COLUMN, as far as they are known.
+  std::string str() const;
+};
+
+/// An integer or a pointer somewhere in a kernel's parameters.
+struct Field {
+  std::string Name;
+  uint32_t Param = 0, Offset = 0, Bytes = 0;
+  bool IsSigned = false, IsPointer = false;
+
+  /// Reads the field from the argument array of a launch.
+  Wide read(void *const *Arguments) const;
+};
+
+enum class ObjectKind : uint8_t {
+  Buffer, ///< What a pointer among the parameters points into.
+  Shared,
+  DynamicShared,
+  Local,
+  Global,
+  Constant,
+  Parameter, ///< A struct passed by value.
+  Null,
+  Last = Null
+};
+
+struct Object {
+  ObjectKind Kind = ObjectKind::Buffer;
+  std::string Name;
+  uint32_t Field = 0;        ///< For a buffer, its pointer.
+  uint64_t Bytes = 0;        ///< For an object of fixed size.
+  uint32_t ElementBytes = 0; ///< 0 if not known.
+};
+
+/// From strongest to weakest.
+enum class Verdict : uint8_t {
+  Proved,
+  ProvedAtLaunch,
+  Checked,
+  Violated,
+  Unchecked,
+  Last = Unchecked
+};
+
+enum class AccessKind : uint8_t { Read, Write, Atomic, Call, Last = Call };
+
+const char *name(Verdict V);
+const char *name(AccessKind Kind);
+const char *name(ObjectKind Kind);
+
+/// One access, in one kernel, after inlining.
+struct Site {
+  Location Where;
+  std::string Text; ///< The source line.
+  AccessKind Kind = AccessKind::Read;
+  Verdict Result = Verdict::Unchecked;
+};
+
+/// An operation in an index whose result may not fit its type.
+struct RiskyOperation {
+  Location Where;
+  char Symbol = 0; ///< '+', '-' or '*', or 0 for a narrowing.
+  uint32_t Bits = 0;
+};
+
+enum class Variant : uint8_t { Original, Residual, Full };
+
+const char *name(Variant V);
+
+struct Kernel {
+  std::string Symbol, Name;
+  uint32_t NumParams = 0;
+  std::vector<Field> Fields;
+  std::vector<Object> Objects;
+  std::vector<Site> Sites;
+  std::vector<RiskyOperation> Operations;
+  /// While this is true, every proved-at-launch site is safe. Empty if there
+  /// is no such site.
+  ExprList Contract;
+
+  size_t count(Verdict V) const;
+  /// The cheapest variant that checks all that is not proved.
+  Variant variantFor(bool ContractHolds) const;
+};
+
+/// One translation unit, compiled for one GPU architecture.
+struct Descriptor {
+  std::string Architecture;
+  std::vector<Kernel> Kernels;
+};
+
+/// Names of what gpubounds adds to a GPU module. \p Id is its descriptor's, so
+/// modules that are linked together do not clash.
+std::string descriptorSymbol(uint64_t Id);
+std::string countersSymbol(uint64_t Id);
+std::string variantSymbol(const Kernel &K, Variant V, uint64_t Id);
+/// An empty kernel through which the runtime finds the loaded module.
+constexpr const char *AnchorSymbol = "__gpubounds_anchor";
+
+} // namespace gpubounds

@@ -1,0 +1,190 @@
+#include "Device/DevicePass.h"
+#include "Analysis/CallEffects.h"
+#include "Contract/Encoding.h"
+#include "Device/Checks.h"
+#include "Normalize/Bitcode.h"
+#include "Normalize/Normalizer.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+namespace {
+
+constexpr uint8_t RecordFaultBitcode[] = {
+#include "RecordFault.cpp.inc"
+};
+constexpr unsigned LargestKernel = 200000;
+
+class DeviceInstrumenter {
+public:
+  DeviceInstrumenter(Module &M, const DeviceOptions &Options, Solver &Z3,
+                     SourceMap &Sources, Diagnostics &Out)
+      : M(M), Options(Options), Z3(Z3), Sources(Sources), Out(Out),
+        Counts(addGlobal(ConstantInt::get(Type::getInt64Ty(M.getContext()), 0),
+                         false)) {}
+
+  void addKernel(Function &Original, Function &Clean);
+  Error finish();
+
+private:
+  GlobalVariable *addGlobal(Constant *Content, bool IsConstant);
+  void addVariants(KernelAccesses &Accesses, const KernelProof &Proof,
+                   Kernel &K);
+  void remark(KernelAccesses &Accesses, const KernelProof &Proof,
+              const Kernel &K);
+
+  struct UnnamedVariant {
+    Function *Code;
+    size_t Kernel;
+    Variant Kind;
+  };
+
+  Module &M;
+  const DeviceOptions &Options;
+  Solver &Z3;
+  SourceMap &Sources;
+  Diagnostics &Out;
+  GlobalVariable *Counts;
+  Descriptor Described;
+  SmallVector<UnnamedVariant> Variants;
+  unsigned NumSites = 0;
+};
+
+GlobalVariable *DeviceInstrumenter::addGlobal(Constant *Content,
+                                              bool IsConstant) {
+  return new GlobalVariable(
+      M, Content->getType(), IsConstant, GlobalValue::WeakODRLinkage, Content,
+      "", nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
+}
+
+std::string describeAccess(const Access &A, const Kernel &K) {
+  std::string Text = name(A.Kind);
+  if (std::optional<uint64_t> Bytes = A.fixedLength())
+    Text +=
+        " of " + std::to_string(*Bytes) + (*Bytes == 1 ? " byte" : " bytes");
+  for (auto [Index, Id] : enumerate(A.From.Objects))
+    Text += (Index ? " or " : " in ") + K.Objects[Id].Name;
+  return Text;
+}
+
+void DeviceInstrumenter::remark(KernelAccesses &Accesses,
+                                const KernelProof &Proof, const Kernel &K) {
+  // Inlining copies an access. The source's gets the weakest copy's verdict.
+  std::map<std::string, size_t> Weakest;
+  std::vector<std::string> InOrder;
+  for (auto [Index, A, S] : enumerate(Accesses.All, K.Sites)) {
+    auto [It, IsNew] =
+        Weakest.try_emplace(S.Where.str() + describeAccess(A, K), Index);
+    if (IsNew)
+      InOrder.push_back(It->first);
+    else if (S.Result > K.Sites[It->second].Result)
+      It->second = Index;
+  }
+  for (const std::string &Key : InOrder) {
+    const Access &A = Accesses.All[Weakest[Key]];
+    const Judgement &J = Proof.Judgements[Weakest[Key]];
+    Out.remark(*A.First, J.Result,
+               describeAccess(A, K) + ", in kernel " + K.Name +
+                   (J.Reason.empty() ? "" : ": ") + J.Reason);
+  }
+}
+
+void DeviceInstrumenter::addVariants(KernelAccesses &Accesses,
+                                     const KernelProof &Proof, Kernel &K) {
+  RiskyOperations Operations;
+  for (auto [Kind, Trusted] :
+       {std::pair(Variant::Residual, Verdict::ProvedAtLaunch),
+        std::pair(Variant::Full, Verdict::Proved)}) {
+    if (K.variantFor(Kind == Variant::Residual) != Kind)
+      continue;
+    KernelVariant Copy(Accesses);
+    insertChecks(Copy, Proof, Trusted, {Counts, NumSites}, Operations);
+    Variants.push_back({&Copy.function(), Described.Kernels.size(), Kind});
+  }
+  for (Instruction *I : Operations)
+    K.Operations.push_back(describeOperation(*I, Sources.locate(*I)));
+}
+
+void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
+  KernelAccesses Accesses(Clean);
+  KernelProof Proof = prove(Accesses, Z3, Options.Budget);
+  if (!KernelVariant::isPossible(Accesses)) {
+    Proof.Contract.clear();
+    for (Judgement &J : Proof.Judgements)
+      if (J.Result == Verdict::ProvedAtLaunch || J.Result == Verdict::Checked)
+        J = {Verdict::Unchecked, "the parameters leave no room for bounds"};
+  }
+
+  Kernel K;
+  K.Symbol = Original.getName();
+  K.Name = demangle(Original.getName());
+  K.NumParams = Original.arg_size();
+  K.Objects = Accesses.Pointers.objects();
+  K.Contract = Proof.Contract;
+  for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
+    Location Where = Sources.locate(*A.First);
+    bool IsQuoted = Options.EmbedsSourceLines && J.Result != Verdict::Proved;
+    K.Sites.push_back(
+        {Where, IsQuoted ? Sources.text(Where) : "", A.Kind, J.Result});
+  }
+  if (Out.wantsRemarks())
+    remark(Accesses, Proof, K);
+  addVariants(Accesses, Proof, K);
+  K.Fields = Accesses.Params.fields();
+
+  Described.Architecture =
+      Original.getFnAttribute("target-cpu").getValueAsString();
+  NumSites += K.Sites.size();
+  Described.Kernels.push_back(std::move(K));
+}
+
+Error DeviceInstrumenter::finish() {
+  LLVMContext &Context = M.getContext();
+  std::string Encoded = encode(Described);
+  uint64_t Id = descriptorId(Encoded);
+  addGlobal(ConstantDataArray::getString(Context, Encoded, false), true)
+      ->setName(descriptorSymbol(Id));
+  Counts->replaceInitializer(Constant::getNullValue(
+      ArrayType::get(Type::getInt64Ty(Context), NumSites + 1)));
+  Counts->setName(countersSymbol(Id));
+  for (auto [Code, Index, Kind] : Variants)
+    Code->setName(variantSymbol(Described.Kernels[Index], Kind, Id));
+
+  Function *Anchor =
+      Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
+                       GlobalValue::WeakODRLinkage, AnchorSymbol, M);
+  Anchor->setCallingConv(CallingConv::PTX_Kernel);
+  ReturnInst::Create(Context, BasicBlock::Create(Context, "", Anchor));
+  return Variants.empty() ? Error::success()
+                          : linkBitcode(M, RecordFaultBitcode);
+}
+
+} // namespace
+
+Error instrumentDevice(Module &M, FunctionAnalysisManager &FAM,
+                       const DeviceOptions &Options, Solver &Z3,
+                       SourceMap &Sources, Diagnostics &Out) {
+  absorbNameAnnotations(M);
+  SmallVector<Function *> Kernels;
+  for (Function &F : M)
+    if (F.getCallingConv() == CallingConv::PTX_Kernel && !F.isDeclaration())
+      Kernels.push_back(&F);
+  if (Kernels.empty() || M.getFunction(AnchorSymbol))
+    return Error::success();
+
+  DeviceInstrumenter Instrumenter(M, Options, Z3, Sources, Out);
+  {
+    Normalizer Copies(M, FAM, isWorthInlining, LargestKernel);
+    for (Function *Original : Kernels)
+      Instrumenter.addKernel(*Original, Copies.clean(*Original));
+  }
+  if (!Z3.problem().empty())
+    Out.limitation(Z3.problem() + ". What is not proved is checked on the GPU");
+  return Instrumenter.finish();
+}
+
+} // namespace gpubounds

@@ -1,0 +1,24 @@
+// The device half: proves each kernel, and adds its variants and a descriptor.
+#pragma once
+
+#include "Analysis/Diagnostics.h"
+#include "Analysis/SourceMap.h"
+#include "Solver/Solver.h"
+
+#include "llvm/IR/PassManager.h"
+#include "llvm/Support/Error.h"
+
+namespace gpubounds {
+
+struct DeviceOptions {
+  /// The prover's steps for each kernel. With none, every access is checked.
+  int64_t Budget = 0;
+  bool EmbedsSourceLines = true;
+};
+
+llvm::Error instrumentDevice(llvm::Module &M,
+                             llvm::FunctionAnalysisManager &FAM,
+                             const DeviceOptions &Options, Solver &Z3,
+                             SourceMap &Sources, Diagnostics &Out);
+
+} // namespace gpubounds

@@ -1,0 +1,111 @@
+#include "Device/Offsets.h"
+
+#include "llvm/Analysis/Utils/Local.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+constexpr std::array Parts = {&Position::Object, &Position::Offset,
+                              &Position::ObjectBytes};
+
+BasicBlock::iterator OffsetBuilder::after(Value *InClean) {
+  if (auto *I = dyn_cast<Instruction>(Variant(InClean)))
+    return *I->getInsertionPointAfterDef();
+  // What a constant pointer needs must come after what its base needed.
+  return FirstOriginal->getIterator();
+}
+
+Position OffsetBuilder::ofRoot(unsigned Index) {
+  const Object &O = Variant.Kernel.Pointers.objects()[Index];
+  BasicBlock &Entry = Variant.function().getEntryBlock();
+  IRBuilder<> B(&Entry, Entry.begin());
+  Position Result{B.getInt32(Index), B.getInt64(0), B.getInt64(O.Bytes)};
+  if (O.Kind == ObjectKind::Buffer) {
+    Result.Offset = Variant.bytesBefore(Index);
+    Result.ObjectBytes = Variant.bufferBytes(Index);
+  } else if (O.Kind == ObjectKind::DynamicShared) {
+    Result.ObjectBytes = B.CreateZExt(
+        B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {}),
+        B.getInt64Ty());
+  }
+  return Result;
+}
+
+Position OffsetBuilder::ofPhi(PHINode &Phi) {
+  IRBuilder<> B(cast<PHINode>(Variant(&Phi)));
+  Origins From = Variant.Kernel.Pointers.originsOf(&Phi);
+  Position Result = From.Objects.size() == 1
+                        ? ofRoot(From.Objects[0])
+                        : Position{B.CreatePHI(B.getInt32Ty(), 2), nullptr,
+                                   B.CreatePHI(B.getInt64Ty(), 2)};
+  Result.Offset = B.CreatePHI(B.getInt64Ty(), 2);
+  Unfilled.push_back(&Phi);
+  return Result;
+}
+
+Position OffsetBuilder::compute(Value *Pointer) {
+  Provenance &Pointers = Variant.Kernel.Pointers;
+  Derivation D = Pointers.derivationOf(Pointer);
+  if (D.Kind == Derivation::Root)
+    return ofRoot(*Pointers.objectAt(Pointer));
+  if (auto *Phi = dyn_cast<PHINode>(Pointer))
+    return ofPhi(*Phi);
+
+  auto *Select = dyn_cast<SelectInst>(Pointer);
+  Position Result = positionOf(Select ? Select->getTrueValue() : D.From);
+  Position Other = Select ? positionOf(Select->getFalseValue()) : Position();
+  BasicBlock::iterator At = after(Pointer);
+  IRBuilder<> B(At->getParent(), At);
+  Value *Moved = nullptr;
+  if (Select) {
+    for (auto Part : Parts)
+      if (Result.*Part != Other.*Part)
+        Result.*Part = B.CreateSelect(Variant(Select->getCondition()),
+                                      Result.*Part, Other.*Part);
+  } else if (D.Kind == Derivation::Indexed) {
+    Moved = emitGEPOffset(&B, Variant.function().getDataLayout(),
+                          cast<User>(Variant(Pointer)), /*NoAssumptions=*/true);
+  } else if (D.Kind == Derivation::Rebuilt) {
+    // A shared address may have been cut to 32 bits on the way.
+    bool IsShort = Pointer->getType()->getPointerAddressSpace() ==
+                       NVPTXAS::ADDRESS_SPACE_SHARED ||
+                   D.After->getType()->isIntegerTy(32);
+    auto AsInteger = [&](Value *V) {
+      V = Variant(V);
+      Type *T = B.getIntNTy(IsShort ? 32 : 64);
+      return V->getType()->isPointerTy() ? B.CreatePtrToInt(V, T)
+                                         : B.CreateZExtOrTrunc(V, T);
+    };
+    Value *After = AsInteger(D.After);
+    Moved = B.CreateSub(After, AsInteger(D.Before));
+  }
+  if (Moved)
+    Result.Offset =
+        B.CreateAdd(Result.Offset, B.CreateSExt(Moved, B.getInt64Ty()));
+  return Result;
+}
+
+Position OffsetBuilder::positionOf(Value *Pointer) {
+  if (auto It = Known.find(Pointer); It != Known.end())
+    return It->second;
+  ++Depth;
+  Position Result = compute(Pointer);
+  Known[Pointer] = Result;
+  while (Depth == 1 && !Unfilled.empty()) {
+    PHINode *Phi = Unfilled.pop_back_val();
+    Position Merged = Known[Phi];
+    for (auto [Incoming, Block] : zip(Phi->incoming_values(), Phi->blocks())) {
+      Position In = positionOf(Incoming);
+      for (auto Part : Parts)
+        if (auto *Own = dyn_cast<PHINode>(Merged.*Part))
+          Own->addIncoming(In.*Part, cast<BasicBlock>(Variant(Block)));
+    }
+  }
+  --Depth;
+  return Result;
+}
+
+} // namespace gpubounds

@@ -1,0 +1,39 @@
+// Computes, in a variant, where in its object a pointer points. It follows the
+// indices and takes no address, which would keep local arrays out of registers.
+#pragma once
+
+#include "Device/Variants.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace gpubounds {
+
+struct Position {
+  llvm::Value *Object = nullptr; ///< Its number, as an i32.
+  llvm::Value *Offset = nullptr, *ObjectBytes = nullptr;
+};
+
+class OffsetBuilder {
+public:
+  explicit OffsetBuilder(KernelVariant &Variant)
+      : Variant(Variant),
+        FirstOriginal(&Variant.function().getEntryBlock().front()) {}
+
+  /// \p Pointer is in the clean copy, and all its origins are known.
+  Position positionOf(llvm::Value *Pointer);
+
+private:
+  Position ofRoot(unsigned Object);
+  Position ofPhi(llvm::PHINode &Phi);
+  Position compute(llvm::Value *Pointer);
+  llvm::BasicBlock::iterator after(llvm::Value *InClean);
+
+  KernelVariant &Variant;
+  llvm::Instruction *FirstOriginal;
+  llvm::DenseMap<llvm::Value *, Position> Known;
+  /// Phis whose incoming positions are still to be filled in.
+  llvm::SmallVector<llvm::PHINode *> Unfilled;
+  unsigned Depth = 0;
+};
+
+} // namespace gpubounds

@@ -1,0 +1,26 @@
+// Keeps track of the source lines that lead to each CUDA call, so that reports
+// can name them in a program without debug information.
+#pragma once
+
+#include "Analysis/SourceMap.h"
+
+#include "llvm/ADT/ArrayRef.h"
+
+namespace llvm {
+class CallBase;
+class Function;
+class Module;
+} // namespace llvm
+
+namespace gpubounds {
+
+/// Marks the user's calls that can lead to one of \p Targets. Gives the texts
+/// of the sites, as ModuleRecord holds them.
+std::string markCallSites(llvm::Module &M,
+                          llvm::ArrayRef<llvm::CallBase *> Targets,
+                          SourceMap &Sources);
+
+/// Where code can go that runs only after \p Call has returned.
+llvm::Instruction *afterReturn(llvm::CallBase &Call);
+
+} // namespace gpubounds

@@ -1,0 +1,172 @@
+#include "Host/HostPass.h"
+#include "Host/CallSites.h"
+#include "Host/Registration.h"
+#include "Normalize/Bitcode.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+constexpr uint8_t ShimBitcode[] = {
+#include "Shim.cpp.inc"
+};
+constexpr StringLiteral ModuleRecordName = "__gpubounds_module";
+
+/// Whether \p F is a function of cudart that gives a status.
+static bool isCudaCall(const Function &F) {
+  StringRef Name = F.getName();
+  return F.isDeclaration() && !F.use_empty() &&
+         F.getReturnType()->isIntegerTy(32) && Name.consume_front("cuda") &&
+         !Name.empty() && isUpper(Name[0]);
+}
+
+/// Whether Shim.cpp has a wrapper for \p F.
+static bool isWrapped(const Function &F) {
+  StringRef Name = F.getName();
+  Name.consume_back("_ptsz");
+  return is_contained(
+      {"cudaLaunchKernel", "cudaLaunchCooperativeKernel", "cudaLaunchKernelExC",
+       "cudaMalloc", "cudaMallocAsync", "cudaMallocManaged", "cudaMallocHost",
+       "cudaHostAlloc", "cudaMallocPitch", "cudaFree", "cudaFreeAsync",
+       "cudaFreeHost", "cudaDeviceReset", "cudaFuncSetAttribute"},
+      Name);
+}
+
+bool usesCuda(const Module &M) { return any_of(M, isCudaCall); }
+
+static SmallVector<CallBase *> directCalls(Function &F) {
+  SmallVector<CallBase *> Calls;
+  for (Use &U : F.uses())
+    if (auto *Call = dyn_cast<CallBase>(U.getUser());
+        Call && Call->isCallee(&U) && !Call->isMustTailCall() &&
+        Call->getFunctionType() == F.getFunctionType())
+      Calls.push_back(Call);
+  return Calls;
+}
+
+/// The linker may keep a template's stub from a file built without the plugin.
+static void launchThroughPrivateStubs(const Registration &Kernels) {
+  for (Function *Stub : make_first_range(Kernels.Stubs)) {
+    SmallVector<CallBase *> Calls = directCalls(*Stub);
+    if (Calls.empty() || !Stub->isWeakForLinker())
+      continue;
+    ValueToValueMapTy Map;
+    Function *Private = CloneFunction(Stub, Map);
+    Private->setComdat(nullptr);
+    Private->setLinkage(GlobalValue::InternalLinkage);
+    for (CallBase *Call : Calls)
+      Call->setCalledFunction(Private);
+  }
+}
+
+/// Gives the texts of the call sites.
+static std::string rewriteCalls(Module &M, SourceMap &Sources) {
+  SmallVector<CallBase *> Calls, Wrapped;
+  for (Function &F : M)
+    if (isCudaCall(F))
+      for (CallBase *Call : directCalls(F)) {
+        Calls.push_back(Call);
+        if (isWrapped(F))
+          Wrapped.push_back(Call);
+      }
+  std::string CallSites = markCallSites(M, Wrapped, Sources);
+  for (CallBase *Call : Calls) {
+    IRBuilder<> B(afterReturn(*Call));
+    B.CreateCall(M.getOrInsertFunction("__gpubounds_after_call", B.getVoidTy(),
+                                       B.getInt32Ty()),
+                 Call);
+  }
+  for (CallBase *Call : Wrapped)
+    Call->setCalledFunction(M.getOrInsertFunction(
+        ("__gpubounds_" + Call->getCalledFunction()->getName()).str(),
+        Call->getFunctionType()));
+  return CallSites;
+}
+
+static Constant *privateConstant(Module &M, Constant *Content,
+                                 const Twine &Name = "") {
+  return new GlobalVariable(M, Content->getType(), true,
+                            GlobalValue::InternalLinkage, Content, Name);
+}
+
+/// Builds an abi::ModuleRecord.
+static Constant *describeModule(Module &M, const Registration &Kernels,
+                                StringRef CallSites) {
+  IRBuilder<> B(M.getContext());
+  Constant *Null = ConstantPointerNull::get(B.getPtrTy());
+  auto Text = [&](StringRef Bytes) {
+    return B.CreateGlobalString(Bytes, "", 0, &M);
+  };
+  std::string Descriptors;
+  for (std::string_view One : Kernels.Descriptors)
+    Descriptors += One;
+  SmallVector<Constant *> Stubs;
+  if (!Descriptors.empty())
+    for (auto [Stub, Symbol] : Kernels.Stubs)
+      Stubs.append({Stub, Text(Symbol)});
+
+  Constant *Anchor = Null, *GetFunction = Null;
+  if (!Stubs.empty()) {
+    Anchor = registerAnchor(M);
+    GetFunction = cast<Constant>(
+        M.getOrInsertFunction("cudaGetFuncBySymbol", B.getInt32Ty(),
+                              B.getPtrTy(), B.getPtrTy())
+            .getCallee());
+  }
+  Constant *Table = privateConstant(
+      M, ConstantArray::get(ArrayType::get(B.getPtrTy(), Stubs.size()), Stubs),
+      "__gpubounds_stubs");
+  return privateConstant(
+      M,
+      ConstantStruct::getAnon(
+          {Text(Descriptors), B.getInt64(Descriptors.size()), Text(CallSites),
+           B.getInt64(CallSites.size()), Table, B.getInt64(Stubs.size() / 2),
+           Anchor, GetFunction}),
+      ModuleRecordName);
+}
+
+static void registerModule(Module &M, Constant *Record, StringRef RuntimePath) {
+  // Before the program's own constructors, which may allocate or launch.
+  constexpr int Early = 101, Default = 65535;
+  IRBuilder<> B(M.getContext());
+  Function *Constructor = Function::Create(
+      FunctionType::get(B.getVoidTy(), false), GlobalValue::InternalLinkage,
+      "__gpubounds_constructor", M);
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Constructor));
+  B.CreateCall(M.getOrInsertFunction("__gpubounds_add_module", B.getVoidTy(),
+                                     B.getPtrTy(), B.getPtrTy()),
+               {Record, B.CreateGlobalString(RuntimePath)});
+  B.CreateRetVoid();
+  appendToGlobalCtors(M, Constructor, Early);
+  // With this priority, dlclose runs it before CUDA unloads the module.
+  appendToGlobalDtors(
+      M,
+      cast<Function>(
+          M.getOrInsertFunction("__gpubounds_remove_module", B.getVoidTy())
+              .getCallee()),
+      Default);
+}
+
+Error instrumentHost(Module &M, FunctionAnalysisManager &FAM,
+                     const HostOptions &Options, Solver &Z3, SourceMap &Sources,
+                     Diagnostics &Out) {
+  if (M.getNamedGlobal(ModuleRecordName))
+    return Error::success();
+  Registration Kernels = readRegistration(M);
+  if (!Kernels.Stubs.empty() && Kernels.Descriptors.empty())
+    Out.limitation("the kernels of " + M.getSourceFileName() +
+                   " will run unchecked: their GPU code is compressed, is "
+                   "bitcode, or was built without the plugin");
+  launchThroughPrivateStubs(Kernels);
+  std::string CallSites = rewriteCalls(M, Sources);
+  registerModule(M, describeModule(M, Kernels, CallSites), Options.RuntimePath);
+  return linkBitcode(M, ShimBitcode);
+}
+
+} // namespace gpubounds

@@ -1,0 +1,24 @@
+// The host half: sends launches and allocations through the runtime.
+#pragma once
+
+#include "Analysis/Diagnostics.h"
+#include "Analysis/SourceMap.h"
+#include "Solver/Solver.h"
+
+#include "llvm/IR/PassManager.h"
+#include "llvm/Support/Error.h"
+
+namespace gpubounds {
+
+struct HostOptions {
+  std::string RuntimePath;
+};
+
+/// Whether \p M calls CUDA or has kernels. If not, it is left as it is.
+bool usesCuda(const llvm::Module &M);
+
+llvm::Error instrumentHost(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
+                           const HostOptions &Options, Solver &Z3,
+                           SourceMap &Sources, Diagnostics &Out);
+
+} // namespace gpubounds

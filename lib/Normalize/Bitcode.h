@@ -1,0 +1,16 @@
+// Links gpubounds' own precompiled code into a user's module.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace gpubounds {
+
+/// Adds the functions that \p M declares and \p Bitcode defines, as internal.
+llvm::Error linkBitcode(llvm::Module &M, llvm::ArrayRef<uint8_t> Bitcode);
+
+} // namespace gpubounds

@@ -1,0 +1,183 @@
+#include "Normalize/Normalizer.h"
+#include "Normalize/Assumptions.h"
+#include "Normalize/Promotion.h"
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+Normalizer::Normalizer(Module &M, FunctionAnalysisManager &FAM,
+                       InlineFilter ShouldInline, unsigned SizeLimit)
+    : FAM(FAM), ShouldInline(std::move(ShouldInline)), SizeLimit(SizeLimit) {
+  // The inliner would fold a load past the end of a constant table to poison.
+  for (GlobalVariable &Global : M.globals())
+    if (Global.isConstant() && Global.hasDefinitiveInitializer()) {
+      Global.setExternallyInitialized(true);
+      HiddenConstants.insert(&Global);
+    }
+}
+
+Normalizer::~Normalizer() {
+  for (GlobalVariable *Global : HiddenConstants)
+    Global->setExternallyInitialized(false);
+  for (auto [Original, Copy] : Copies) {
+    FAM.clear(*Copy, Copy->getName());
+    Copy->eraseFromParent();
+  }
+}
+
+/// SROA would give an index that is not initialised whatever value suits it.
+static void freezeUninitialised(Function &F) {
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Alloca = dyn_cast<AllocaInst>(&I);
+        Alloca && Alloca->getAllocatedType()->isIntegerTy() &&
+        !Alloca->isArrayAllocation()) {
+      Instruction *Start = Alloca;
+      for (User *U : Alloca->users())
+        if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U);
+            Marker && Marker->getIntrinsicID() == Intrinsic::lifetime_start)
+          Start = Marker;
+      IRBuilder<> B(Start->getNextNode());
+      B.CreateStore(B.CreateFreeze(UndefValue::get(Alloca->getAllocatedType())),
+                    Alloca);
+    }
+}
+
+Function &Normalizer::clean(Function &F) {
+  if (Function *Known = Copies.lookup(&F))
+    return *Known;
+  ValueToValueMapTy Map;
+  Function *Copy = CloneFunction(&F, Map);
+  Copies[&F] = Copy;
+  Copy->setComdat(nullptr);
+  Copy->setLinkage(GlobalValue::InternalLinkage);
+  Unfinished.insert(&F);
+
+  stripAssumptions(*Copy);
+  freezeUninitialised(*Copy);
+  // Simplifying can turn an indirect call into one more that can be inlined.
+  inlineCalls(*Copy);
+  simplify(*Copy);
+  if (inlineCalls(*Copy))
+    simplify(*Copy);
+  if (F.getCallingConv() == CallingConv::PTX_Kernel &&
+      any_of(F.args(), [](Argument &A) { return A.hasByValAttr(); })) {
+    copyWrittenParameters(*Copy);
+    simplify(*Copy);
+  }
+  Unfinished.erase(&F);
+  return *Copy;
+}
+
+static bool isRecursive(Function &Original, Function &Copy) {
+  return any_of(Original.users(), [&](User *U) {
+    auto *Call = dyn_cast<CallBase>(U);
+    return Call && Call->getFunction() == &Copy;
+  });
+}
+
+bool Normalizer::inlineCalls(Function &Copy) {
+  SmallVector<CallBase *> Calls;
+  for (Instruction &I : instructions(Copy))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      Calls.push_back(Call);
+
+  bool Changed = false;
+  unsigned Size = Copy.getInstructionCount();
+  // Inlining splits the call's block, which is cheapest from the end.
+  for (CallBase *Call : reverse(Calls)) {
+    Function *Callee = Call->getCalledFunction();
+    if (!Callee || Callee->isDeclaration() || Callee->isInterposable() ||
+        Callee->isVarArg() || Unfinished.contains(Callee) ||
+        !ShouldInline(*Callee))
+      continue;
+    Function &Clean = clean(*Callee);
+    unsigned Growth = Clean.getInstructionCount();
+    if (Size + Growth > SizeLimit || isRecursive(*Callee, Clean))
+      continue;
+    Call->setCalledFunction(&Clean);
+    InlineFunctionInfo Info;
+    if (InlineFunction(*Call, Info).isSuccess()) {
+      Size += Growth;
+      Changed = true;
+    } else {
+      Call->setCalledFunction(Callee);
+    }
+  }
+  return Changed;
+}
+
+void Normalizer::simplify(Function &Copy) {
+  constexpr unsigned MostRounds = 8;
+  removeUnreachableGuards(Copy);
+  foldConstants(Copy);
+  for (unsigned Round = 0; Round < MostRounds; ++Round) {
+    bool Promoted = promoteSafeLocals(Copy, FAM);
+    if (!foldConstants(Copy) && !Promoted)
+      break;
+  }
+  // SROA makes address arithmetic of its own, with flags.
+  stripAssumptions(Copy);
+}
+
+Value *Normalizer::fold(Instruction &I) {
+  const DataLayout &DL = I.getDataLayout();
+  if (auto *Load = dyn_cast<LoadInst>(&I)) {
+    APInt Offset(DL.getIndexTypeSizeInBits(Load->getPointerOperandType()), 0);
+    auto *Table = dyn_cast<GlobalVariable>(
+        Load->getPointerOperand()->stripAndAccumulateConstantOffsets(DL, Offset,
+                                                                     true));
+    if (!Load->isSimple() || !HiddenConstants.contains(Table) ||
+        Offset.getActiveBits() > 32 ||
+        Offset.getZExtValue() + DL.getTypeStoreSize(Load->getType()) >
+            DL.getTypeAllocSize(Table->getValueType()))
+      return nullptr;
+    return ConstantFoldLoadFromConst(Table->getInitializer(), Load->getType(),
+                                     Offset, DL);
+  }
+  if (auto *Extract = dyn_cast<ExtractValueInst>(&I))
+    return simplifyExtractValueInst(Extract->getAggregateOperand(),
+                                    Extract->getIndices(), DL);
+  if (auto *Phi = dyn_cast<PHINode>(&I))
+    return all_equal(Phi->incoming_values()) ? Phi->getIncomingValue(0)
+                                             : nullptr;
+  if (auto *Select = dyn_cast<SelectInst>(&I))
+    if (auto *Condition = dyn_cast<ConstantInt>(Select->getCondition()))
+      return Select->getOperand(Condition->isOne() ? 1 : 2);
+  if (!I.getType()->isIntegerTy() || isa<FreezeInst>(I))
+    return nullptr;
+  return dyn_cast_or_null<ConstantInt>(ConstantFoldInstruction(&I, DL));
+}
+
+bool Normalizer::foldConstants(Function &Copy) {
+  bool Changed = EliminateUnreachableBlocks(Copy);
+  for (BasicBlock &Block : Copy) {
+    for (Instruction &I : make_early_inc_range(Block)) {
+      Value *Folded = fold(I);
+      if (Folded && Folded != &I) {
+        I.replaceAllUsesWith(Folded);
+        I.eraseFromParent();
+        Changed = true;
+      } else if (!isa<LoadInst>(I) && isInstructionTriviallyDead(&I)) {
+        I.eraseFromParent();
+      }
+    }
+    Changed |= ConstantFoldTerminator(&Block);
+  }
+  Changed |= EliminateUnreachableBlocks(Copy);
+  for (BasicBlock &Block : make_early_inc_range(Copy))
+    MergeBlockIntoPredecessor(&Block);
+  return Changed;
+}
+
+} // namespace gpubounds

@@ -1,0 +1,47 @@
+// Makes the clean copies on which everything else works. By the time the
+// optimiser has run, it has already made use of the bugs.
+#pragma once
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/PassManager.h"
+
+namespace llvm {
+class GlobalVariable;
+class Instruction;
+class Value;
+} // namespace llvm
+
+namespace gpubounds {
+
+/// Owns its copies, and removes them from the module when it is destroyed.
+class Normalizer {
+public:
+  using InlineFilter = std::function<bool(const llvm::Function &)>;
+
+  /// Callees are inlined if \p ShouldInline agrees, until a copy has
+  /// \p SizeLimit instructions.
+  Normalizer(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
+             InlineFilter ShouldInline, unsigned SizeLimit);
+  Normalizer(const Normalizer &) = delete;
+  Normalizer &operator=(const Normalizer &) = delete;
+  ~Normalizer();
+
+  /// A copy of \p F with its callees inlined, its variables in SSA form and no
+  /// poison flags. It has the same shape at every -O level.
+  llvm::Function &clean(llvm::Function &F);
+
+private:
+  bool inlineCalls(llvm::Function &Copy);
+  void simplify(llvm::Function &Copy);
+  bool foldConstants(llvm::Function &Copy);
+  llvm::Value *fold(llvm::Instruction &I);
+
+  llvm::FunctionAnalysisManager &FAM;
+  InlineFilter ShouldInline;
+  unsigned SizeLimit;
+  llvm::DenseMap<llvm::Function *, llvm::Function *> Copies;
+  llvm::SmallPtrSet<llvm::Function *, 16> Unfinished;
+  llvm::SmallSetVector<llvm::GlobalVariable *, 8> HiddenConstants;
+};
+
+} // namespace gpubounds

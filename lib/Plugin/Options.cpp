@@ -1,0 +1,57 @@
+#include "Plugin/Options.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+
+namespace gpubounds {
+
+static cl::OptionCategory Category("gpubounds");
+
+static cl::opt<unsigned> Budget(
+    "gpubounds-budget", cl::init(100000), cl::cat(Category),
+    cl::desc("The prover's steps for each kernel; 0 checks every access"));
+static cl::opt<bool> Errors("gpubounds-error", cl::cat(Category),
+                            cl::desc("Make compile-time findings errors"));
+static cl::opt<bool>
+    SourceLines("gpubounds-source-lines", cl::init(true), cl::cat(Category),
+                cl::desc("Keep the text of checked lines, for reports"));
+static cl::opt<std::string> SolverPath("gpubounds-solver", cl::cat(Category),
+                                       cl::value_desc("path"),
+                                       cl::desc("The solver's worker program"));
+static cl::opt<unsigned> SolverTimeout(
+    "gpubounds-solver-timeout", cl::init(SolverOptions().TimeoutMs),
+    cl::cat(Category), cl::value_desc("ms"),
+    cl::desc("How long one query may take before the solver is killed"));
+static cl::opt<std::string>
+    RuntimePath("gpubounds-runtime", cl::cat(Category), cl::value_desc("path"),
+                cl::desc("Where the program will find the runtime library"));
+
+/// The folder that holds this library.
+static StringRef ownFolder() {
+  Dl_info Self;
+  dladdr(reinterpret_cast<void *>(&ownFolder), &Self);
+  return sys::path::parent_path(Self.dli_fname);
+}
+
+Options Options::fromCommandLine() {
+  Options Result;
+  Result.Device.Budget = Budget;
+  Result.Device.EmbedsSourceLines = SourceLines;
+  Result.Host.RuntimePath =
+      RuntimePath.empty()
+          ? (sys::path::parent_path(ownFolder()) + "/libgpubounds-runtime.so")
+                .str()
+          : RuntimePath;
+  Result.Solver.WorkerPath = SolverPath.empty()
+                                 ? (ownFolder() + "/gpubounds-solver").str()
+                                 : SolverPath;
+  Result.Solver.TimeoutMs = SolverTimeout;
+  Result.FindingsAreErrors = Errors;
+  return Result;
+}
+
+} // namespace gpubounds

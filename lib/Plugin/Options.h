@@ -1,0 +1,18 @@
+// The -mllvm -gpubounds-NAME options.
+#pragma once
+
+#include "Device/DevicePass.h"
+#include "Host/HostPass.h"
+
+namespace gpubounds {
+
+struct Options {
+  DeviceOptions Device;
+  HostOptions Host;
+  SolverOptions Solver;
+  bool FindingsAreErrors = false;
+
+  static Options fromCommandLine();
+};
+
+} // namespace gpubounds

@@ -1,0 +1,136 @@
+#include "Plugin/Pass.h"
+#include "Plugin/Options.h"
+
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+AnalysisKey FrontendAnalysis::Key;
+
+bool isToolkitHeader(StringRef Path) {
+  for (StringRef Folder = sys::path::parent_path(Path); !Folder.empty();
+       Folder = sys::path::parent_path(Folder))
+    if (sys::path::filename(Folder) == "include" &&
+        sys::fs::exists(Folder + "/cuda_runtime_api.h"))
+      return true;
+  return false;
+}
+
+namespace {
+
+constexpr const char *PassName = "gpubounds";
+
+/// Stands in for clang's front end, from the files on disk.
+class DiskFrontend : public Frontend {
+public:
+  explicit DiskFrontend(LLVMContext &Context) : Context(Context) {}
+
+  bool isSystemHeader(StringRef Path) override {
+    return Path.starts_with("/usr/") || Path.contains("/lib/clang/") ||
+           isToolkitHeader(Path);
+  }
+
+  StringRef line(StringRef Path, unsigned Line) override {
+    auto [It, IsNew] = Buffers.try_emplace(Path);
+    std::string Ignored;
+    if (IsNew)
+      It->second = Files.AddIncludeFile(Path.str(), {}, Ignored);
+    SMLoc Start = It->second
+                      ? Files.FindLocForLineAndColumn(It->second, Line, 1)
+                      : SMLoc();
+    if (!Start.isValid())
+      return "";
+    const char *End = Files.getMemoryBuffer(It->second)->getBufferEnd();
+    return StringRef(Start.getPointer(), End - Start.getPointer())
+        .split('\n')
+        .first;
+  }
+
+  void diagnose(Level Severity, const Location &Where,
+                StringRef Text) override {
+    if (Severity == Level::Error)
+      return Context.emitError(Where.str() + ": " + Text);
+    errs() << Where.str()
+           << (Severity == Level::Note ? ": note: " : ": warning: ") << Text
+           << "\n";
+  }
+
+private:
+  LLVMContext &Context;
+  SourceMgr Files;
+  StringMap<unsigned> Buffers;
+};
+
+class CompilerDiagnostics : public Diagnostics {
+public:
+  CompilerDiagnostics(Frontend &Compiler, SourceMap &Sources,
+                      LLVMContext &Context, bool FindingsAreErrors)
+      : Compiler(Compiler), Sources(Sources), Context(Context),
+        FindingsAreErrors(FindingsAreErrors) {}
+
+  void finding(const Location &Where, const Twine &Text,
+               ArrayRef<Note> Notes) override {
+    Compiler.diagnose(FindingsAreErrors ? Frontend::Level::Error
+                                        : Frontend::Level::Warning,
+                      Where, ("gpubounds: " + Text).str());
+    for (const Note &N : Notes)
+      Compiler.diagnose(Frontend::Level::Note, N.Where, N.Text);
+  }
+
+  bool wantsRemarks() override {
+    return Context.getLLVMRemarkStreamer() ||
+           Context.getDiagHandlerPtr()->isPassedOptRemarkEnabled(PassName);
+  }
+
+  void remark(const Instruction &About, Verdict Result,
+              const Twine &Text) override {
+    Context.diagnose(
+        OptimizationRemark(PassName, name(Result),
+                           DebugLoc(Sources.userFrame(About)),
+                           About.getParent())
+        << ("gpubounds: " + Twine(name(Result)) + ": " + Text).str());
+  }
+
+  // Not a diagnostic, which -Werror would turn into a failed build.
+  void limitation(const Twine &Text) override {
+    errs() << "gpubounds: warning: " << Text << "\n";
+  }
+
+private:
+  Frontend &Compiler;
+  SourceMap &Sources;
+  LLVMContext &Context;
+  bool FindingsAreErrors;
+};
+
+} // namespace
+
+PreservedAnalyses GpuboundsPass::run(Module &M, ModuleAnalysisManager &MAM) {
+  bool IsDevice = M.getTargetTriple().isNVPTX();
+  if (!IsDevice && !usesCuda(M))
+    return PreservedAnalyses::all();
+
+  std::shared_ptr<Frontend> Compiler =
+      MAM.isPassRegistered<FrontendAnalysis>()
+          ? MAM.getResult<FrontendAnalysis>(M).Compiler
+          : std::make_shared<DiskFrontend>(M.getContext());
+  Options Chosen = Options::fromCommandLine();
+  SourceMap Sources(*Compiler);
+  CompilerDiagnostics Out(*Compiler, Sources, M.getContext(),
+                          Chosen.FindingsAreErrors);
+  Solver Z3(Chosen.Solver);
+  auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  if (Error Failure =
+          IsDevice ? instrumentDevice(M, FAM, Chosen.Device, Z3, Sources, Out)
+                   : instrumentHost(M, FAM, Chosen.Host, Z3, Sources, Out))
+    M.getContext().emitError("gpubounds: " + toString(std::move(Failure)));
+  return PreservedAnalyses::none();
+}
+
+} // namespace gpubounds

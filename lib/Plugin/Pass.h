@@ -1,0 +1,48 @@
+// The pass that runs at the start of both compilations.
+#pragma once
+
+#include "Analysis/Diagnostics.h"
+#include "Analysis/SourceMap.h"
+
+#include "llvm/IR/PassManager.h"
+
+namespace llvm {
+class PassBuilder;
+} // namespace llvm
+
+namespace gpubounds {
+
+/// What the pass asks of the compiler around it.
+class Frontend : public SourceFiles {
+public:
+  enum class Level : uint8_t { Note, Warning, Error };
+  virtual void diagnose(Level Severity, const Location &Where,
+                        llvm::StringRef Text) = 0;
+};
+
+/// Hands clang's front end to the pass. It is missing when clang compiles IR,
+/// as under -save-temps.
+struct FrontendAnalysis : llvm::AnalysisInfoMixin<FrontendAnalysis> {
+  struct Result {
+    std::shared_ptr<Frontend> Compiler;
+  };
+  Result run(llvm::Module &, llvm::ModuleAnalysisManager &) { return Known; }
+
+  Result Known;
+  static llvm::AnalysisKey Key;
+};
+
+struct GpuboundsPass : llvm::PassInfoMixin<GpuboundsPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &MAM);
+  static bool isRequired() { return true; }
+};
+
+/// Makes \p Compiler known to the passes that \p Builder builds.
+void attachFrontend(llvm::PassBuilder &Builder,
+                    std::shared_ptr<Frontend> Compiler);
+
+/// Whether \p Path is in the CUDA toolkit, whose headers -I may have named.
+bool isToolkitHeader(llvm::StringRef Path);
+
+} // namespace gpubounds

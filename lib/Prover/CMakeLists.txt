@@ -1,0 +1,4 @@
+gpubounds_library(GpuboundsProver
+  Atoms.cpp BoundSearch.cpp Clauses.cpp EncodeGuards.cpp EncodeLoops.cpp Encoder.cpp Obligations.cpp
+  Polynomial.cpp Projection.cpp Prover.cpp Query.cpp Samples.cpp
+  USES GpuboundsAnalysis GpuboundsNormalize GpuboundsSolver)

@@ -1,0 +1,155 @@
+#include "Prover/Obligations.h"
+#include "Prover/Query.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+/// A query takes about as long as this many steps of the search.
+constexpr int64_t QueryCost = 20, UndecidedCost = 2000;
+constexpr unsigned DeepestNeed = 48;
+
+Obligations::Obligations(Encoder &Encoded, Solver &Z3, int64_t &Budget)
+    : Encoded(Encoded), Z3(Z3), Budget(Budget), Launches(Encoded.Atoms),
+      Search(
+          Encoded.Atoms, Launches,
+          [this](const NeedSet &Needed) { return meetAll(Needed); }, Budget) {}
+
+bool Obligations::meetAll(const NeedSet &Needed) {
+  // Trying them all finds the vain hopes in one round.
+  bool All = true;
+  for (NeedId Id : NeedSet(Needed))
+    All &= meet(Id);
+  return All;
+}
+
+bool Obligations::meet(NeedId Id) {
+  Outcome &Known = Outcomes[Id];
+  // A need can come back to itself only over a loop's back edge, where it is
+  // the hypothesis of the induction.
+  Known.WasAssumed |= Known.State == Outcome::InProgress;
+  if (Known.State != Outcome::Untried)
+    return Known.State != Outcome::Unmet;
+  if (Depth == DeepestNeed)
+    return false;
+
+  Known.State = Outcome::InProgress;
+  size_t FirstNested = MetInOrder.size();
+  const Need &N = Encoded.Needs[Id];
+  Outcome Result{Outcome::Met, false, std::nullopt, N.Parts};
+  ++Depth;
+  bool IsMet = meetAll(N.Parts) && (!N.Where.Block || prove(N, Result));
+  --Depth;
+  if (IsMet) {
+    Known = std::move(Result);
+    MetInOrder.push_back(Id);
+    return true;
+  }
+  if (Known.WasAssumed) {
+    for (NeedId Nested : drop_begin(MetInOrder, FirstNested))
+      Outcomes.erase(Nested);
+    MetInOrder.resize(FirstNested);
+    Search.forget();
+  }
+  Known.State = Outcome::Unmet;
+  Failed.insert(N.RaisedBy.begin(), N.RaisedBy.end());
+  return false;
+}
+
+Clause::Way Obligations::wayOf(const Bound &B) const {
+  Clause::Way Way;
+  if (!Encoded.Atoms.isNeverNegative(B.Value))
+    Way.push_back(B.Value);
+  for (uint64_t Id : B.Why.Conditions)
+    Way.push_back(Search.condition(Id));
+  return Way;
+}
+
+bool Obligations::isProved(const Need &N, const Bound &B, const Scope &Where) {
+  Polynomial Slack = N.Slack - B.Value;
+  if (Slack == 0)
+    return true;
+  if (Wide Common = Slack.content())
+    Slack = Slack.quotient(Common);
+  std::string Query = writeQuery(Slack, Where, B.Why, Encoded.Atoms, Search);
+  if (Query.empty() || Budget <= 0)
+    return false;
+  Answer::Status Status = Z3.check(Query).Result;
+  Budget -= Status == Answer::Unknown ? UndecidedCost : QueryCost;
+  return Status == Answer::Unsat;
+}
+
+/// Where a guard on the launch's values fails, no thread gets to the need.
+void Obligations::addEscapes(const Scope &Where, Outcome &Result) {
+  constexpr unsigned MostEscapes = 8;
+  unsigned Added = 0, Depth = 0;
+  for (const Scope *S = &Where; S && Depth++ < MostScopes; S = S->Parent)
+    for (const Fact &Guard : S->Guards)
+      if (Guard.Slack.isUniform() && Added < MostEscapes &&
+          meetAll(Guard.Needs)) {
+        Result.AtLaunch->Ways.push_back({-Guard.Slack - 1});
+        Result.RestsOn |= Guard.Needs;
+        ++Added;
+      }
+}
+
+bool Obligations::prove(const Need &N, Outcome &Result) {
+  const Scope &Where = Encoded.scopeAt(N.Where);
+  Bounds All;
+  if (std::optional<Wide> Low = Encoded.Atoms.range(N.Slack).Low; Low >= 0)
+    All = {{0}};
+  else
+    All = Search.lowerBounds(N.Slack, Where);
+  std::sort(All.begin(), All.end(), [](const Bound &A, const Bound &B) {
+    return std::pair(A.Why.Needs.size(), A.Value) <
+           std::pair(B.Why.Needs.size(), B.Value);
+  });
+  for (const Bound &B : All)
+    if (wayOf(B).empty() && isProved(N, B, Where)) {
+      Result.RestsOn |= B.Why.Needs;
+      return true;
+    }
+
+  Clause Left;
+  Samples::Mask Covered;
+  for (const Bound &B : All) {
+    Clause::Way Way = wayOf(B);
+    Samples::Mask Holds = ~Samples::Mask();
+    for (const Polynomial &P : Way)
+      Holds &= Launches.holds(P);
+    if (Way.empty() || Holds.none() || (N.IsGuess && !Holds.all()) ||
+        !isProved(N, B, Where))
+      continue;
+    Covered |= Holds;
+    Left.Ways.push_back(std::move(Way));
+    Result.RestsOn |= B.Why.Needs;
+  }
+  if (Covered.none())
+    return false;
+  Result.AtLaunch = std::move(Left);
+  addEscapes(Where, Result);
+  return true;
+}
+
+std::optional<std::vector<const Clause *>>
+Obligations::clausesFor(const NeedSet &Needed) {
+  if (!meetAll(Needed))
+    return std::nullopt;
+  std::vector<const Clause *> Clauses;
+  SmallVector<NeedId> Work(Needed.begin(), Needed.end());
+  DenseSet<NeedId> Seen(Needed.begin(), Needed.end());
+  while (!Work.empty()) {
+    NeedId Id = Work.pop_back_val();
+    if (!meet(Id))
+      return std::nullopt;
+    const Outcome &O = Outcomes[Id];
+    if (O.AtLaunch)
+      Clauses.push_back(&*O.AtLaunch);
+    for (NeedId Next : O.RestsOn)
+      if (Seen.insert(Next).second)
+        Work.push_back(Next);
+  }
+  return Clauses;
+}
+
+} // namespace gpubounds

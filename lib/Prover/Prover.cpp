@@ -1,0 +1,125 @@
+#include "Prover/Prover.h"
+#include "Normalize/Assumptions.h"
+#include "Prover/Obligations.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+namespace {
+
+/// One attempt at a kernel, without the hopes that earlier ones gave up.
+class Attempt {
+public:
+  Attempt(KernelAccesses &Kernel, const DominatorTree &Dominators,
+          const LoopInfo &Loops, const Hopes &GivenUp, Solver &Z3,
+          int64_t &Budget)
+      : Kernel(Kernel), Budget(Budget),
+        Encoded(Kernel, Dominators, Loops, GivenUp), Needs(Encoded, Z3, Budget),
+        Contract(Encoded.Atoms) {
+    for (const Access &A : Kernel.All)
+      Proof.Judgements.push_back(judge(A));
+  }
+
+  size_t count(Verdict V) const {
+    return count_if(Proof.Judgements,
+                    [&](const Judgement &J) { return J.Result == V; });
+  }
+  const Hopes &failedHopes() const { return Needs.failedHopes(); }
+  KernelProof finish();
+
+private:
+  Judgement judge(const Access &A);
+  NeedSet staysInside(const Access &A);
+  Verdict settle(const NeedSet &Needed, bool MayAskOfLaunch);
+
+  KernelAccesses &Kernel;
+  int64_t &Budget;
+  Encoder Encoded;
+  Obligations Needs;
+  ContractBuilder Contract;
+  KernelProof Proof;
+};
+
+NeedSet Attempt::staysInside(const Access &A) {
+  unsigned Index = A.From.Objects[0];
+  const Object &O = Kernel.Pointers.objects()[Index];
+  Polynomial Before, After = Wide(O.Bytes);
+  if (O.Kind == ObjectKind::Buffer) {
+    Before = Encoded.launchInput(InputKind::BytesBefore, Index);
+    After = Encoded.launchInput(InputKind::BytesAfter, Index);
+  } else if (O.Kind == ObjectKind::DynamicShared) {
+    After = Encoded.launchInput(InputKind::DynamicShared, 0);
+  }
+  Place Where = A.First->getParent();
+  Term Offset = Encoded.offsetIn(Index, A.Pointer, Where);
+  Term Length = Encoded.read(A.Length, false, Where);
+  NeedSet Needed = derived(0, Offset, Length).Needs;
+  Needed.insert(Encoded.require(Before + Offset.Value, Where));
+  Needed.insert(Encoded.require(After - Offset.Value - Length.Value, Where));
+  return Needed;
+}
+
+Verdict Attempt::settle(const NeedSet &Needed, bool MayAskOfLaunch) {
+  std::optional<std::vector<const Clause *>> Clauses = Needs.clausesFor(Needed);
+  if (!Clauses || (!Clauses->empty() && !MayAskOfLaunch))
+    return Verdict::Checked;
+  for (const Clause *C : *Clauses)
+    Contract.add(*C);
+  return Clauses->empty() ? Verdict::Proved : Verdict::ProvedAtLaunch;
+}
+
+Judgement Attempt::judge(const Access &A) {
+  if (!A.isCheckable())
+    return {Verdict::Unchecked, A.From.Unknown};
+  if (A.From.Objects.size() != 1)
+    return {Verdict::Checked, "its pointer may point into several objects"};
+  if (Budget > 0)
+    if (Verdict V = settle(staysInside(A), true); V != Verdict::Checked)
+      return {V};
+  return {Verdict::Checked, Budget > 0 ? "no bound on its index was found"
+                                       : "the prover's budget ran out"};
+}
+
+KernelProof Attempt::finish() {
+  bool HasContract = count(Verdict::ProvedAtLaunch);
+  // This only speeds up the residual variant.
+  if (count(Verdict::Checked))
+    for (Instruction &I : instructions(Kernel.Clean))
+      if (Budget > 0 && isSignedOperation(I) &&
+          I.getType()->getScalarSizeInBits() <= 64 &&
+          I.getType()->isIntegerTy())
+        if (Verdict V =
+                settle(Encoded.settled(&I, I.getParent()).Needs, HasContract);
+            V != Verdict::Checked)
+          Proof.NoOverflow[&I] = V;
+  Proof.Contract = Contract.finish();
+  return std::move(Proof);
+}
+
+} // namespace
+
+KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget) {
+  constexpr unsigned MostAttempts = 4;
+  DominatorTree Dominators(Kernel.Clean);
+  LoopInfo Loops(Dominators);
+  // An encoder reads its hopes for as long as it lives.
+  std::deque<Hopes> GivenUp(1);
+  std::unique_ptr<Attempt> Best;
+  do {
+    auto Next = std::make_unique<Attempt>(Kernel, Dominators, Loops,
+                                          GivenUp.back(), Z3, Budget);
+    Hopes More = GivenUp.back();
+    More.insert(Next->failedHopes().begin(), Next->failedHopes().end());
+    if (!Best || Next->count(Verdict::Checked) < Best->count(Verdict::Checked))
+      Best = std::move(Next);
+    if (More == GivenUp.back())
+      break;
+    GivenUp.push_back(std::move(More));
+  } while (Best->count(Verdict::Checked) && Budget > 0 &&
+           GivenUp.size() <= MostAttempts);
+  return Best->finish();
+}
+
+} // namespace gpubounds

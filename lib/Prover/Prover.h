@@ -1,0 +1,25 @@
+// Gives each access of a kernel its verdict, and the kernel its contract.
+#pragma once
+
+#include "Analysis/Accesses.h"
+#include "Solver/Solver.h"
+
+namespace gpubounds {
+
+struct Judgement {
+  Verdict Result = Verdict::Checked;
+  llvm::StringRef Reason;
+};
+
+struct KernelProof {
+  /// One for each access.
+  std::vector<Judgement> Judgements;
+  ExprList Contract;
+  /// Signed operations that cannot overflow: always, or under the contract.
+  llvm::DenseMap<const llvm::Instruction *, Verdict> NoOverflow;
+};
+
+/// \p Budget caps the work, in steps. When it runs out, checks stay.
+KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget);
+
+} // namespace gpubounds

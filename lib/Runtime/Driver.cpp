@@ -1,0 +1,41 @@
+#include "Runtime/Driver.h"
+#include "Runtime/Report/Output.h"
+
+#include <dlfcn.h>
+
+namespace gpubounds {
+
+// cuda.h renames calls to their current versions with macros.
+#define GPUBOUNDS_QUOTE(Name) #Name
+
+bool Driver::load() {
+  std::call_once(Once, [this] {
+    // With no driver, the program's own calls fail and say so.
+    void *Library = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!Library)
+      return;
+    const char *Missing = nullptr;
+    auto Find = [&](auto &Call, const char *Symbol) {
+      Call = reinterpret_cast<std::decay_t<decltype(Call)>>(
+          dlsym(Library, Symbol));
+      if (!Call)
+        Missing = Symbol;
+    };
+#define GPUBOUNDS_FIND(Name) Find(Name, GPUBOUNDS_QUOTE(Name));
+    GPUBOUNDS_DRIVER_CALLS(GPUBOUNDS_FIND)
+    IsLoaded = !Missing;
+    if (Missing)
+      warn(std::string("kernels run unchecked, as the CUDA driver has no ") +
+           Missing + ". Install a driver for CUDA 12 or later");
+    Find(RecordWholeContext, "cuCtxRecordEvent");
+  });
+  return IsLoaded;
+}
+
+const char *Driver::errorName(CUresult Error) const {
+  const char *Name = nullptr;
+  return cuGetErrorName(Error, &Name) == CUDA_SUCCESS ? Name
+                                                      : "an unknown error";
+}
+
+} // namespace gpubounds

@@ -1,0 +1,66 @@
+// The CUDA driver calls that the runtime makes. It never calls cudart for its
+// own ends, as that would change what cudaGetLastError tells the program.
+#pragma once
+
+#include <cuda.h>
+
+#include <mutex>
+
+namespace gpubounds {
+
+#define GPUBOUNDS_DRIVER_CALLS(X)                                              \
+  X(cuCtxGetCurrent)                                                           \
+  X(cuCtxGetId)                                                                \
+  X(cuCtxPopCurrent)                                                           \
+  X(cuCtxPushCurrent)                                                          \
+  X(cuEventCreate)                                                             \
+  X(cuEventDestroy)                                                            \
+  X(cuEventQuery)                                                              \
+  X(cuEventRecord)                                                             \
+  X(cuFuncGetAttribute)                                                        \
+  X(cuFuncGetModule)                                                           \
+  X(cuFuncSetAttribute)                                                        \
+  X(cuGetErrorName)                                                            \
+  X(cuLaunchKernelEx)                                                          \
+  X(cuMemHostGetDevicePointer)                                                 \
+  X(cuMemHostRegister)                                                         \
+  X(cuMemcpyDtoHAsync)                                                         \
+  X(cuModuleGetFunction)                                                       \
+  X(cuModuleGetGlobal)                                                         \
+  X(cuPointerGetAttributes)                                                    \
+  X(cuStreamIsCapturing)                                                       \
+  X(cuStreamSynchronize)                                                       \
+  X(cuThreadExchangeStreamCaptureMode)
+
+class Driver {
+public:
+  /// Whether the calls are usable. It looks for them the first time.
+  bool load();
+  const char *errorName(CUresult Error) const;
+
+#define GPUBOUNDS_DECLARE(Name) decltype(&::Name) Name = nullptr;
+  GPUBOUNDS_DRIVER_CALLS(GPUBOUNDS_DECLARE)
+#undef GPUBOUNDS_DECLARE
+  /// Null before CUDA 12.5.
+  CUresult (*RecordWholeContext)(CUcontext, CUevent) = nullptr;
+
+private:
+  std::once_flag Once;
+  bool IsLoaded = false;
+};
+
+/// Lets the runtime make calls that another thread's stream capture forbids.
+class RelaxedCapture {
+public:
+  explicit RelaxedCapture(const Driver &Cuda) : Cuda(Cuda) {
+    Cuda.cuThreadExchangeStreamCaptureMode(&Mode);
+  }
+  RelaxedCapture(const RelaxedCapture &) = delete;
+  ~RelaxedCapture() { Cuda.cuThreadExchangeStreamCaptureMode(&Mode); }
+
+private:
+  const Driver &Cuda;
+  CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+} // namespace gpubounds

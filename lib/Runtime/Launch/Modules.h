@@ -1,0 +1,45 @@
+// The instrumented translation units that are loaded, and their descriptors.
+#pragma once
+
+#include "Contract/Abi.h"
+#include "Contract/Descriptor.h"
+
+#include <list>
+#include <mutex>
+#include <unordered_map>
+
+namespace gpubounds {
+
+/// A module's code for one GPU architecture.
+struct Image {
+  uint64_t Id = 0;
+  Descriptor Described;
+  std::unordered_map<std::string_view, const Kernel *> BySymbol;
+  size_t NumSites = 0;
+};
+
+struct Module {
+  abi::ModuleRecord Record;
+  uint64_t Serial; ///< Unlike its address, this is never used again.
+  std::unordered_map<const void *, const char *> Symbols;
+};
+
+class Modules {
+public:
+  Module &add(const abi::ModuleRecord &Record);
+  void remove(const Module &M);
+
+  /// The module that has the kernel with the stub \p Function, or null. Many
+  /// may have a template's; then it is \p Preferred.
+  const Module *owner(const void *Function, const Module *Preferred);
+  /// Decoded when first asked for. Images stay, since reports may need them.
+  std::vector<const Image *> imagesOf(const Module &M);
+
+private:
+  std::mutex Lock;
+  std::list<Module> Loaded;
+  uint64_t NumAdded = 0;
+  std::unordered_map<uint64_t, std::optional<Image>> Images;
+};
+
+} // namespace gpubounds

@@ -1,0 +1,79 @@
+#include "Solver/Worker.h"
+#include "Solver/Channel.h"
+
+#include <cstdlib>
+#include <poll.h>
+#include <sstream>
+#include <thread>
+#include <z3++.h>
+
+namespace gpubounds {
+namespace {
+
+class Session {
+public:
+  /// A request is a line with the resource limit and the wanted constants,
+  /// and then the query.
+  std::string answer(const std::string &Request) {
+    std::istringstream Header(Request.substr(0, Request.find('\n')));
+    unsigned Limit = 0;
+    Header >> Limit;
+    z3::expr_vector Assertions =
+        Context.parse_string(Request.c_str() + Request.find('\n') + 1);
+    if (Limit != CurrentLimit)
+      Core.set("rlimit", CurrentLimit = Limit);
+    Core.push();
+    for (const z3::expr &Assertion : Assertions)
+      Core.add(Assertion);
+    z3::check_result Result = Core.check();
+    std::string Reply = Result == z3::unsat ? "unsat" : "unknown";
+    if (Result == z3::sat) {
+      Reply = "sat";
+      z3::model Model = Core.get_model();
+      for (std::string Name; Header >> Name;) {
+        z3::expr Value = Model.eval(Context.int_const(Name.c_str()), true);
+        Reply += std::string(" ") + Z3_get_numeral_string(Context, Value);
+      }
+    }
+    Core.pop();
+    return Reply;
+  }
+
+private:
+  z3::context Context;
+  // The default solver runs tactics that ignore their limits.
+  z3::solver Core{Context, z3::solver::simple()};
+  unsigned CurrentLimit = 0;
+};
+
+/// Z3 may be deep in a query when the client is killed.
+void exitWhenOrphaned(int Socket) {
+  pollfd Closed{Socket, POLLRDHUP, 0};
+  while (poll(&Closed, 1, -1) < 0)
+    ;
+  std::_Exit(0);
+}
+
+} // namespace
+
+void serveSolver(int Socket) {
+  std::thread(exitWhenOrphaned, Socket).detach();
+  std::optional<Session> Current;
+  while (std::optional<std::string> Request = receiveMessage(Socket, -1)) {
+    std::string Reply;
+    try {
+      if (!Current)
+        Current.emplace();
+      Reply = Current->answer(*Request);
+    } catch (const z3::exception &Error) {
+      Reply = std::string("error ") + Error.msg();
+      Current.reset();
+    }
+    if (!sendMessage(Socket, Reply, -1))
+      break;
+  }
+}
+
+std::string z3Version() { return Z3_get_full_version(); }
+
+} // namespace gpubounds
