@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+
+add_executable(gpubounds-unit
+  Contract/EncodingTest.cpp
+  Contract/ExprTest.cpp
+  Prover/AtomsTest.cpp
+  Prover/PolynomialTest.cpp
+  Runtime/AllocationsTest.cpp
+  Runtime/OptionsTest.cpp
+  Solver/SolverTest.cpp)
+target_link_libraries(gpubounds-unit PRIVATE
+  GpuboundsProver GpuboundsRuntime gpubounds_llvm GTest::gtest_main)
+target_compile_definitions(gpubounds-unit PRIVATE SOLVER_PATH="$<TARGET_FILE:gpubounds-solver>")
+# Optimising the tests themselves costs more time than it saves.
+target_compile_options(gpubounds-unit PRIVATE -O0)
+add_dependencies(gpubounds-unit gpubounds-solver)

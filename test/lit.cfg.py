@@ -1,0 +1,108 @@
+"""Runs against a build or install tree: lit test --param prefix=DIR
+
+Other parameters, of which none is needed:
+  target=double|gpu  where the programs from %build run (double)
+  arch=sm_NN         the GPU architecture (the GPU's own, else sm_90)
+  clang=PATH         clang++ 22
+  cuda=DIR           the CUDA toolkit ($CUDA_PATH, else /usr/local/cuda)
+  scratch=DIR        where tests write
+"""
+
+import atexit
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import lit.formats
+
+params = lit_config.params
+here = Path(__file__).resolve().parent
+
+
+def gpu_architecture():
+    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    try:
+        return "sm_" + subprocess.check_output(query, text=True).split()[0].replace(".", "")
+    except (OSError, IndexError, subprocess.CalledProcessError):
+        return None
+
+
+prefix = Path(params.get("prefix", here.parent / "build")).resolve()
+plugin = prefix / "lib/gpubounds.so"
+if not plugin.is_file():
+    lit_config.fatal(f"{plugin} is missing; pass --param prefix=DIR, a build or install tree")
+target = params.get("target", "double")
+if target not in ("double", "gpu"):
+    lit_config.fatal(f"target is '{target}', but must be double or gpu")
+clang = shutil.which(params.get("clang", "clang++-22"))
+if not clang:
+    lit_config.fatal("clang++-22 was not found; pass --param clang=PATH")
+toolkit = params.get("cuda") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
+double = prefix / "test/double"
+gpu = gpu_architecture() if target == "gpu" else None
+arch = params.get("arch") or gpu or "sm_90"
+scratch = params.get("scratch")
+if not scratch:
+    scratch = tempfile.mkdtemp(prefix="gpubounds-test-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+
+config.name = f"gpubounds-{target}"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".cu", ".cpp", ".ll", ".test"]
+config.excludes = ["Inputs", "Unit"]
+config.test_source_root = str(here)
+config.test_exec_root = str(Path(scratch).resolve())
+# FileCheck, not, count and split-file lie beside the real clang.
+config.environment["PATH"] = f"{Path(clang).resolve().parent}{os.pathsep}{os.environ['PATH']}"
+for variable in ("CUDA_VISIBLE_DEVICES", "HOME"):
+    if variable in os.environ:
+        config.environment[variable] = os.environ[variable]
+
+old_clangs = (shutil.which(f"clang++-{major}") for major in range(21, 13, -1))
+old_clang = next(filter(None, old_clangs), None)
+features = {
+    "gpu": gpu,
+    "double": target == "double" and (double / "libcuda.so.1").is_file(),
+    "build-tree": (prefix / "cmake_install.cmake").is_file(),
+    "old-clang": old_clang,
+}
+config.available_features.update(name for name, present in features.items() if present)
+
+flags = [f"--cuda-path={toolkit}", f"--cuda-gpu-arch={arch}", "-Wno-unknown-cuda-version"]
+cudart = [f"-L{toolkit}/lib64", "-lcudart_static", "-ldl", "-lrt", "-pthread"]
+# These precede the inputs, so the whole archive is taken. They are unused under -c.
+cudart[1:2] = ["-Wl,--whole-archive", cudart[1], "-Wl,--no-whole-archive"]
+cudart = ["--start-no-unused-arguments", *cudart, "--end-no-unused-arguments"]
+with_plugin = [f"-fpass-plugin={plugin}"]
+plain_cuda = [clang, *flags, *cudart]
+double_clang = [sys.executable, here / "Support/double_clang.py", "--clang", clang]
+double_clang += ["--double", double, *flags]
+plain_build = plain_cuda if target == "gpu" else double_clang
+remarks = ["--cuda-device-only", "-S", "-o", os.devnull, "-Rpass=gpubounds"]
+
+commands = {
+    "prefix": [prefix],
+    "plugin": [plugin],
+    "gpubounds": [prefix / "bin/gpubounds"],
+    "python": [sys.executable],
+    "cmake": [params.get("cmake", "cmake")],
+    "toolkit": [toolkit],
+    "clang": [clang],
+    "old_clang": [old_clang],
+    # Compiles, or links with the static cudart.
+    "cuda": plain_cuda + with_plugin,
+    "plain_cuda": plain_cuda,
+    "cuda_flags": flags,
+    # Builds a program that runs on the target.
+    "build": plain_build + with_plugin,
+    "plain_build": plain_build,
+    "double_clang": double_clang,
+    "remarks": [clang, *flags, *with_plugin, *remarks],
+    "verdicts": [sys.executable, here / "Support/verdicts.py"],
+}
+for name, words in commands.items():
+    config.substitutions.append((rf"%{name}\b", shlex.join(map(str, words))))
