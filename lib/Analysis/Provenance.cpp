@@ -166,8 +166,7 @@ static std::optional<Object> describeGlobal(const GlobalVariable &Global) {
 
 std::optional<Object> Provenance::describe(Value *Root) {
   if (std::optional<unsigned> Index = Params.fieldOf(Root))
-    return Object{ObjectKind::Buffer, Params.fields()[*Index].Name, *Index, 0,
-                  Params.elementBytes(*Index)};
+    return Params.bufferOf(*Index);
   if (auto *Global = dyn_cast<GlobalVariable>(Root))
     return describeGlobal(*Global);
   if (isa<ConstantPointerNull, UndefValue>(Root))

@@ -70,6 +70,14 @@ void absorbNameAnnotations(Module &M) {
   }
 }
 
+unsigned mostThreads(const Function &Kernel) {
+  unsigned Most = 0;
+  bool IsMissing = Kernel.getFnAttribute("nvvm.maxntid")
+                       .getValueAsString()
+                       .getAsInteger(10, Most);
+  return IsMissing || !Most ? 1024 : std::min(Most, 1024u);
+}
+
 StringRef sourceName(const AllocaInst &Local) {
   return textOf(Local.getMetadata(NamesMetadata));
 }
@@ -84,7 +92,7 @@ Signature::Signature(const Function &Kernel) {
   const json::Array *Rows = Parsed->getAsArray();
   for (size_t I = 0; Rows && I < Rows->size(); ++I) {
     const json::Array *Row = (*Rows)[I].getAsArray();
-    if (!Row || Row->size() != 7)
+    if (!Row || Row->size() != 8)
       continue;
     auto Number = [&](size_t At) {
       return uint32_t((*Row)[At].getAsInteger().value_or(0));
@@ -92,7 +100,8 @@ Signature::Signature(const Function &Kernel) {
     FromSource.push_back(
         {{(*Row)[0].getAsString().value_or("").str(), Number(1), Number(2),
           Number(3), Number(4) != 0, Number(5) != 0},
-         Number(6)});
+         Number(6),
+         (*Row)[7].getAsString().value_or("").str()});
   }
 }
 
@@ -113,9 +122,17 @@ std::string Signature::parameterName(unsigned Param) const {
   return "parameter " + std::to_string(Param + 1);
 }
 
-unsigned Signature::elementBytes(unsigned Index) const {
+std::vector<Field> Signature::declaredFields() const {
+  std::vector<Field> All;
+  for (const Declared &D : FromSource)
+    All.push_back(D.Described);
+  return All;
+}
+
+Object Signature::bufferOf(unsigned Index) const {
   const Declared *D = declared(Used[Index]);
-  return D ? D->ElementBytes : 0;
+  return {ObjectKind::Buffer,      Used[Index].Name,       Index, 0,
+          D ? D->ElementBytes : 0, D ? D->ElementType : ""};
 }
 
 bool Signature::isDeclaredInteger(unsigned Index) const {

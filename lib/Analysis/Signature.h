@@ -16,11 +16,15 @@ namespace gpubounds {
 
 /// IR keeps no names, so the front end passes them in annotations that start
 /// with this. A local array's holds its name; a kernel's holds a JSON array of
-/// [name, parameter, offset, bytes, is signed, is pointer, element bytes].
+/// [name, parameter, offset, bytes, is signed, is pointer, element bytes,
+/// element type].
 constexpr llvm::StringLiteral NamesAnnotation = "gpubounds.names:";
 
 /// Turns those annotations into metadata, which code generation ignores.
 void absorbNameAnnotations(llvm::Module &M);
+
+/// The largest block that the hardware lets \p Kernel run in.
+unsigned mostThreads(const llvm::Function &Kernel);
 
 /// Empty if the front end gave none.
 llvm::StringRef sourceName(const llvm::AllocaInst &Local);
@@ -35,8 +39,10 @@ public:
   std::optional<unsigned> fieldOf(const llvm::Value *V);
 
   const std::vector<Field> &fields() const { return Used; }
-  /// The size of what a pointer field points to, or 0.
-  unsigned elementBytes(unsigned Index) const;
+  /// All that the source declares.
+  std::vector<Field> declaredFields() const;
+  /// What a pointer field points into.
+  Object bufferOf(unsigned Index) const;
   /// Whether the source declares an integer, not a pointer or several fields.
   bool isDeclaredInteger(unsigned Index) const;
   std::string parameterName(unsigned Param) const;
@@ -45,6 +51,7 @@ private:
   struct Declared {
     Field Described;
     unsigned ElementBytes;
+    std::string ElementType;
   };
   const Declared *declared(const Field &F) const;
 

@@ -45,8 +45,28 @@ const DILocation *SourceMap::userFrame(const Instruction &I) {
 
 Location SourceMap::locate(const Instruction &I) {
   if (const DILocation *Frame = userFrame(I))
-    return {pathOf(*Frame), Frame->getLine(), Frame->getColumn()};
+    return locate(*Frame);
   return {I.getModule()->getSourceFileName()};
+}
+
+Location SourceMap::locate(const DILocation &Frame) {
+  return {pathOf(Frame), Frame.getLine(), Frame.getColumn()};
+}
+
+static const DILocation *startOf(const Function &F) {
+  DISubprogram *Scope = F.getSubprogram();
+  return Scope ? DILocation::get(F.getContext(), Scope->getLine(), 0, Scope)
+               : nullptr;
+}
+
+Location SourceMap::locate(const Function &F) {
+  const DILocation *Start = startOf(F);
+  return Start ? locate(*Start) : Location{F.getParent()->getSourceFileName()};
+}
+
+bool SourceMap::isInSystemHeader(const Function &F) {
+  const DILocation *Start = startOf(F);
+  return Start && isInSystemHeader(*Start);
 }
 
 std::string SourceMap::text(const Location &Where) {

@@ -9,6 +9,7 @@
 namespace llvm {
 class DIFile;
 class DILocation;
+class Function;
 class Instruction;
 } // namespace llvm
 
@@ -31,8 +32,11 @@ public:
   /// inside, the outermost one.
   const llvm::DILocation *userFrame(const llvm::Instruction &I);
   bool isInSystemHeader(const llvm::DILocation &Frame);
+  bool isInSystemHeader(const llvm::Function &F);
 
   Location locate(const llvm::Instruction &I);
+  Location locate(const llvm::Function &F);
+  Location locate(const llvm::DILocation &Frame);
   /// The source line, without its indentation and cut to a readable length.
   std::string text(const Location &Where);
 

@@ -43,6 +43,7 @@ struct Object {
   uint32_t Field = 0;        ///< For a buffer, its pointer.
   uint64_t Bytes = 0;        ///< For an object of fixed size.
   uint32_t ElementBytes = 0; ///< 0 if not known.
+  std::string ElementType;
 };
 
 /// From strongest to weakest.
@@ -61,12 +62,23 @@ const char *name(Verdict V);
 const char *name(AccessKind Kind);
 const char *name(ObjectKind Kind);
 
+/// When an access happens, and where it falls, as expressions in a kernel's
+/// Model. Unlike a contract, this is exact enough to show a fault.
+struct SiteModel {
+  ExprId MustReach = 0; ///< If true, the thread makes the access at Offset.
+  ExprId MayReach = 0;  ///< If false, it does not make it.
+  ExprId Offset = 0;    ///< In bytes, from where the object is entered.
+  uint32_t Object = 0;
+  uint64_t Bytes = 0;
+};
+
 /// One access, in one kernel, after inlining.
 struct Site {
   Location Where;
   std::string Text; ///< The source line.
   AccessKind Kind = AccessKind::Read;
   Verdict Result = Verdict::Unchecked;
+  std::optional<SiteModel> Model;
 };
 
 /// An operation in an index whose result may not fit its type.
@@ -90,16 +102,28 @@ struct Kernel {
   /// While this is true, every proved-at-launch site is safe. Empty if there
   /// is no such site.
   ExprList Contract;
+  ExprList Model;
 
   size_t count(Verdict V) const;
   /// The cheapest variant that checks all that is not proved.
   Variant variantFor(bool ContractHolds) const;
 };
 
+/// What the verifier needs to know of a kernel, and the runtime does not.
+struct KernelDetails {
+  Location Where;
+  uint32_t MostThreads = 1024;
+  std::vector<Field> Declared; ///< Those that the kernel never reads, too.
+  std::vector<std::string> Requirements;          ///< The contract, in words.
+  std::vector<std::string> Descriptions, Reasons; ///< By site.
+  std::vector<ExprList> Contracts;                ///< Each site's own part.
+};
+
 /// One translation unit, compiled for one GPU architecture.
 struct Descriptor {
   std::string Architecture;
   std::vector<Kernel> Kernels;
+  std::vector<KernelDetails> Details; ///< By kernel, if they were asked for.
 };
 
 /// Names of what gpubounds adds to a GPU module. \p Id is its descriptor's, so

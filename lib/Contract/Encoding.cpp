@@ -51,10 +51,17 @@ template <class Coder> void members(Coder &C, Field &F) {
   C(F.Name, F.Param, F.Offset, F.Bytes, F.IsSigned, F.IsPointer);
 }
 template <class Coder> void members(Coder &C, Object &O) {
-  C(O.Kind, O.Name, O.Field, O.Bytes, O.ElementBytes);
+  C(O.Kind, O.Name, O.Field, O.Bytes, O.ElementBytes, O.ElementType);
 }
 template <class Coder> void members(Coder &C, Site &S) {
-  C(S.Where, S.Text, S.Kind, S.Result);
+  C(S.Where, S.Text, S.Kind, S.Result, S.Model);
+}
+template <class Coder> void members(Coder &C, SiteModel &M) {
+  C(M.MustReach, M.MayReach, M.Offset, M.Object, M.Bytes);
+}
+template <class Coder> void members(Coder &C, KernelDetails &D) {
+  C(D.Where, D.MostThreads, D.Declared, D.Requirements, D.Descriptions,
+    D.Reasons, D.Contracts);
 }
 template <class Coder> void members(Coder &C, RiskyOperation &O) {
   C(O.Where, O.Symbol, O.Bits);
@@ -70,10 +77,10 @@ template <class Coder> void members(Coder &C, Expr &E) {
 }
 template <class Coder> void members(Coder &C, Kernel &K) {
   C(K.Symbol, K.Name, K.NumParams, K.Fields, K.Objects, K.Sites, K.Operations,
-    K.Contract);
+    K.Contract, K.Model);
 }
 template <class Coder> void members(Coder &C, Descriptor &D) {
-  C(D.Architecture, D.Kernels);
+  C(D.Architecture, D.Kernels, D.Details);
 }
 
 class Writer {
@@ -101,6 +108,11 @@ private:
     number(Values.size());
     for (T &Value : Values)
       put(Value);
+  }
+  template <class T> void put(std::optional<T> &Value) {
+    number(Value.has_value());
+    if (Value)
+      put(*Value);
   }
   template <class T> void put(T &Value) {
     if constexpr (std::is_class_v<T>)
@@ -153,6 +165,10 @@ private:
     for (size_t Left = count(); Left && !Failed; --Left)
       get(Values.emplace_back());
   }
+  template <class T> void get(std::optional<T> &Value) {
+    if (number(1))
+      get(Value.emplace());
+  }
   template <class T> void get(T &Value) {
     if constexpr (std::is_class_v<T>)
       members(*this, Value);
@@ -175,6 +191,8 @@ bool isValid(const Kernel &K, Input In) {
   case InputKind::BytesAfter:
     return In.Index < K.Objects.size() &&
            K.Objects[In.Index].Kind == ObjectKind::Buffer;
+  case InputKind::Counter:
+    return true;
   default:
     return In.Index < 3;
   }
@@ -201,7 +219,13 @@ bool isValid(const Kernel &K) {
   for (const Object &O : K.Objects)
     if (O.Kind == ObjectKind::Buffer && O.Field >= K.Fields.size())
       return false;
-  return isValid(K, K.Contract);
+  for (const Site &S : K.Sites)
+    if (const std::optional<SiteModel> &M = S.Model;
+        M &&
+        (M->Object >= K.Objects.size() ||
+         std::max({M->MustReach, M->MayReach, M->Offset}) >= K.Model.size()))
+      return false;
+  return isValid(K, K.Contract) && isValid(K, K.Model);
 }
 
 } // namespace

@@ -26,6 +26,7 @@ unsigned numOperands(Op Operation) {
   case Op::Pow2:
     return 1;
   case Op::Select:
+  case Op::Wrap:
     return 3;
   default:
     return 2;
@@ -62,6 +63,10 @@ std::optional<Wide> apply(Op Operation, Wide A, Wide B, Wide C) {
     return pow2(std::clamp<Wide>(A, 0, 63));
   case Op::Select:
     return A >= 0 ? B : C;
+  case Op::Wrap:
+    if (__builtin_sub_overflow(A, B, &Result))
+      return std::nullopt;
+    return apply(Op::Add, *apply(Op::Mod, Result, C), B);
   case Op::Constant:
   case Op::Input:
     break;
@@ -100,7 +105,8 @@ ExprId ExprBuilder::make(Op Operation, ExprId A, ExprId B, ExprId C) {
     if (X || B == C)
       return X >= 0 ? B : C;
   } else if (X && Y) {
-    if (std::optional<Wide> Folded = apply(Operation, *X, *Y))
+    if (std::optional<Wide> Folded =
+            apply(Operation, *X, *Y, Count > 2 ? Exprs[C].Value : 0))
       return constant(*Folded);
   } else if (Operation == Op::Add || Operation == Op::Mul) {
     Wide Neutral = Operation == Op::Mul;

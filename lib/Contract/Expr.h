@@ -24,7 +24,10 @@ enum class InputKind : uint8_t {
   DynamicShared, ///< Bytes of dynamic shared memory.
   BytesBefore,   ///< From a buffer's start to the pointer that was passed.
   BytesAfter,    ///< From that pointer to the buffer's end.
-  Last = BytesAfter
+  GlobalIdx,     ///< BlockIdx * BlockDim + ThreadIdx.
+  Counter,       ///< The rounds that a loop has completed.
+  Symbol,        ///< A value of the host program that is not known.
+  Last = Symbol
 };
 
 struct Input {
@@ -46,7 +49,8 @@ enum class Op : uint8_t {
   BitAnd,
   Pow2,   ///< 2 to the power of A, with A clamped to 0..63.
   Select, ///< B if A is true, else C.
-  Last = Select
+  Wrap,   ///< A, wrapped into the C values from B on.
+  Last = Wrap
 };
 
 unsigned numOperands(Op Operation);
@@ -97,6 +101,7 @@ public:
   ExprId make(Op Operation, ExprId A, ExprId B = 0, ExprId C = 0);
 
   const Expr &operator[](ExprId Id) const { return Exprs[Id]; }
+  const ExprList &all() const { return Exprs; }
   std::optional<Wide> asConstant(ExprId Id) const;
 
   /// Only what \p Root depends on, ending with \p Root.

@@ -23,6 +23,17 @@ std::string describeShape(Triple Grid, Triple Block, Wide SharedBytes) {
          (SharedBytes ? ", " + toString(SharedBytes) : "") + ">>>";
 }
 
+std::string describeArguments(const Kernel &K,
+                              const std::vector<Wide> &Fields) {
+  constexpr size_t MostValues = 12;
+  std::string Text;
+  for (size_t I = 0, Shown = 0; I < K.Fields.size() && Shown < MostValues; ++I)
+    if (!K.Fields[I].IsPointer)
+      Text += (Shown++ ? ", " : " with ") + K.Fields[I].Name + " = " +
+              toString(Fields[I]);
+  return Text;
+}
+
 std::string describe(const BadAccess &Access, const Object &O,
                      bool HasHappened) {
   constexpr const char *Verbs[][2] = {{"reads", "read"},

@@ -23,6 +23,8 @@ std::string countOf(Wide Count, const std::string &Noun);
 std::string describeThread(Triple Thread, Triple Block);
 /// "<<<4, 256>>>".
 std::string describeShape(Triple Grid, Triple Block, Wide SharedBytes);
+/// " with n = 1000", or nothing.
+std::string describeArguments(const Kernel &K, const std::vector<Wide> &Fields);
 /// "wrote element 1000 of y, which has 1000 (0 bytes past the end)".
 std::string describe(const BadAccess &Access, const Object &O,
                      bool HasHappened);

@@ -4,6 +4,7 @@
 #include "Device/Checks.h"
 #include "Normalize/Bitcode.h"
 #include "Normalize/Normalizer.h"
+#include "Prover/KernelModel.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Module.h"
@@ -36,6 +37,9 @@ private:
                    Kernel &K);
   void remark(KernelAccesses &Accesses, const KernelProof &Proof,
               const Kernel &K);
+
+  void addDetails(KernelAccesses &Accesses, const KernelProof &Proof,
+                  const Kernel &K);
 
   struct UnnamedVariant {
     Function *Code;
@@ -109,9 +113,22 @@ void DeviceInstrumenter::addVariants(KernelAccesses &Accesses,
     K.Operations.push_back(describeOperation(*I, Sources.locate(*I)));
 }
 
+void DeviceInstrumenter::addDetails(KernelAccesses &Accesses,
+                                    const KernelProof &Proof, const Kernel &K) {
+  KernelDetails D{Sources.locate(Accesses.Clean), mostThreads(Accesses.Clean),
+                  Accesses.Params.declaredFields(), Proof.Requirements};
+  for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
+    D.Descriptions.push_back(describeAccess(A, K));
+    D.Reasons.push_back(J.Reason.str());
+    D.Contracts.push_back(J.Contract);
+  }
+  Described.Details.push_back(std::move(D));
+}
+
 void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
   KernelAccesses Accesses(Clean);
-  KernelProof Proof = prove(Accesses, Z3, Options.Budget);
+  KernelProof Proof =
+      prove(Accesses, Z3, Options.Budget, !Options.DetailsFile.empty());
   if (!KernelVariant::isPossible(Accesses)) {
     Proof.Contract.clear();
     for (Judgement &J : Proof.Judgements)
@@ -131,6 +148,12 @@ void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
     K.Sites.push_back(
         {Where, IsQuoted ? Sources.text(Where) : "", A.Kind, J.Result});
   }
+  addModel(Accesses, K, [&](const Access &A) {
+    const DILocation *Frame = Sources.userFrame(*A.First);
+    return Frame && !Sources.isInSystemHeader(*Frame);
+  });
+  if (!Options.DetailsFile.empty())
+    addDetails(Accesses, Proof, K);
   if (Out.wantsRemarks())
     remark(Accesses, Proof, K);
   addVariants(Accesses, Proof, K);
@@ -145,6 +168,13 @@ void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
 Error DeviceInstrumenter::finish() {
   LLVMContext &Context = M.getContext();
   std::string Encoded = encode(Described);
+  if (!Options.DetailsFile.empty())
+    if (Error Failure =
+            writeToOutput(Options.DetailsFile, [&](raw_ostream &File) {
+              File << Encoded;
+              return Error::success();
+            }))
+      return Failure;
   uint64_t Id = descriptorId(Encoded);
   addGlobal(ConstantDataArray::getString(Context, Encoded, false), true)
       ->setName(descriptorSymbol(Id));

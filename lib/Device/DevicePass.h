@@ -14,6 +14,8 @@ struct DeviceOptions {
   /// The prover's steps for each kernel. With none, every access is checked.
   int64_t Budget = 0;
   bool EmbedsSourceLines = true;
+  /// Where to write the descriptor, with its details, for the verifier.
+  std::string DetailsFile;
 };
 
 llvm::Error instrumentDevice(llvm::Module &M,

@@ -1,3 +1,3 @@
-gpubounds_library(GpuboundsHost CallSites.cpp HostPass.cpp Registration.cpp
+gpubounds_library(GpuboundsHost CallSites.cpp HostModel.cpp HostPass.cpp LaunchChecker.cpp Registration.cpp
   USES GpuboundsNormalize GpuboundsProver)
 gpubounds_embed_bitcode(GpuboundsHost Shim.cpp -fPIC)

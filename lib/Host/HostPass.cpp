@@ -1,5 +1,6 @@
 #include "Host/HostPass.h"
 #include "Host/CallSites.h"
+#include "Host/LaunchChecker.h"
 #include "Host/Registration.h"
 #include "Normalize/Bitcode.h"
 
@@ -163,6 +164,8 @@ Error instrumentHost(Module &M, FunctionAnalysisManager &FAM,
     Out.limitation("the kernels of " + M.getSourceFileName() +
                    " will run unchecked: their GPU code is compressed, is "
                    "bitcode, or was built without the plugin");
+  if (Options.Warnings != WarningLevel::None)
+    checkLaunches(M, FAM, Kernels, Options.Warnings, Z3, Sources, Out);
   launchThroughPrivateStubs(Kernels);
   std::string CallSites = rewriteCalls(M, Sources);
   registerModule(M, describeModule(M, Kernels, CallSites), Options.RuntimePath);

@@ -10,7 +10,10 @@
 
 namespace gpubounds {
 
+enum class WarningLevel : uint8_t { None, Certain, Possible };
+
 struct HostOptions {
+  WarningLevel Warnings = WarningLevel::Certain;
   std::string RuntimePath;
 };
 

@@ -8,6 +8,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -17,8 +18,10 @@ using namespace llvm;
 namespace gpubounds {
 
 Normalizer::Normalizer(Module &M, FunctionAnalysisManager &FAM,
-                       InlineFilter ShouldInline, unsigned SizeLimit)
-    : FAM(FAM), ShouldInline(std::move(ShouldInline)), SizeLimit(SizeLimit) {
+                       InlineFilter ShouldInline, unsigned SizeLimit,
+                       Rewriter Rewrite)
+    : FAM(FAM), ShouldInline(std::move(ShouldInline)), SizeLimit(SizeLimit),
+      Rewrite(std::move(Rewrite)) {
   // The inliner would fold a load past the end of a constant table to poison.
   for (GlobalVariable &Global : M.globals())
     if (Global.isConstant() && Global.hasDefinitiveInitializer()) {
@@ -82,7 +85,8 @@ Function &Normalizer::clean(Function &F) {
 static bool isRecursive(Function &Original, Function &Copy) {
   return any_of(Original.users(), [&](User *U) {
     auto *Call = dyn_cast<CallBase>(U);
-    return Call && Call->getFunction() == &Copy;
+    return Call && Call->getCalledFunction() == &Original &&
+           Call->getFunction() == &Copy;
   });
 }
 
@@ -122,12 +126,51 @@ void Normalizer::simplify(Function &Copy) {
   removeUnreachableGuards(Copy);
   foldConstants(Copy);
   for (unsigned Round = 0; Round < MostRounds; ++Round) {
-    bool Promoted = promoteSafeLocals(Copy, FAM);
-    if (!foldConstants(Copy) && !Promoted)
+    bool Changed = Rewrite && Rewrite(Copy);
+    Changed |= promoteSafeLocals(Copy, FAM);
+    if (!foldConstants(Copy) && !Changed)
       break;
   }
   // SROA makes address arithmetic of its own, with flags.
   stripAssumptions(Copy);
+}
+
+/// The value that SROA packed into \p Packed from bit \p Low on, if there is
+/// one.
+static Value *unpack(Value *Packed, unsigned Low, IntegerType *Wanted,
+                     unsigned Depth = 8) {
+  using namespace PatternMatch;
+  unsigned Bits = Packed->getType()->getIntegerBitWidth();
+  unsigned High = Low + Wanted->getBitWidth();
+  Value *A, *B;
+  const APInt *C;
+  if (High > Bits || !Depth--)
+    return nullptr;
+  if (Packed->getType() == Wanted)
+    return Packed;
+  if (match(Packed, m_APInt(C)))
+    return ConstantInt::get(Wanted, C->extractBits(High - Low, Low));
+  Constant *Zero = ConstantInt::get(Wanted, 0);
+  if (match(Packed, m_ZExt(m_Value(A))))
+    return Low >= A->getType()->getIntegerBitWidth()
+               ? Zero
+               : unpack(A, Low, Wanted, Depth);
+  if (match(Packed, m_LShr(m_Value(A), m_APInt(C))) && C->ult(Bits))
+    return unpack(A, Low + C->getZExtValue(), Wanted, Depth);
+  if (match(Packed, m_Shl(m_Value(A), m_APInt(C))) && C->ult(Bits))
+    return C->uge(High)  ? Zero
+           : C->ule(Low) ? unpack(A, Low - C->getZExtValue(), Wanted, Depth)
+                         : nullptr;
+  if (match(Packed, m_And(m_Value(A), m_APInt(C)))) {
+    APInt Mask = C->extractBits(High - Low, Low);
+    return Mask.isZero()      ? Zero
+           : Mask.isAllOnes() ? unpack(A, Low, Wanted, Depth)
+                              : nullptr;
+  }
+  if (!match(Packed, m_Or(m_Value(A), m_Value(B))))
+    return nullptr;
+  A = unpack(A, Low, Wanted, Depth), B = unpack(B, Low, Wanted, Depth);
+  return A == Zero ? B : B == Zero ? A : nullptr;
 }
 
 Value *Normalizer::fold(Instruction &I) {
@@ -156,6 +199,8 @@ Value *Normalizer::fold(Instruction &I) {
       return Select->getOperand(Condition->isOne() ? 1 : 2);
   if (!I.getType()->isIntegerTy() || isa<FreezeInst>(I))
     return nullptr;
+  if (isa<TruncInst>(I))
+    return unpack(I.getOperand(0), 0, cast<IntegerType>(I.getType()));
   return dyn_cast_or_null<ConstantInt>(ConstantFoldInstruction(&I, DL));
 }
 

@@ -18,10 +18,13 @@ class Normalizer {
 public:
   using InlineFilter = std::function<bool(const llvm::Function &)>;
 
+  using Rewriter = std::function<bool(llvm::Function &)>;
+
   /// Callees are inlined if \p ShouldInline agrees, until a copy has
-  /// \p SizeLimit instructions.
+  /// \p SizeLimit instructions. \p Rewrite may change a copy between rounds.
   Normalizer(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
-             InlineFilter ShouldInline, unsigned SizeLimit);
+             InlineFilter ShouldInline, unsigned SizeLimit,
+             Rewriter Rewrite = nullptr);
   Normalizer(const Normalizer &) = delete;
   Normalizer &operator=(const Normalizer &) = delete;
   ~Normalizer();
@@ -39,6 +42,7 @@ private:
   llvm::FunctionAnalysisManager &FAM;
   InlineFilter ShouldInline;
   unsigned SizeLimit;
+  Rewriter Rewrite;
   llvm::DenseMap<llvm::Function *, llvm::Function *> Copies;
   llvm::SmallPtrSet<llvm::Function *, 16> Unfinished;
   llvm::SmallSetVector<llvm::GlobalVariable *, 8> HiddenConstants;

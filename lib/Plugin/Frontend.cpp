@@ -41,6 +41,7 @@ public:
       Severity = Level::Error;
     unsigned Id = Engine.getCustomDiagID(
         Severity == Level::Note      ? DiagnosticsEngine::Note
+        : Severity == Level::Remark  ? DiagnosticsEngine::Remark
         : Severity == Level::Warning ? DiagnosticsEngine::Warning
                                      : DiagnosticsEngine::Error,
         "%0");

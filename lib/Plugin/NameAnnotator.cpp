@@ -42,7 +42,10 @@ void FieldLister::add(QualType Type, const std::string &Name, unsigned Param,
     Rows.push_back(llvm::json::Array{
         Name, Param, Offset, IsPointer ? 8 : bytesOf(Type),
         int(Type->isSignedIntegerOrEnumerationType()), int(IsPointer),
-        IsPointer ? bytesOf(Type->getPointeeType()) : 0});
+        IsPointer ? bytesOf(Type->getPointeeType()) : 0,
+        IsPointer ? Type->getPointeeType().getUnqualifiedType().getAsString(
+                        Context.getPrintingPolicy())
+                  : ""});
   } else if (const auto *Array = Context.getAsConstantArrayType(Type)) {
     QualType Element = Array->getElementType();
     for (uint64_t I = 0;

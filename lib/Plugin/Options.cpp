@@ -16,6 +16,17 @@ static cl::opt<unsigned> Budget(
     cl::desc("The prover's steps for each kernel; 0 checks every access"));
 static cl::opt<bool> Errors("gpubounds-error", cl::cat(Category),
                             cl::desc("Make compile-time findings errors"));
+static cl::opt<WarningLevel> Warn(
+    "gpubounds-warn", cl::init(WarningLevel::Certain), cl::cat(Category),
+    cl::desc("Which launches to warn about at compile time"),
+    cl::values(clEnumValN(WarningLevel::None, "none", "None"),
+               clEnumValN(WarningLevel::Certain, "certain",
+                          "Those that fault whenever they reach the access"),
+               clEnumValN(WarningLevel::Possible, "possible",
+                          "Also those that fault for some sizes")));
+static cl::opt<std::string>
+    DetailsFile("gpubounds-details", cl::Hidden,
+                cl::desc("Write what gpubounds verify needs to this file"));
 static cl::opt<bool>
     SourceLines("gpubounds-source-lines", cl::init(true), cl::cat(Category),
                 cl::desc("Keep the text of checked lines, for reports"));
@@ -50,6 +61,8 @@ Options Options::fromCommandLine() {
                                  ? (ownFolder() + "/gpubounds-solver").str()
                                  : SolverPath;
   Result.Solver.TimeoutMs = SolverTimeout;
+  Result.Device.DetailsFile = DetailsFile;
+  Result.Host.Warnings = Warn;
   Result.FindingsAreErrors = Errors;
   return Result;
 }

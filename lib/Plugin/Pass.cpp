@@ -57,8 +57,10 @@ public:
     if (Severity == Level::Error)
       return Context.emitError(Where.str() + ": " + Text);
     errs() << Where.str()
-           << (Severity == Level::Note ? ": note: " : ": warning: ") << Text
-           << "\n";
+           << (Severity == Level::Note     ? ": note: "
+               : Severity == Level::Remark ? ": remark: "
+                                           : ": warning: ")
+           << Text << "\n";
   }
 
 private:
@@ -76,6 +78,10 @@ public:
 
   void finding(const Location &Where, const Twine &Text,
                ArrayRef<Note> Notes) override {
+    if (Context.getDiagHandlerPtr()->isPassedOptRemarkEnabled(PassName))
+      Compiler.diagnose(Frontend::Level::Remark, Where,
+                        "gpubounds: violated: a launch in this file faults "
+                        "here, and the check stays");
     Compiler.diagnose(FindingsAreErrors ? Frontend::Level::Error
                                         : Frontend::Level::Warning,
                       Where, ("gpubounds: " + Text).str());

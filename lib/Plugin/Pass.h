@@ -15,7 +15,7 @@ namespace gpubounds {
 /// What the pass asks of the compiler around it.
 class Frontend : public SourceFiles {
 public:
-  enum class Level : uint8_t { Note, Warning, Error };
+  enum class Level : uint8_t { Note, Remark, Warning, Error };
   virtual void diagnose(Level Severity, const Location &Where,
                         llvm::StringRef Text) = 0;
 };

@@ -49,24 +49,34 @@ ExprId ContractBuilder::lower(const Polynomial &P) {
   return Sum;
 }
 
+std::vector<Clause> ContractBuilder::clauses() const {
+  std::vector<Clause> All;
+  for (const auto &[Shape, Alike] : ByShape)
+    for (const std::vector<Wide> &Constants : Alike) {
+      auto Constant = Constants.begin();
+      for (Clause::Way &Way : All.emplace_back(Clause{Shape}).Ways)
+        for (Polynomial &P : Way)
+          P = P + *Constant++;
+    }
+  return All;
+}
+
 ExprList ContractBuilder::finish() {
   using Partial = std::optional<ExprId>;
   auto Join = [&](Op How, Partial &Into, ExprId Next) {
     Into = Into ? Builder.make(How, *Into, Next) : Next;
   };
   Partial Contract;
-  for (const auto &[Shape, Alike] : ByShape)
-    for (const std::vector<Wide> &Constants : Alike) {
-      auto Constant = Constants.begin();
-      Partial AnyWay;
-      for (const Clause::Way &Way : Shape) {
-        Partial Whole;
-        for (const Polynomial &P : Way)
-          Join(Op::Min, Whole, lower(P + *Constant++));
-        Join(Op::Max, AnyWay, *Whole);
-      }
-      Join(Op::Min, Contract, *AnyWay);
+  for (const Clause &C : clauses()) {
+    Partial AnyWay;
+    for (const Clause::Way &Way : C.Ways) {
+      Partial Whole;
+      for (const Polynomial &P : Way)
+        Join(Op::Min, Whole, lower(P));
+      Join(Op::Max, AnyWay, *Whole);
     }
+    Join(Op::Min, Contract, *AnyWay);
+  }
   return Contract ? Builder.extract(*Contract) : ExprList();
 }
 

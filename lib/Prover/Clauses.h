@@ -17,6 +17,8 @@ public:
   explicit ContractBuilder(const AtomTable &Atoms) : Atoms(Atoms) {}
 
   void add(const Clause &C);
+  /// Those that no other implies.
+  std::vector<Clause> clauses() const;
   /// Empty if nothing was added.
   ExprList finish();
 

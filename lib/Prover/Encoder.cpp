@@ -62,14 +62,7 @@ Polynomial Encoder::launchInput(InputKind Kind, unsigned Index) {
   } else if (Kind == InputKind::DynamicShared) {
     Range = rangeOfType(32, false);
   } else if (Kind == InputKind::BlockDim) {
-    // The hardware refuses a launch beyond __launch_bounds__.
-    unsigned Most = 0;
-    if (Kernel.Clean.getFnAttribute("nvvm.maxntid")
-            .getValueAsString()
-            .getAsInteger(10, Most) ||
-        !Most)
-      Most = 1024;
-    Range = {1, std::min(Most, Index == 2 ? 64u : 1024u)};
+    Range = {1, std::min(mostThreads(Kernel.Clean), Index == 2 ? 64u : 1024u)};
   }
   return Atoms.input({Kind, Index}, Range);
 }

@@ -1,6 +1,7 @@
 #include "Prover/Prover.h"
 #include "Normalize/Assumptions.h"
 #include "Prover/Obligations.h"
+#include "Prover/Requirements.h"
 
 #include "llvm/IR/InstIterator.h"
 
@@ -14,8 +15,8 @@ class Attempt {
 public:
   Attempt(KernelAccesses &Kernel, const DominatorTree &Dominators,
           const LoopInfo &Loops, const Hopes &GivenUp, Solver &Z3,
-          int64_t &Budget)
-      : Kernel(Kernel), Budget(Budget),
+          int64_t &Budget, bool WithDetails)
+      : Kernel(Kernel), Budget(Budget), WithDetails(WithDetails),
         Encoded(Kernel, Dominators, Loops, GivenUp), Needs(Encoded, Z3, Budget),
         Contract(Encoded.Atoms) {
     for (const Access &A : Kernel.All)
@@ -32,10 +33,11 @@ public:
 private:
   Judgement judge(const Access &A);
   NeedSet staysInside(const Access &A);
-  Verdict settle(const NeedSet &Needed, bool MayAskOfLaunch);
+  Judgement settle(const NeedSet &Needed, bool MayAskOfLaunch);
 
   KernelAccesses &Kernel;
   int64_t &Budget;
+  bool WithDetails;
   Encoder Encoded;
   Obligations Needs;
   ContractBuilder Contract;
@@ -61,13 +63,18 @@ NeedSet Attempt::staysInside(const Access &A) {
   return Needed;
 }
 
-Verdict Attempt::settle(const NeedSet &Needed, bool MayAskOfLaunch) {
+Judgement Attempt::settle(const NeedSet &Needed, bool MayAskOfLaunch) {
   std::optional<std::vector<const Clause *>> Clauses = Needs.clausesFor(Needed);
   if (!Clauses || (!Clauses->empty() && !MayAskOfLaunch))
-    return Verdict::Checked;
-  for (const Clause *C : *Clauses)
+    return {Verdict::Checked};
+  ContractBuilder Own(Encoded.Atoms);
+  for (const Clause *C : *Clauses) {
     Contract.add(*C);
-  return Clauses->empty() ? Verdict::Proved : Verdict::ProvedAtLaunch;
+    if (WithDetails)
+      Own.add(*C);
+  }
+  return {Clauses->empty() ? Verdict::Proved : Verdict::ProvedAtLaunch, "",
+          Own.finish()};
 }
 
 Judgement Attempt::judge(const Access &A) {
@@ -76,14 +83,18 @@ Judgement Attempt::judge(const Access &A) {
   if (A.From.Objects.size() != 1)
     return {Verdict::Checked, "its pointer may point into several objects"};
   if (Budget > 0)
-    if (Verdict V = settle(staysInside(A), true); V != Verdict::Checked)
-      return {V};
+    if (Judgement J = settle(staysInside(A), true);
+        J.Result != Verdict::Checked)
+      return J;
   return {Verdict::Checked, Budget > 0 ? "no bound on its index was found"
                                        : "the prover's budget ran out"};
 }
 
 KernelProof Attempt::finish() {
   bool HasContract = count(Verdict::ProvedAtLaunch);
+  if (WithDetails)
+    Proof.Requirements =
+        describeClauses(Contract.clauses(), Encoded.Atoms, Kernel);
   // This only speeds up the residual variant.
   if (count(Verdict::Checked))
     for (Instruction &I : instructions(Kernel.Clean))
@@ -91,7 +102,8 @@ KernelProof Attempt::finish() {
           I.getType()->getScalarSizeInBits() <= 64 &&
           I.getType()->isIntegerTy())
         if (Verdict V =
-                settle(Encoded.settled(&I, I.getParent()).Needs, HasContract);
+                settle(Encoded.settled(&I, I.getParent()).Needs, HasContract)
+                    .Result;
             V != Verdict::Checked)
           Proof.NoOverflow[&I] = V;
   Proof.Contract = Contract.finish();
@@ -100,7 +112,8 @@ KernelProof Attempt::finish() {
 
 } // namespace
 
-KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget) {
+KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget,
+                  bool WithDetails) {
   constexpr unsigned MostAttempts = 4;
   DominatorTree Dominators(Kernel.Clean);
   LoopInfo Loops(Dominators);
@@ -108,8 +121,8 @@ KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget) {
   std::deque<Hopes> GivenUp(1);
   std::unique_ptr<Attempt> Best;
   do {
-    auto Next = std::make_unique<Attempt>(Kernel, Dominators, Loops,
-                                          GivenUp.back(), Z3, Budget);
+    auto Next = std::make_unique<Attempt>(
+        Kernel, Dominators, Loops, GivenUp.back(), Z3, Budget, WithDetails);
     Hopes More = GivenUp.back();
     More.insert(Next->failedHopes().begin(), Next->failedHopes().end());
     if (!Best || Next->count(Verdict::Checked) < Best->count(Verdict::Checked))

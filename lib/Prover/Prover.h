@@ -9,17 +9,21 @@ namespace gpubounds {
 struct Judgement {
   Verdict Result = Verdict::Checked;
   llvm::StringRef Reason;
+  ExprList Contract; ///< Its own part, if details were asked for.
 };
 
 struct KernelProof {
   /// One for each access.
   std::vector<Judgement> Judgements;
   ExprList Contract;
+  /// The contract in words, if details were asked for.
+  std::vector<std::string> Requirements;
   /// Signed operations that cannot overflow: always, or under the contract.
   llvm::DenseMap<const llvm::Instruction *, Verdict> NoOverflow;
 };
 
 /// \p Budget caps the work, in steps. When it runs out, checks stay.
-KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget);
+KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget,
+                  bool WithDetails);
 
 } // namespace gpubounds

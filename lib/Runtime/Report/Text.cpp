@@ -79,13 +79,7 @@ static std::string launchLine(const Fault &F) {
       "launched" + chain(F.LaunchedAt) + " as " +
       describeShape({C.Grid.X, C.Grid.Y, C.Grid.Z},
                     {C.Block.X, C.Block.Y, C.Block.Z}, C.SharedBytes);
-  constexpr size_t MostValues = 12;
-  for (size_t I = 0, Shown = 0; I < F.In->Fields.size() && Shown < MostValues;
-       ++I)
-    if (!F.In->Fields[I].IsPointer)
-      Text += (Shown++ ? ", " : " with ") + F.In->Fields[I].Name + " = " +
-              toString(F.Launch->Fields[I]);
-  return Text;
+  return Text + describeArguments(*F.In, F.Launch->Fields);
 }
 
 std::string describe(const Fault &F, int ProcessId) {

@@ -1,0 +1,124 @@
+#include "Prover/KernelModel.h"
+#include "Analysis/CallEffects.h"
+#include "Prover/Translator.h"
+
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace gpubounds {
+namespace {
+
+std::optional<Input> specialRegister(const Value *V) {
+  const auto *Call = dyn_cast<IntrinsicInst>(V);
+  StringRef Name = Call ? Call->getCalledFunction()->getName() : "";
+  if (!Name.consume_front("llvm.nvvm.read.ptx.sreg."))
+    return std::nullopt;
+  auto [Register, Axis] = Name.split('.');
+  for (auto [Known, Kind] : {std::pair("tid", InputKind::ThreadIdx),
+                             std::pair("ctaid", InputKind::BlockIdx),
+                             std::pair("ntid", InputKind::BlockDim),
+                             std::pair("nctaid", InputKind::GridDim)})
+    if (Register == Known && (Axis == "x" || Axis == "y" || Axis == "z"))
+      return Input{Kind, uint32_t(Axis[0] - 'x')};
+  return std::nullopt;
+}
+
+/// The axis on which \p V is blockIdx * blockDim + threadIdx.
+std::optional<uint32_t> globalIndexAxis(Value *V) {
+  Value *A, *B, *C;
+  if (!match(V, m_c_Add(m_Mul(m_Value(A), m_Value(B)), m_Value(C))))
+    return std::nullopt;
+  std::optional<Input> Block = specialRegister(A), Size = specialRegister(B),
+                       Thread = specialRegister(C);
+  if (!Block || !Size || !Thread)
+    return std::nullopt;
+  if (Block->Kind == InputKind::BlockDim)
+    std::swap(Block, Size);
+  if (Block->Kind != InputKind::BlockIdx || Size->Kind != InputKind::BlockDim ||
+      Thread->Kind != InputKind::ThreadIdx || Block->Index != Size->Index ||
+      Size->Index != Thread->Index)
+    return std::nullopt;
+  return Thread->Index;
+}
+
+class KernelTranslator : public Translator {
+public:
+  KernelTranslator(KernelAccesses &Kernel, Logic &L)
+      : Translator(Kernel.Clean, L), Kernel(Kernel) {}
+
+private:
+  std::optional<Number> input(Value *V) override {
+    if (std::optional<unsigned> Index = Kernel.Params.fieldOf(V))
+      return exact(L.input({InputKind::Field, *Index}));
+    if (std::optional<uint32_t> Axis = globalIndexAxis(V))
+      return exact(L.input({InputKind::GlobalIdx, *Axis}));
+    if (std::optional<Input> Register = specialRegister(V))
+      return exact(L.input(*Register));
+    // Any address will do that is not null and is apart from the others.
+    if (isa<GlobalVariable, AllocaInst, Argument>(V) &&
+        V->getType()->isPointerTy())
+      if (std::optional<unsigned> Index = Kernel.Pointers.objectAt(V))
+        return exact(L.constant((*Index + 1) * pow2(48)));
+    return std::nullopt;
+  }
+
+  Number unknown(unsigned) override { return {L.constant(0), L.truth(false)}; }
+
+  bool falls(const Instruction &I) const override {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call)
+      return true;
+    if (const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand()))
+      return !StringRef(Asm->getAsmString()).contains("trap") &&
+             !StringRef(Asm->getAsmString()).contains("exit");
+    const Function *Callee = Call->getCalledFunction();
+    return Callee && !Call->doesNotReturn() &&
+           (Callee->isIntrinsic() || isLibraryRoutine(*Callee) ||
+            Callee->getName() == "vprintf");
+  }
+
+  KernelAccesses &Kernel;
+};
+
+} // namespace
+
+void addModel(KernelAccesses &Accesses, Kernel &K,
+              function_ref<bool(const Access &)> IsWanted) {
+  constexpr size_t MostBlocks = 1000, LargestModel = 5000;
+  SmallVector<size_t> Wanted;
+  for (auto [Index, A, S] : enumerate(Accesses.All, K.Sites))
+    if (S.Result != Verdict::Proved && A.isCheckable() &&
+        A.From.Objects.size() == 1 && A.fixedLength() && IsWanted(A))
+      Wanted.push_back(Index);
+  if (Wanted.empty() || Accesses.Clean.size() > MostBlocks)
+    return;
+
+  Logic L, Kept;
+  KernelTranslator Exact(Accesses, L);
+  Exact.run(Accesses.Clean);
+  Rewriter Keep(Kept, L.all(), [&](Input In) { return Kept.input(In); });
+  for (size_t Index : Wanted) {
+    const Access &A = Accesses.All[Index];
+    Value *Root = Accesses.Pointers.rootOf(A.From.Objects[0]);
+    Translator::Number Address = Exact.number(A.Pointer, A.First->getParent());
+    Translator::Truth Reach = Exact.reaches(*A.First);
+    ExprId Must = L.both(Reach.Must, Address.IsExact);
+    if (L.asConstant(Must) == -1 || Kept.all().size() > LargestModel)
+      continue;
+    ExprId Base = Exact
+                      .number(Root, isa<Instruction>(Root)
+                                        ? cast<Instruction>(Root)->getParent()
+                                        : A.First->getParent())
+                      .Value;
+    K.Sites[Index].Model = {Keep(Must), Keep(Reach.May),
+                            Keep(L.sub(Address.Value, Base)), A.From.Objects[0],
+                            *A.fixedLength()};
+  }
+  K.Model = Kept.all();
+}
+
+} // namespace gpubounds

@@ -1,0 +1,3 @@
+gpubounds_library(GpuboundsVerify
+  Compile.cpp Description.cpp Expressions.cpp Results.cpp Verifier.cpp
+  USES GpuboundsProver gpubounds_llvm)

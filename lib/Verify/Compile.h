@@ -1,0 +1,29 @@
+// Runs clang and the plugin on a file, to get its kernels' descriptor.
+#pragma once
+
+#include "Contract/Descriptor.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+namespace gpubounds {
+
+struct SourceFile {
+  std::string Path;
+  std::vector<std::string> Flags;
+};
+
+struct Toolchain {
+  std::string Clang, Plugin, Architecture;
+  std::vector<std::string> Flags;
+};
+
+/// The CUDA files of a compile_commands.json, or of the one in a folder, with
+/// the flags that decide what they mean. The commands may be nvcc's.
+llvm::Expected<std::vector<SourceFile>>
+readCompileCommands(llvm::StringRef Path);
+
+llvm::Expected<Descriptor> describeKernels(const SourceFile &File,
+                                           const Toolchain &Tools);
+
+} // namespace gpubounds
