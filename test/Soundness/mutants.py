@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Shows that run.py can fail: breaks the committed prover in one way at a time.
+
+Exits with 1 if a mutant survives. Too slow for CI, as it builds the project again.
+"""
+
+import argparse
+import os
+import re
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from commands import HERE, CommandError, attempt, output_of
+
+HOUR = 3600
+
+
+@dataclass(frozen=True)
+class Mutant:
+    file: str
+    old: str
+    new: str
+
+
+MUTANTS = {
+    "less-or-equal-as-less": Mutant(
+        "EncodeGuards.cpp", "Wide Strict = ICmpInst::isLT(Predicate);", "Wide Strict = 1;"
+    ),
+    "no-range-need": Mutant(
+        "Encoder.cpp",
+        "  hope(T, T.Value - *Range.Low, Where, V, Fits);\n"
+        "  hope(T, *Range.High - T.Value, Where, V, Fits);\n",
+        "",
+    ),
+    "division-as-floor": Mutant(
+        "Encoder.cpp",
+        "  if (IsSigned)\n    hope(A, A.Value, I.getParent(), Left, Hope::NotNegative);\n",
+        "",
+    ),
+    "no-back-edge-need": Mutant(
+        "EncodeLoops.cpp", "Needed.insert(require(AtBack, Back, /*IsGuess=*/true));", ""
+    ),
+    "length-ignored": Mutant(
+        "Prover.cpp", "After - Offset.Value - Length.Value", "After - Offset.Value"
+    ),
+    "no-lower-bound": Mutant(
+        "Prover.cpp", "Needed.insert(Encoded.require(Before + Offset.Value, Where));", ""
+    ),
+    "any-clause-suffices": Mutant(
+        "Clauses.cpp", "Join(Op::Min, Contract,", "Join(Op::Max, Contract,"
+    ),
+    "any-condition-suffices": Mutant("Clauses.cpp", "Join(Op::Min, Whole,", "Join(Op::Max, Whole,"),
+}
+
+
+def prepare(scratch: Path, jobs: int) -> Path:
+    tree, archive = scratch / "tree", scratch / "tree.tar"
+    tree.mkdir(parents=True, exist_ok=True)
+    output_of(["git", "-C", HERE.parent.parent, "archive", "-o", archive, "HEAD"], HOUR)
+    # With new times, so that no object of an earlier mutant passes for current.
+    output_of(["tar", "--touch", "-xf", archive, "-C", tree], HOUR)
+    # Lets this copy reuse the objects of another.
+    os.environ.update(CCACHE_BASEDIR=str(tree), CCACHE_NOHASHDIR="1")
+    configure = ["cmake", "-S", str(tree), "-B", f"{tree}/build", "-G", "Ninja"]
+    output_of([*configure, "-DGPUBOUNDS_TESTS=ON"], HOUR)
+    output_of(["cmake", "--build", tree / "build", f"-j{jobs}"], HOUR)
+    return tree
+
+
+def catch(tree: Path, mutant: Mutant, args: argparse.Namespace) -> str | None:
+    """Says how the mutant was caught, if it was."""
+    path = tree / "lib/Prover" / mutant.file
+    text = path.read_text()
+    if text.count(mutant.old) != 1:
+        raise CommandError(f"{mutant.file} no longer holds this exactly once:\n{mutant.old}")
+    build = ["cmake", "--build", f"{tree}/build", f"-j{args.jobs}", "--target", "gpubounds-plugin"]
+    run = [sys.executable, f"{HERE}/run.py", f"--prefix={tree}/build", f"--seed={args.seed}"]
+    try:
+        path.write_text(text.replace(mutant.old, mutant.new))
+        output_of(build, HOUR)
+        options = [f"--kernels={args.kernels}", f"--jobs={args.jobs}", "--fail-fast"]
+        done = attempt([*run, *options], 24 * HOUR)
+    finally:
+        path.write_text(text)
+    if done.status == 0:
+        return None
+    # A crash or a vacuous run would not show that the oracle saw the mistake.
+    found = re.search(r"^FAIL: .*kernel (\d+), .*(wrong (proof|contract))", done.output, re.M)
+    if not found:
+        raise CommandError(f"run.py failed for another reason:\n{done.output}")
+    # The failure is the mutant's only if the real prover passes the same kernel.
+    output_of(build, HOUR)
+    output_of([*run, f"--start={found[1]}", "--kernels=1"], HOUR)
+    return f"caught after {int(found[1]) + 1} kernels, as a {found[2]}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"some of {', '.join(MUTANTS)}")
+    parser.add_argument("--kernels", type=int, default=3000, help="the most for each mutant")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--scratch", type=Path, help="a folder to build in and keep")
+    args = parser.parse_args()
+    if unknown := set(args.names) - set(MUTANTS):
+        parser.error(f"no such mutant: {', '.join(sorted(unknown))}")
+
+    survived = False
+    try:
+        with tempfile.TemporaryDirectory(prefix="mutants-") as temporary:
+            tree = prepare((args.scratch or Path(temporary)).resolve(), args.jobs)
+            for name in args.names or MUTANTS:
+                outcome = catch(tree, MUTANTS[name], args)
+                survived |= not outcome
+                print(f"{name}: {outcome or f'SURVIVED {args.kernels} kernels'}", flush=True)
+    except (CommandError, OSError) as error:
+        print(f"mutants: {error}", file=sys.stderr)
+        return 2
+    return int(survived)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

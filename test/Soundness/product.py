@@ -1,0 +1,106 @@
+"""Builds and runs a batch with gpubounds, and reads what it says."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from commands import HERE, attempt, output_of
+
+# From the strongest claim to the weakest.
+VERDICTS = ("proved", "proved-at-launch", "checked", "violated", "unchecked")
+DIAGNOSTIC = re.compile(r"(.*?):(\d+):\d+: (remark|warning|note): (?:gpubounds: ([a-z-]+))?")
+REPORT = re.compile(r"^==\d+== gpubounds: .*(?:\n  (?:.*batch\.cu:(\d+))?)?", re.MULTILINE)
+TRACE = re.compile(r"^gpubounds-trace: (\w+)", re.MULTILINE)
+RUN_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    clang: str
+    prefix: Path
+    target: str
+    arch: str
+    cuda: Path
+
+    def command(self, source: Path, level: int, program: Path) -> list[str | Path]:
+        flags: list[str | Path] = [
+            *(source, "-o", program, f"-O{level}", "-std=c++17", f"-I{HERE}"),
+            *(f"--cuda-path={self.cuda}", f"--cuda-gpu-arch={self.arch}"),
+            *(f"-fpass-plugin={self.prefix}/lib/gpubounds.so", "-Rpass=gpubounds"),
+            *("-fverify-intermediate-code", "-fno-caret-diagnostics", "-fno-crash-diagnostics"),
+            *("-Wno-unknown-cuda-version", "-Wno-c++11-narrowing"),
+        ]
+        if self.target == "gpu":
+            libraries = [f"-L{self.cuda}/lib64", "-lcudart_static", "-ldl", "-lrt", "-pthread"]
+            return [self.clang, *flags, *libraries]
+        script, double = HERE.parent / "Support/double_clang.py", self.prefix / "test/double"
+        return [sys.executable, script, "--clang", self.clang, "--double", double, *flags]
+
+
+@dataclass
+class Finding:
+    """A compile-time warning."""
+
+    line: int
+    text: str
+    noted_lines: set[int] = field(default_factory=set)
+
+
+@dataclass
+class Claims:
+    verdicts: dict[int, str] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Observed:
+    """One launch."""
+
+    variant: str
+    # Line 0 stands for a report that names no line of the batch.
+    reported: frozenset[int]
+    # "finished", "crashed" or "hung".
+    ending: str
+    output: str
+
+
+def build(tools: Toolchain, source: Path, level: int, program: Path) -> Claims:
+    claims = Claims()
+    open_finding = None
+    output = output_of(tools.command(source, level, program), 600)
+    source.with_suffix(".log").write_text(output)
+    for text in output.splitlines():
+        if not (match := DIAGNOSTIC.match(text)):
+            continue
+        line, severity, word = int(match[2]) if match[1] == str(source) else 0, match[3], match[4]
+        if severity == "note":
+            if open_finding:
+                open_finding.noted_lines.add(line)
+            continue
+        open_finding = None
+        if severity == "warning" and word:
+            claims.findings.append(open_finding := Finding(line, text))
+        elif word in VERDICTS:
+            # The compiler may split an access, and the fault may be in any part.
+            claims.verdicts[line] = max(word, claims.verdicts.get(line, word), key=VERDICTS.index)
+    return claims
+
+
+def observe(program: Path, plan: str) -> list[Observed]:
+    """Stops after a launch that ends the process."""
+    os.environ["GPUBOUNDS_OPTIONS"] = "trace=1:halt_on_error=0"
+    done = attempt([program], RUN_SECONDS, plan)
+    output, is_done, _ = done.output.partition("soundness: done\n")
+    start, *parts = output.split("soundness: launch\n")
+    endings = ["finished"] * len(parts)
+    if not is_done:
+        parts = parts or [start]
+        endings[-1:] = ["hung" if done.status is None else "crashed"]
+    observed = []
+    for part, ending in zip(parts, endings, strict=True):
+        trace = TRACE.search(part)
+        lines = frozenset(int(line or 0) for line in REPORT.findall(part))
+        observed.append(Observed(trace[1] if trace else "", lines, ending, part))
+    return observed
