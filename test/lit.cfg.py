@@ -61,6 +61,7 @@ config.environment["PATH"] = f"{Path(clang).resolve().parent}{os.pathsep}{os.env
 for variable in ("CUDA_VISIBLE_DEVICES", "HOME"):
     if variable in os.environ:
         config.environment[variable] = os.environ[variable]
+config.environment["CUDA_PATH"] = toolkit
 
 old_clangs = (shutil.which(f"clang++-{major}") for major in range(21, 13, -1))
 old_clang = next(filter(None, old_clangs), None)

@@ -120,17 +120,25 @@ ExprId FaultFinder::fixSymbols(ExprId Id, const Assignment &Values) {
 
 /// Prefers sizes that are neither tiny nor equal, as those hide differences.
 Solution FaultFinder::ordinaryLaunch(ExprId Condition) {
+  constexpr size_t MostWishes = 8;
   Condition = L.both(Launches.Premise, Condition);
-  ExprId Ordinary = Condition;
-  Wide Least = 37;
-  for (size_t I = 0; I < K.Fields.size(); ++I)
-    if (!K.Fields[I].IsPointer && K.Fields[I].Bytes > 1 &&
-        L[Launches.Fields[I]].Operation == Op::Input) {
-      Ordinary = L.both(Ordinary, L.within(Launches.Fields[I], Least, 1 << 20));
-      Least += 12;
+  std::vector<ExprId> Wishes;
+  ExprId All = Condition;
+  for (size_t I = 0; I < K.Fields.size() && Wishes.size() < MostWishes; ++I)
+    if (!K.Fields[I].IsPointer && K.Fields[I].Bytes > 1 && !L.asConstant(Launches.Fields[I])) {
+      Wishes.push_back(L.within(Launches.Fields[I], 37 + 12 * Wishes.size(), 1 << 20));
+      All = L.both(All, Wishes.back());
     }
-  Solution Found = Models.solve(Ordinary);
-  return Found || Ordinary == Condition ? Found : Models.solve(Condition);
+  Solution Found = Models.solve(All);
+  if (Found || Wishes.empty())
+    return Found;
+  Found = Models.solve(Condition);
+  for (size_t I = 0; Found && I < Wishes.size(); ++I)
+    if (Solution Better = Models.solve(L.both(Condition, Wishes[I]))) {
+      Condition = L.both(Condition, Wishes[I]);
+      Found = std::move(Better);
+    }
+  return Found;
 }
 
 bool FaultFinder::contractCanHold() {
