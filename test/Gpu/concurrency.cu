@@ -1,6 +1,6 @@
 // What needs kernels that really run beside the host and each other.
 // REQUIRES: gpu
-// RUN: %build -O2 %s -o %t
+// RUN: %build -O2 -isystem %toolkit/include/cccl %s -o %t
 
 // RUN: env GPUBOUNDS_OPTIONS=wait_ms=300 timeout 60 not %t spins 2>&1 | FileCheck %s --check-prefix=SPINS
 // SPINS: gpubounds: out-of-bounds write of 4 bytes in kernel waitForOwnWrite(

@@ -2,7 +2,7 @@
 // DEFINE: %{check} = %t 3 2>&1 | count 0 && \
 // DEFINE:   env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t 4 2>&1 | FileCheck %s
 // RUN: %build -O2 %s -o %t && %{check}
-// RUN: %if gpu %{ %build -O2 -fgpu-default-stream=per-thread -DCUDA_API_PER_THREAD_DEFAULT_STREAM %s -o %t && %{check} %}
+// RUN: %if gpu %{ %build -O2 -Xclang -fgpu-default-stream=per-thread -DCUDA_API_PER_THREAD_DEFAULT_STREAM %s -o %t && %{check} %}
 
 #include "Inputs/Helpers.h"
 

@@ -149,6 +149,24 @@ void helper() {
   finish();
 }
 
+// The optimiser would delete these accesses, or the whole kernel.
+// CHECK: gpubounds: out-of-bounds read of 4 bytes in kernel fixedIndex(
+// CHECK: read element 4 of Local, which has 4
+// CHECK: gpubounds: out-of-bounds read of 4 bytes in kernel fixedIndex(
+// CHECK: read element 2 of Primes, which has 2
+__device__ const int Primes[2] = {2, 3};
+KERNEL fixedIndex(int *Out) {
+  int Local[4] = {1, 2, 3, 4}, Last = 4;
+  Out[0] = Local[Last];
+  Out[1] = Primes[Last / 2];
+  Out[2] = 5;
+}
+void constants() {
+  int *Out = zeros(3);
+  fixedIndex<<<1, 1>>>(Out);
+  REQUIRE(fetch(Out + 2) == 5);
+}
+
 // CHECK:      gpubounds: null-pointer write of 4 bytes in kernel viaNull(
 // CHECK-NEXT:   reports.cu:[[@LINE+2]]:
 // CHECK-NEXT:   used byte 12 of Missing, which is null
@@ -234,6 +252,7 @@ int main() {
   eachObject();
   eachAccess();
   helper();
+  constants();
   null();
   overflows();
   notPerformed();

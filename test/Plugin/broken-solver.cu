@@ -1,8 +1,9 @@
 // Without a solver the checks stay, there is one message, and the build goes on.
 // RUN: split-file %s %t && chmod +x %t/hangs %t/dies %t/babbles
 // DEFINE: %{solver} =
+// DEFINE: %{timeout} = 300
 // DEFINE: %{check} = %remarks -Werror %t/kernels.cu -mllvm -gpubounds-solver=%t/%{solver} \
-// DEFINE:   -mllvm -gpubounds-solver-timeout=300 2> %t/err && \
+// DEFINE:   -mllvm -gpubounds-solver-timeout=%{timeout} 2> %t/err && \
 // DEFINE:   FileCheck %s -DSOLVER=%{solver} --implicit-check-not=warning: < %t/err
 
 // RUN: %remarks %t/kernels.cu 2>&1 | FileCheck %s --check-prefix=WORKS
@@ -14,6 +15,8 @@
 // RUN: %{check}
 // REDEFINE: %{solver} = dies
 // RUN: %{check}
+// A slow start must not pass for a hang.
+// REDEFINE: %{timeout} = 20000
 // REDEFINE: %{solver} = babbles
 // RUN: %{check}
 // CHECK-COUNT-2: remark: gpubounds: checked: write

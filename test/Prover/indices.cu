@@ -34,15 +34,6 @@ KERNEL guards() {
     A[I] = 6; // proved
   if (U <= 64 && U != 64 - OFF)
     A[U] = 7; // proved
-  if (U < 32 || U == 63 + OFF)
-    A[U] = 8; // proved
-}
-
-KERNEL related() {
-  int I = any<int>();
-  int N = any<int>();
-  if (0 <= I && I < N && N <= 64 + OFF)
-    A[I] = 1; // proved
 }
 
 KERNEL earlyReturn() {
@@ -57,15 +48,6 @@ KERNEL elseBranch() {
     Block[TID - 64] = 1; // proved
   else
     A[TID + 2 * OFF] = 2; // proved
-}
-
-KERNEL switched() {
-  int I = any<int>();
-  switch (I) {
-  case 3:
-  case 63 + OFF:
-    A[I] = 1; // proved
-  }
 }
 
 KERNEL arithmetic() {

@@ -54,6 +54,14 @@ TEST(Expr, ExponentIsClamped) {
   EXPECT_EQ(apply(Op::Pow2, 500), pow2(63));
 }
 
+TEST(Expr, WrapsAsTheMachineDoes) {
+  for (int Value = -600; Value <= 600; ++Value) {
+    EXPECT_EQ(apply(Op::Wrap, Value, -128, 256), int8_t(Value)) << Value;
+    EXPECT_EQ(apply(Op::Wrap, Value, 0, 256), uint8_t(Value)) << Value;
+  }
+  EXPECT_FALSE(apply(Op::Wrap, Largest, -128, 256));
+}
+
 TEST(Expr, ZeroIsTrue) {
   EXPECT_EQ(apply(Op::Select, 0, 1, 2), 1);
   EXPECT_EQ(apply(Op::Select, -1, 1, 2), 2);

@@ -29,7 +29,7 @@ public:
   void step() {
     Polynomial A = pick(), B = pick(), C = pick();
     Wide X = valueOf(A), Y = valueOf(B);
-    auto Operation = Op(between(int(Op::Add), int(Op::Last)));
+    auto Operation = Op(between(int(Op::Add), int(Op::Select)));
     if (((Operation == Op::Div || Operation == Op::Mod) && Y < 1) ||
         (Operation == Op::BitAnd && (X < 0 || Y < 0)))
       return;

@@ -1,0 +1,28 @@
+// Guards that give no single bound on the index itself.
+// RUN: %verdicts %s %remarks
+
+#include "Inputs/Any.h"
+
+__device__ int A[64];
+
+KERNEL either() {
+  unsigned U = any<unsigned>();
+  if (U < 32 || U == 63 + OFF)
+    A[U] = 1; // proved
+}
+
+KERNEL related() {
+  int I = any<int>();
+  int N = any<int>();
+  if (0 <= I && I < N && N <= 64 + OFF)
+    A[I] = 1; // proved
+}
+
+KERNEL switched() {
+  int I = any<int>();
+  switch (I) {
+  case 3:
+  case 63 + OFF:
+    A[I] = 1; // proved
+  }
+}
