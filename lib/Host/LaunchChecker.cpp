@@ -121,7 +121,12 @@ void LaunchChecker::check(Module &M, FunctionAnalysisManager &FAM,
   // A helper's launches are judged in its callers, which know more.
   SmallVector<Function *> Roots;
   for (Function &F : M)
- if (Launching.contains(&F) && !Kernels.count(&F) && none_of(F.users(), [&](User *U) { auto *Call = dyn_cast<CallBase>(U); return Call && Call->getFunction() != &F; })) Roots.push_back(&F);
+    if (Launching.contains(&F) && !Kernels.count(&F) &&
+        none_of(F.users(), [&](User *U) {
+          auto *Call = dyn_cast<CallBase>(U);
+          return Call && Call->getFunction() != &F;
+        }))
+      Roots.push_back(&F);
 
   auto ShouldInline = [&](const Function &F) {
     if (Relevant.contains(const_cast<Function *>(&F)))

@@ -125,8 +125,10 @@ Solution FaultFinder::ordinaryLaunch(ExprId Condition) {
   std::vector<ExprId> Wishes;
   ExprId All = Condition;
   for (size_t I = 0; I < K.Fields.size() && Wishes.size() < MostWishes; ++I)
-    if (!K.Fields[I].IsPointer && K.Fields[I].Bytes > 1 && !L.asConstant(Launches.Fields[I])) {
-      Wishes.push_back(L.within(Launches.Fields[I], 37 + 12 * Wishes.size(), 1 << 20));
+    if (!K.Fields[I].IsPointer && K.Fields[I].Bytes > 1 &&
+        !L.asConstant(Launches.Fields[I])) {
+      Wishes.push_back(
+          L.within(Launches.Fields[I], 37 + 12 * Wishes.size(), 1 << 20));
       All = L.both(All, Wishes.back());
     }
   Solution Found = Models.solve(All);

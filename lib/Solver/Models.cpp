@@ -49,29 +49,35 @@ static std::string termOf(const Expr &E) {
   }
 }
 
-/// Defines each expression as a number and as a truth value.
+/// Binds each expression as a number and as a truth value. Z3 would keep a
+/// define-fun for ever, and put it in every later model.
 static std::string queryOf(const ExprList &Exprs) {
-  std::string Text;
+  std::string Declarations, Bindings, Goal = truthName(Exprs.size() - 1);
+  size_t Open = 0;
+  auto Bind = [&](const std::string &Name, const std::string &Value) {
+    Bindings += "(let ((" + Name + " " + Value + "))\n";
+    ++Open;
+  };
   for (ExprId Id = 0; Id < Exprs.size(); ++Id) {
     const Expr &E = Exprs[Id];
     std::string Name = termName(Id);
     if (E.Operation == Op::Input || E.Operation == Op::BitAnd)
-      Text += "(declare-const " + Name + " Int)";
+      Declarations += "(declare-const " + Name + " Int)\n";
     else
-      Text += "(define-fun " + Name + " () Int " + termOf(E) + ")";
+      Bind(Name, termOf(E));
     // Only bounded: a solution is evaluated exactly before it is believed.
     for (unsigned I = 0; E.Operation == Op::BitAnd && I < 2; ++I)
-      Text += "(assert (=> " + truthName(E.Operands[I]) + " (<= 0 " + Name +
-              " " + termName(E.Operands[I]) + ")))";
-    Text += "(define-fun " + truthName(Id) + " () Bool ";
+      Goal += " (=> " + truthName(E.Operands[I]) + " (<= 0 " + Name + " " +
+              termName(E.Operands[I]) + "))";
     if (E.Operation == Op::Min || E.Operation == Op::Max)
-      Text += (E.Operation == Op::Min ? "(and " : "(or ") +
-              truthName(E.Operands[0]) + " " + truthName(E.Operands[1]) +
-              "))\n";
+      Bind(truthName(Id), (E.Operation == Op::Min ? "(and " : "(or ") +
+                              truthName(E.Operands[0]) + " " +
+                              truthName(E.Operands[1]) + ")");
     else
-      Text += "(>= " + Name + " 0))\n";
+      Bind(truthName(Id), "(>= " + Name + " 0)");
   }
-  return Text + "(assert " + truthName(Exprs.size() - 1) + ")\n";
+  return Declarations + "(assert " + Bindings + "(and " + Goal + ")" +
+         std::string(Open, ')') + ")\n";
 }
 
 Solution ModelFinder::solve(ExprId Condition) {

@@ -20,9 +20,10 @@ public:
     Header >> Limit;
     z3::expr_vector Assertions =
         Context.parse_string(Request.c_str() + Request.find('\n') + 1);
-    if (Limit != CurrentLimit)
-      Core.set("rlimit", CurrentLimit = Limit);
-    Core.push();
+    // A new one each time, so that no answer depends on earlier ones. The
+    // default solver runs tactics that ignore their limits.
+    z3::solver Core(Context, z3::solver::simple());
+    Core.set("rlimit", Limit);
     for (const z3::expr &Assertion : Assertions)
       Core.add(Assertion);
     z3::check_result Result = Core.check();
@@ -35,15 +36,12 @@ public:
         Reply += std::string(" ") + Z3_get_numeral_string(Context, Value);
       }
     }
-    Core.pop();
+
     return Reply;
   }
 
 private:
   z3::context Context;
-  // The default solver runs tactics that ignore their limits.
-  z3::solver Core{Context, z3::solver::simple()};
-  unsigned CurrentLimit = 0;
 };
 
 /// Z3 may be deep in a query when the client is killed.
@@ -58,6 +56,8 @@ void exitWhenOrphaned(int Socket) {
 
 void serveSolver(int Socket) {
   std::thread(exitWhenOrphaned, Socket).detach();
+  // This complete procedure for nonlinear reals does not count its work.
+  z3::set_param("smt.arith.nl.nra", false);
   std::optional<Session> Current;
   while (std::optional<std::string> Request = receiveMessage(Socket, -1)) {
     std::string Reply;

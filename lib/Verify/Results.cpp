@@ -42,8 +42,9 @@ void printText(ArrayRef<KernelResult> Kernels, raw_ostream &Out) {
     Out << "\n";
   }
   Out << countOf(Kernels.size(), "kernel") << ": "
-      << Counts[size_t(Outcome::Proved)] << (Counts[size_t(Outcome::Proved)] == 1 ? " access" : " accesses") << " proved, "
-      << Counts[size_t(Outcome::Violated)] << " violated, "
+      << Counts[size_t(Outcome::Proved)]
+      << (Counts[size_t(Outcome::Proved)] == 1 ? " access" : " accesses")
+      << " proved, " << Counts[size_t(Outcome::Violated)] << " violated, "
       << Counts[size_t(Outcome::Undecided)] << " undecided\n";
 }
 

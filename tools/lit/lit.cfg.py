@@ -39,7 +39,9 @@ config.suffixes = [".cu"]
 if not config.test_exec_root:
     config.test_exec_root = os.path.join(tempfile.gettempdir(), f"gpubounds-lit-{os.getuid()}")
 # FileCheck and not lie beside the real clang.
-config.environment["PATH"] = os.pathsep.join([str(Path(clang).resolve().parent), os.environ["PATH"]])
+config.environment["PATH"] = os.pathsep.join(
+    [str(Path(clang).resolve().parent), os.environ["PATH"]]
+)
 for name in ("CUDA_PATH", "CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
