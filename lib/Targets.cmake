@@ -31,6 +31,10 @@ function(gpubounds_embed_bitcode target source)
       -c -emit-llvm ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${out}.bc
     COMMAND ${CMAKE_COMMAND} -DIN=${out}.bc -DOUT=${out}.inc -P ${PROJECT_SOURCE_DIR}/lib/Bytes.cmake
     DEPENDS ${source} DEPFILE ${out}.d VERBATIM)
+  # Never built. It puts SOURCE in compile_commands.json, for clang-tidy and editors.
+  add_library(${target}Embedded OBJECT EXCLUDE_FROM_ALL ${source})
+  target_compile_options(${target}Embedded PRIVATE ${ARGN})
+  target_link_libraries(${target}Embedded PRIVATE gpubounds_common)
   target_sources(${target} PRIVATE ${out}.inc)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

@@ -124,6 +124,7 @@ std::string Signature::parameterName(unsigned Param) const {
 
 std::vector<Field> Signature::declaredFields() const {
   std::vector<Field> All;
+  All.reserve(FromSource.size());
   for (const Declared &D : FromSource)
     All.push_back(D.Described);
   return All;

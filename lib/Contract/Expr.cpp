@@ -104,7 +104,7 @@ ExprId ExprBuilder::make(Op Operation, ExprId A, ExprId B, ExprId C) {
   if (Operation == Op::Select) {
     if (X || B == C)
       return X >= 0 ? B : C;
-  } else if (X && Y) {
+  } else if (X && Y && (Count < 3 || asConstant(C))) {
     if (std::optional<Wide> Folded =
             apply(Operation, *X, *Y, Count > 2 ? Exprs[C].Value : 0))
       return constant(*Folded);

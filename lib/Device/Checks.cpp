@@ -31,7 +31,7 @@ private:
   void restoreHarmlessFlags();
   Value *fails(const Check &C, IRBuilder<> &B);
   void record(const Check &C, Overflow Cause, IRBuilder<> &B);
-  BasicBlock *branch(const Check &C, OverflowTracer &Tracer);
+  Instruction *branch(const Check &C, OverflowTracer &Tracer);
 
   KernelVariant &Variant;
   const KernelProof &Proof;
@@ -103,8 +103,9 @@ void CheckInserter::record(const Check &C, Overflow Cause, IRBuilder<> &B) {
   Call->addFnAttr(Attribute::WillReturn);
 }
 
-/// Branches before the access, and gives the block for when the check passes.
-BasicBlock *CheckInserter::branch(const Check &C, OverflowTracer &Tracer) {
+/// Branches before the access, and gives the end of the path on which it is
+/// made.
+Instruction *CheckInserter::branch(const Check &C, OverflowTracer &Tracer) {
   auto *First = cast<Instruction>(Variant(C.Checked->First));
   IRBuilder<> B(First);
   Instruction *Bad, *Good;
@@ -117,7 +118,7 @@ BasicBlock *CheckInserter::branch(const Check &C, OverflowTracer &Tracer) {
   Allowed->splice(
       Allowed->begin(), First->getParent(), First->getIterator(),
       std::next(cast<Instruction>(Variant(C.Checked->Last))->getIterator()));
-  return Allowed;
+  return Good;
 }
 
 /// Gives zero for whatever \p Allowed computes, when it is skipped.
@@ -148,11 +149,12 @@ void CheckInserter::run(RiskyOperations &Operations) {
   OverflowTracer Tracer(Variant, Operations, IsSafe,
                         /*FollowsPhis=*/Trusted == Verdict::Proved);
   // Checks use earlier results too, so those are merged once all are in place.
-  SmallVector<BasicBlock *> Guarded;
+  SmallVector<Instruction *> Guarded;
   for (const Check &C : Checks)
     Guarded.push_back(branch(C, Tracer));
-  for (BasicBlock *Allowed : Guarded)
-    mergeResults(*Allowed);
+  // Last first, since a copy's second check lies inside its first.
+  for (Instruction *End : reverse(Guarded))
+    mergeResults(*End->getParent());
 }
 
 } // namespace

@@ -9,6 +9,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -60,9 +61,16 @@ private:
 
 GlobalVariable *DeviceInstrumenter::addGlobal(Constant *Content,
                                               bool IsConstant) {
-  return new GlobalVariable(
-      M, Content->getType(), IsConstant, GlobalValue::WeakODRLinkage, Content,
-      "", nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
+  // ptxas numbers visible globals first, so a visible one of ours would change
+  // how the originals address theirs.
+  auto *Global =
+      new GlobalVariable(M, Content->getType(), IsConstant,
+                         Options.IsRelocatable ? GlobalValue::WeakODRLinkage
+                                               : GlobalValue::InternalLinkage,
+                         Content, "", nullptr, GlobalValue::NotThreadLocal,
+                         NVPTXAS::ADDRESS_SPACE_GLOBAL);
+  appendToCompilerUsed(M, Global);
+  return Global;
 }
 
 std::string describeAccess(const Access &A, const Kernel &K) {

@@ -14,6 +14,8 @@ struct DeviceOptions {
   /// The prover's steps for each kernel. With none, every access is checked.
   int64_t Budget = 0;
   bool EmbedsSourceLines = true;
+  /// Whether the GPU code may yet be linked with more, as under -fgpu-rdc.
+  bool IsRelocatable = true;
   /// Where to write the descriptor, with its details, for the verifier.
   std::string DetailsFile;
 };

@@ -16,6 +16,10 @@ class ClangFrontend : public Frontend {
 public:
   explicit ClangFrontend(CompilerInstance &Compiler) : Compiler(Compiler) {}
 
+  bool isRelocatable() const override {
+    return Compiler.getLangOpts().GPURelocatableDeviceCode;
+  }
+
   bool isSystemHeader(StringRef Path) override {
     SourceManager &Sources = Compiler.getSourceManager();
     FileID File = fileAt(Path);

@@ -127,6 +127,7 @@ PreservedAnalyses GpuboundsPass::run(Module &M, ModuleAnalysisManager &MAM) {
           ? MAM.getResult<FrontendAnalysis>(M).Compiler
           : std::make_shared<DiskFrontend>(M.getContext());
   Options Chosen = Options::fromCommandLine();
+  Chosen.Device.IsRelocatable = Compiler->isRelocatable();
   SourceMap Sources(*Compiler);
   CompilerDiagnostics Out(*Compiler, Sources, M.getContext(),
                           Chosen.FindingsAreErrors);

@@ -16,6 +16,8 @@ namespace gpubounds {
 class Frontend : public SourceFiles {
 public:
   enum class Level : uint8_t { Note, Remark, Warning, Error };
+  /// True unless it is known that no device linker runs.
+  virtual bool isRelocatable() const { return true; }
   virtual void diagnose(Level Severity, const Location &Where,
                         llvm::StringRef Text) = 0;
 };

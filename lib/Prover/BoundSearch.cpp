@@ -96,7 +96,7 @@ bool BoundSearch::useGuards(const Goal &G, Bounds &Out) {
   for (const Scope *S = &G.Where; S && Depth++ < MostScopes; S = S->Parent) {
     auto [It, IsNew] = Consequences.try_emplace(S);
     if (IsNew)
-      It->second = consequencesOf(S->Guards, Atoms, Launches);
+      It->second = consequencesOf(*S, Atoms, Launches);
     for (const Consequence &C : It->second)
       if (C.Slack.top() == G.Atom)
         useFact(G, C, Out);

@@ -41,7 +41,7 @@ struct Consequence {
 };
 
 std::vector<Consequence>
-consequencesOf(const Facts &Guards, const AtomTable &Atoms, Samples &Launches);
+consequencesOf(const Scope &Own, const AtomTable &Atoms, Samples &Launches);
 
 class BoundSearch {
 public:

@@ -249,7 +249,8 @@ std::optional<Counterexample> FaultFinder::someFault(const Site &S) {
   Solution Found;
   for (Wide Most : {Wide(64), Wide(4096), pow2(70)}) {
     ExprId Bounded = L.all({Faults, L.atMost(Size, L.constant(Most))});
-    if ((Found = Models.solve(Bounded)) || L.asConstant(Size))
+    Found = Models.solve(Bounded);
+    if (Found || L.asConstant(Size))
       break;
   }
   if (!Found)

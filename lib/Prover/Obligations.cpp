@@ -79,18 +79,41 @@ bool Obligations::isProved(const Need &N, const Bound &B, const Scope &Where) {
   return Status == Answer::Unsat;
 }
 
-/// Where a guard on the launch's values fails, no thread gets to the need.
-void Obligations::addEscapes(const Scope &Where, Outcome &Result) {
-  constexpr unsigned MostEscapes = 8;
-  unsigned Added = 0, Depth = 0;
-  for (const Scope *S = &Where; S && Depth++ < MostScopes; S = S->Parent)
+/// The nearest guards that speak only of the launch's values.
+std::vector<const Fact *> Obligations::launchGuards(const Scope &Where) {
+  constexpr size_t MostGuards = 8;
+  std::vector<const Fact *> Guards;
+  unsigned Climbed = 0;
+  for (const Scope *S = &Where; S && Climbed++ < MostScopes; S = S->Parent)
     for (const Fact &Guard : S->Guards)
-      if (Guard.Slack.isUniform() && Added < MostEscapes &&
-          meetAll(Guard.Needs)) {
-        Result.AtLaunch->Ways.push_back({-Guard.Slack - 1});
-        Result.RestsOn |= Guard.Needs;
-        ++Added;
-      }
+      if (Guard.Slack.isUniform() && Guards.size() < MostGuards &&
+          meetAll(Guard.Needs))
+        Guards.push_back(&Guard);
+  return Guards;
+}
+
+/// A bound that is never negative, if \p Guards make \p B so.
+std::optional<Bound>
+Obligations::underLaunchGuards(const Bound &B, ArrayRef<const Fact *> Guards,
+                               unsigned Steps) {
+  if (Encoded.Atoms.isNeverNegative(B.Value))
+    return B;
+  AtomId Top = B.Value.top();
+  for (const Fact *Guard : Guards) {
+    if (!Steps || !Top || Guard->Slack.top() != Top)
+      continue;
+    std::optional<Polynomial> Times = B.Value.coefficientOf(Top).exactQuotient(
+        Guard->Slack.coefficientOf(Top));
+    if (!Times || !(Times->asConstant() > 0))
+      continue;
+    Bound Lower{B.Value - *Times * Guard->Slack, B.Why};
+    Lower.Why.Needs |= Guard->Needs;
+    Lower.Why.Atoms.insert(Top);
+    if (std::optional<Bound> Found =
+            underLaunchGuards(Lower, Guards, Steps - 1))
+      return Found;
+  }
+  return std::nullopt;
 }
 
 bool Obligations::prove(const Need &N, Outcome &Result) {
@@ -104,11 +127,20 @@ bool Obligations::prove(const Need &N, Outcome &Result) {
     return std::pair(A.Why.Needs.size(), A.Value) <
            std::pair(B.Why.Needs.size(), B.Value);
   });
-  for (const Bound &B : All)
-    if (wayOf(B).empty() && isProved(N, B, Where)) {
-      Result.RestsOn |= B.Why.Needs;
+  auto AlwaysHolds = [&](ArrayRef<const Fact *> Guards) {
+    return any_of(All, [&](const Bound &Found) {
+      std::optional<Bound> B = underLaunchGuards(Found, Guards, /*Steps=*/3);
+      if (!B || !wayOf(*B).empty() || !isProved(N, *B, Where))
+        return false;
+      Result.RestsOn |= B->Why.Needs;
       return true;
-    }
+    });
+  };
+  if (AlwaysHolds({}))
+    return true;
+  std::vector<const Fact *> Guards = launchGuards(Where);
+  if (!Guards.empty() && AlwaysHolds(Guards))
+    return true;
 
   Clause Left;
   Samples::Mask Covered;
@@ -126,8 +158,12 @@ bool Obligations::prove(const Need &N, Outcome &Result) {
   }
   if (Covered.none())
     return false;
+  // Where one of those guards fails, no thread gets to the need.
+  for (const Fact *Guard : Guards) {
+    Left.Ways.push_back({-Guard->Slack - 1});
+    Result.RestsOn |= Guard->Needs;
+  }
   Result.AtLaunch = std::move(Left);
-  addEscapes(Where, Result);
   return true;
 }
 

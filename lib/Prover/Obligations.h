@@ -32,7 +32,10 @@ private:
   bool prove(const Need &N, Outcome &Result);
   Clause::Way wayOf(const Bound &B) const;
   bool isProved(const Need &N, const Bound &B, const Scope &Where);
-  void addEscapes(const Scope &Where, Outcome &Result);
+  std::vector<const Fact *> launchGuards(const Scope &Where);
+  std::optional<Bound> underLaunchGuards(const Bound &B,
+                                         llvm::ArrayRef<const Fact *> Guards,
+                                         unsigned Steps);
 
   Encoder &Encoded;
   Solver &Z3;

@@ -52,14 +52,36 @@ static void project(const Consequence &Guard, const AtomTable &Atoms,
   }
 }
 
+/// What \p Guard and the earlier guards on the same loaded value say of others:
+/// i < n and n <= 64 bound i.
+static void chain(const Fact &Guard, const Scope &Own, const AtomTable &Atoms,
+                  std::vector<Consequence> &Out) {
+  AtomId Top = Guard.Slack.top();
+  std::optional<Wide> Rate = Guard.Slack.coefficientOf(Top).asConstant();
+  if (isUniform(Top) || Atoms[Top].Operation || (Rate != 1 && Rate != -1))
+    return;
+  unsigned Depth = 0;
+  for (const Scope *S = &Own; S && Depth++ < MostScopes; S = S->Parent)
+    for (const Fact &Other : S->Guards) {
+      if (Other.Slack.top() != Top || Out.size() >= MostPerGuard)
+        continue;
+      Consequence Sum{Guard.Slack + Other.Slack, {}, {}, {Guard.Needs}};
+      Sum.Why.Needs |= Other.Needs;
+      Sum.Why.Atoms.insert(Top);
+      if (Sum.Slack.top() < Top && !Sum.Slack.isUniform())
+        Out.push_back(std::move(Sum));
+    }
+}
+
 std::vector<Consequence>
-consequencesOf(const Facts &Guards, const AtomTable &Atoms, Samples &Launches) {
+consequencesOf(const Scope &Own, const AtomTable &Atoms, Samples &Launches) {
   std::vector<Consequence> All;
-  for (const Fact &Guard : Guards) {
-    std::vector<Consequence> Own;
+  for (const Fact &Guard : Own.Guards) {
+    std::vector<Consequence> Found;
     project({Guard.Slack, {}, {}, {Guard.Needs}}, Atoms, Launches,
-            DeepestProjection, Own);
-    append_range(All, Own);
+            DeepestProjection, Found);
+    chain(Guard, Own, Atoms, Found);
+    append_range(All, Found);
   }
   return All;
 }

@@ -88,9 +88,10 @@ void QueryWriter::define(AtomId Id) {
     if (!isUsable(F) || F.Slack.isTooLarge())
       continue;
     std::string Formula = notNegative(F.Slack);
-    if (!Atoms.isNeverNegative(F.Premise))
-      Formula = "(=> " + notNegative(F.Premise) + " " + Formula + ")";
-    require(Formula);
+    require(Atoms.isNeverNegative(F.Premise)
+                ? Formula
+                : (Twine("(=> ") + notNegative(F.Premise) + " " + Formula + ")")
+                      .str());
   }
   if (A.Cases.empty())
     return;

@@ -146,8 +146,7 @@ std::vector<std::string> describeClauses(const std::vector<Clause> &Clauses,
              ", or "));
   }
   std::vector<std::string> Result;
-  for (const auto &[IsAboutShape, Text] : Sorted)
-    Result.push_back(Text);
+  append_range(Result, make_second_range(Sorted));
   return Result;
 }
 

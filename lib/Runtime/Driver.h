@@ -38,6 +38,7 @@ public:
   bool load();
   const char *errorName(CUresult Error) const;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define GPUBOUNDS_DECLARE(Name) decltype(&::Name) Name = nullptr;
   GPUBOUNDS_DRIVER_CALLS(GPUBOUNDS_DECLARE)
 #undef GPUBOUNDS_DECLARE

@@ -73,10 +73,14 @@ std::optional<std::string> Solver::ask(const std::string &Request) {
   return std::nullopt;
 }
 
-/// A reply is "unsat", "unknown", or "sat" and then the values in decimal.
-static Answer parseReply(const std::string &Reply, size_t NumWanted) {
+/// A reply is "unsat", "unknown", "error ...", or "sat" and then the values in
+/// decimal.
+static std::optional<Answer> parseReply(const std::string &Reply,
+                                        size_t NumWanted) {
   if (Reply == "unsat")
-    return {Answer::Unsat, {}};
+    return Answer{Answer::Unsat, {}};
+  if (Reply == "unknown" || Reply.rfind("error ", 0) == 0)
+    return Answer();
   std::istringstream Words(Reply);
   std::string Word;
   if (!(Words >> Word) || Word != "sat")
@@ -84,15 +88,18 @@ static Answer parseReply(const std::string &Reply, size_t NumWanted) {
   Answer Result{Answer::Sat, {}};
   while (Words >> Word) {
     bool Negative = Word.front() == '-';
-    if (Word.size() > 37 ||
-        Word.find_first_not_of("0123456789", Negative) != std::string::npos)
+    if (Word.find_first_not_of("0123456789", Negative) != std::string::npos)
       return {};
+    if (Word.size() > 37)
+      return Answer();
     Wide Value = 0;
     for (char Digit : Word.substr(Negative))
       Value = Value * 10 + (Digit - '0');
     Result.Values.push_back(Negative ? -Value : Value);
   }
-  return Result.Values.size() == NumWanted ? Result : Answer();
+  if (Result.Values.size() != NumWanted)
+    return std::nullopt;
+  return Result;
 }
 
 Answer Solver::check(const std::string &Query,
@@ -102,9 +109,17 @@ Answer Solver::check(const std::string &Query,
     Request += " " + Name;
   Request += "\n" + Query;
   auto [It, IsNew] = Answers.try_emplace(Request);
-  if (IsNew)
-    if (std::optional<std::string> Reply = ask(Request))
-      It->second = parseReply(*Reply, Wanted.size());
+  std::optional<std::string> Reply = IsNew ? ask(Request) : std::nullopt;
+  if (!Reply)
+    return It->second;
+  if (std::optional<Answer> Parsed = parseReply(*Reply, Wanted.size())) {
+    It->second = std::move(*Parsed);
+  } else {
+    stop();
+    Problem = "the solver " + Options.WorkerPath +
+              " gives answers that make no sense; reinstall gpubounds, or "
+              "correct -mllvm -gpubounds-solver=PATH";
+  }
   return It->second;
 }
 

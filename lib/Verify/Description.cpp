@@ -165,7 +165,7 @@ ExprId DescriptionReader::bytes(ExpressionParser &P, const Object *Of) {
     Size = Of->ElementBytes;
   if (!Size)
     P.fail("expected a unit of known size, such as bytes, floats or elements",
-           Unit.data());
+           Unit.begin());
   return L.mul(Count, L.constant(Size));
 }
 
@@ -286,7 +286,7 @@ DescriptionReader::read(const std::vector<Statement> &Statements) {
   if (Example || Statements.empty())
     return Result;
   if (!Example.isImpossible())
-    return errorAt(Statements[0], Statements[0].Text.data(),
+    return errorAt(Statements[0], Statements[0].Text.begin(),
                    "the solver found no launch that meets this description; "
                    "give more of it as numbers");
   // Reading fewer statements shows which one is the first too many.
@@ -298,7 +298,7 @@ DescriptionReader::read(const std::vector<Statement> &Statements) {
     if (!Shorter)
       return Shorter.takeError();
   }
-  return errorAt(Statements[Blamed], Statements[Blamed].Text.data(),
+  return errorAt(Statements[Blamed], Statements[Blamed].Text.begin(),
                  "no launch meets this: it contradicts what comes before it, a "
                  "parameter's type or "
                  "the limits of a launch");

@@ -27,12 +27,12 @@ __global__ void shared(float *Y, const int *Index) {
   Y[threadIdx.x] = First[Index[0]] + Second[Index[1]] + Dynamic[Index[2]];
 }
 
-// No sinf: the address of its table moves to another slot of a constant bank.
+// sinf has a table, whose address has a slot in a constant bank.
 // The inliner favours a static function that has one caller.
 static __device__ float once(const float *X, int N) {
   float Sum = 0;
   for (int I = 0; I < N; ++I)
-    Sum += erff(X[I]) * Weights[I % 4];
+    Sum += sinf(X[I]) * Weights[I % 4];
   return Sum;
 }
 

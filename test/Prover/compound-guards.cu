@@ -1,4 +1,5 @@
-// Guards that give no single bound on the index itself.
+// Guards that give no single bound on the index itself. One side of an "or"
+// must not be taken for the whole.
 // RUN: %verdicts %s %remarks
 
 #include "Inputs/Any.h"
@@ -7,8 +8,8 @@ __device__ int A[64];
 
 KERNEL either() {
   unsigned U = any<unsigned>();
-  if (U < 32 || U == 63 + OFF)
-    A[U] = 1; // proved
+  if (U < 32 || U == 64)
+    A[U] = 1; // checked
 }
 
 KERNEL related() {
@@ -22,7 +23,7 @@ KERNEL switched() {
   int I = any<int>();
   switch (I) {
   case 3:
-  case 63 + OFF:
-    A[I] = 1; // proved
+  case 64:
+    A[I] = 1; // checked
   }
 }

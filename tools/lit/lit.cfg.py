@@ -1,4 +1,3 @@
-# ruff: noqa: F821
 """A lit configuration for keeping kernels verified. Load it from your own lit.cfg.py.
 
 Substitutions: %verify, %gpubounds, %cuda (clang with the plugin) and %cudart (its link flags).

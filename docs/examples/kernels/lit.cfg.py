@@ -1,4 +1,3 @@
-# ruff: noqa: F821
 # Run with: lit . --param gpubounds=PREFIX
 import os
 

@@ -50,7 +50,7 @@ public:
   };
   std::optional<CountedSite> siteOf(CUdeviceptr Counter);
 
-  const CUcontext Handle;
+  CUctx_st *const Handle;
   const uint64_t Id;
   Context *const Next;
   std::atomic<const abi::FaultLog *> Log{nullptr};

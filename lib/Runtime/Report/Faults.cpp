@@ -106,7 +106,8 @@ std::vector<Fault> FaultCollector::read(Context &C, bool IsIdle) {
           First.Count += F.Count;
       continue;
     }
-    if ((F.Launch = Past.find(F.Record.Launch)))
+    F.Launch = Past.find(F.Record.Launch);
+    if (F.Launch)
       F.LaunchedAt = Sites.describe(F.Launch->Where);
     if (const Buffer *B = F.buffer())
       F.AllocatedAt = Sites.describe(B->Owner.Where);
