@@ -34,7 +34,7 @@ HostModel::~HostModel() {
   LaunchMarker->eraseFromParent();
 }
 
-static StringRef cudaName(const Function *F) {
+static StringRef externalName(const Function *F) {
   StringRef Name = F && F->isDeclaration() ? F->getName() : "";
   Name.consume_back("_ptsz");
   return Name;
@@ -43,7 +43,7 @@ static StringRef cudaName(const Function *F) {
 bool HostModel::isAllocator(const Function &F) {
   return is_contained({"cudaMalloc", "cudaMallocManaged", "cudaMallocAsync",
                        "cudaMallocHost", "cudaHostAlloc"},
-                      cudaName(&F)) &&
+                      externalName(&F)) &&
          F.arg_size() >= 2 && F.getArg(1)->getType()->isIntegerTy(64);
 }
 
@@ -108,6 +108,23 @@ bool HostModel::markLaunch(CallBase &Call) {
   return true;
 }
 
+/// scanf and >> keep no pointer, so a size that they read is one unknown value
+/// from then on, not a new one at each use.
+static bool markInput(CallBase &Call) {
+  bool Changed = false;
+  for (Use &Argument : Call.args()) {
+    auto *Variable = dyn_cast<AllocaInst>(Argument);
+    if (!Variable || !Variable->getAllocatedType()->isIntegerTy())
+      continue;
+    IRBuilder<> B(&Call);
+    B.CreateStore(B.CreateFreeze(UndefValue::get(Variable->getAllocatedType())),
+                  Variable);
+    Argument = Constant::getNullValue(Variable->getType());
+    Changed = true;
+  }
+  return Changed;
+}
+
 /// Hands what <<<>>> pushes to the inlined stubs, which pop it.
 static bool connectConfigurations(ArrayRef<CallBase *> Pushes,
                                   ArrayRef<CallBase *> Pops) {
@@ -146,13 +163,15 @@ bool HostModel::insertMarkers(Function &Copy) {
       Calls.push_back(Call);
   bool Changed = false;
   for (CallBase *Call : Calls) {
-    StringRef Name = cudaName(Call->getCalledFunction());
+    StringRef Name = externalName(Call->getCalledFunction());
     if (isAllocator(*Call->getCalledFunction())) {
       markAllocation(*Call);
       Changed = true;
     } else if (Name == "cudaLaunchKernel" ||
                Name == "cudaLaunchCooperativeKernel") {
       Changed |= markLaunch(*Call);
+    } else if (Name.ends_with("scanf") || Name.starts_with("_ZNSirsER")) {
+      Changed |= markInput(*Call);
     } else if (Name == "__cudaPushCallConfiguration") {
       Pushes.push_back(Call);
     } else if (Name == "__cudaPopCallConfiguration") {
@@ -183,8 +202,8 @@ private:
           Addresses.try_emplace(V, Addresses.size() + 1).first->second *
           pow2(44)));
     if (auto *Call = dyn_cast<CallBase>(V);
-        Call &&
-        cudaName(Call->getCalledFunction()) == "__cudaPushCallConfiguration")
+        Call && externalName(Call->getCalledFunction()) ==
+                    "__cudaPushCallConfiguration")
       return exact(L.constant(0));
     return std::nullopt;
   }

@@ -6,7 +6,7 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -26,6 +26,24 @@ void addCallers(FunctionSet &Set) {
       if (auto *Call = dyn_cast<CallBase>(U);
           Call && Call->getFunction()->getName() != "__cuda_register_globals")
         Set.insert(Call->getFunction());
+}
+
+/// Whether \p F and all that it calls are small and defined here.
+bool isSmallThroughout(const Function &F,
+                       DenseMap<const Function *, bool> &Known) {
+  if (F.isDeclaration())
+    return F.isIntrinsic();
+  if (auto [It, IsNew] = Known.try_emplace(&F, false); !IsNew)
+    return It->second;
+  bool IsSmall =
+      F.getInstructionCount() <= SmallFunction &&
+      all_of(instructions(F), [&](const Instruction &I) {
+        const auto *Call = dyn_cast<CallBase>(&I);
+        return !Call || Call->doesNotReturn() ||
+               (Call->getCalledFunction() &&
+                isSmallThroughout(*Call->getCalledFunction(), Known));
+      });
+  return Known[&F] = IsSmall;
 }
 
 class LaunchChecker {
@@ -128,15 +146,13 @@ void LaunchChecker::check(Module &M, FunctionAnalysisManager &FAM,
         }))
       Roots.push_back(&F);
 
+  DenseMap<const Function *, bool> Closed;
   auto ShouldInline = [&](const Function &F) {
-    if (Relevant.contains(const_cast<Function *>(&F)))
-      return true;
-    // Not the standard library's containers, whose insides go on and on.
-    return F.getInstructionCount() <= SmallFunction &&
-           (!Sources.isInSystemHeader(F) ||
-            none_of(instructions(F), [](const Instruction &I) {
-              return isa<CallBase>(I) && !isa<IntrinsicInst>(I);
-            }));
+    // Of the standard library, accessors such as unique_ptr's, not containers.
+    return Relevant.contains(const_cast<Function *>(&F)) ||
+           (Sources.isInSystemHeader(F)
+                ? isSmallThroughout(F, Closed)
+                : F.getInstructionCount() <= SmallFunction);
   };
   HostModel Host(M, Kernels);
   Normalizer Copies(M, FAM, ShouldInline, LargestCopy,

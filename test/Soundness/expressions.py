@@ -35,7 +35,8 @@ def binary(left: Value, symbol: str, right: Value | int) -> Value:
 
 def extreme(name: str, left: Value, right: Value) -> Value:
     kind = common_type(left, right)
-    return Value(f"{name}({cast(kind, left)}, {cast(kind, right)})", kind)
+    # Always cast: long long with size_t gives a third type, which is as wide.
+    return Value(f"{name}(({kind}){left}, ({kind}){right})", kind)
 
 
 class Expressions:

@@ -76,7 +76,10 @@ std::optional<Allocation> Allocations::nearest(uint64_t Pointer,
   if (!Before && GranuleStart != Pointer)
     Before = holding(GranuleStart, Recent);
   std::optional<Allocation> After = holding(GranuleStart + Granule, Recent);
-  if (After && After->Start <= Pointer)
+  // Beside pinned memory lies pageable memory, which some GPUs can reach.
+  if (Before && Before->IsOnHost && Before->end() != Pointer)
+    Before.reset();
+  if (After && (After->Start <= Pointer || After->IsOnHost))
     After.reset();
   if (Before && After)
     return Pointer - Before->end() <= After->Start - Pointer ? Before : After;

@@ -5,6 +5,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
+#include <memory>
 
 #ifdef RIGHT
 #define PICK(Wrong, Right) (Right)
@@ -103,4 +105,25 @@ __global__ void rows(char *image, int pitch) {
 void overflow() {
   Owner<char> Image(size_t(4096) << 20);
   rows<<<32, 128>>>(Image.get(), 1 << 20);
+}
+
+struct Free {
+  void operator()(void *Pointer) const { cudaFree(Pointer); }
+};
+template <class T> std::unique_ptr<T, Free> allocate(size_t Bytes) {
+  void *Raw;
+  if (cudaMalloc(&Raw, Bytes) != cudaSuccess)
+    throw std::bad_alloc();
+  return std::unique_ptr<T, Free>(static_cast<T *>(Raw));
+}
+__global__ void ones(double *y, int n) {
+  // CHECK: certain.cu:[[@LINE+2]]:{{.*}} warning: gpubounds: out-of-bounds: write
+  if (THREAD < n)
+    y[THREAD] = 1;
+}
+void sizeFromInput() {
+  int N;
+  std::cin >> N;
+  auto Y = allocate<double>(N * PICK(sizeof(float), sizeof(double)));
+  ones<<<(N + 127) / 128, 128>>>(Y.get(), N);
 }
