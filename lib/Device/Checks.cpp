@@ -113,7 +113,12 @@ Instruction *CheckInserter::branch(const Check &C, OverflowTracer &Tracer) {
       fails(C, B), First, &Bad, &Good,
       MDBuilder(B.getContext()).createUnlikelyBranchWeights());
   B.SetInsertPoint(Bad);
-  record(C, Tracer.trace(C.Checked->Pointer, B), B);
+  // Tracing is most of a check's code, and so of a huge kernel's compile time.
+  constexpr size_t MostTraced = 256;
+  record(C,
+         Checks.size() <= MostTraced ? Tracer.trace(C.Checked->Pointer, B)
+                                     : Overflow::none(B),
+         B);
   BasicBlock *Allowed = Good->getParent();
   Allowed->splice(
       Allowed->begin(), First->getParent(), First->getIterator(),

@@ -119,7 +119,7 @@ Overflow OverflowTracer::test(Step S, IRBuilder<> &B) {
 Overflow OverflowTracer::trace(Value *V, bool IsReadSigned, IRBuilder<> &B) {
   SmallVector<Step> Steps;
   collect(V, IsReadSigned, DeepestOperand, Steps);
-  Overflow Earliest{B.getInt32(0), B.getInt64(0), B.getInt64(0)};
+  Overflow Earliest = Overflow::none(B);
   for (Step S : reverse(Steps)) {
     Overflow Here = test(S, B);
     Value *Happened = B.CreateIsNotNull(Here.Operation);

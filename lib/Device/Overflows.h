@@ -15,6 +15,10 @@ using RiskyOperations = llvm::SetVector<llvm::Instruction *>;
 /// As in FaultRecord.
 struct Overflow {
   llvm::Value *Operation, *Left, *Right;
+
+  static Overflow none(llvm::IRBuilder<> &B) {
+    return {B.getInt32(0), B.getInt64(0), B.getInt64(0)};
+  }
 };
 
 class OverflowTracer {

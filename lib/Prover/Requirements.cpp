@@ -1,5 +1,6 @@
 #include "Prover/Requirements.h"
 
+#include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <set>
@@ -112,6 +113,11 @@ std::string Describer::condition(const Polynomial &Slack) const {
                         : " has at least " + amount(Needed, &O) + " before it");
   }
   Polynomial Reduced = Slack.quotient(std::max<Wide>(Slack.content(), 1)), Less;
+  // blockDim.x*n >= 0 says no more than n >= 0.
+  if (Reduced.terms().size() == 1)
+    for (AtomId Id : Monomial(Reduced.terms()[0].Factors))
+      if (Atoms[Id].Range.Low > 0)
+        Reduced = Reduced.coefficientOf(Id);
   for (const auto &[Factors, Coefficient] : Reduced.terms())
     if (Coefficient < 0)
       Less = Less - Polynomial(Factors, Coefficient);
@@ -126,24 +132,29 @@ std::vector<std::string> describeClauses(const std::vector<Clause> &Clauses,
                                          const AtomTable &Atoms,
                                          const KernelAccesses &Kernel) {
   Describer Words(Atoms, Kernel);
-  // Sizes first, and within a clause the shortest way to meet it.
+  // Sizes come first. What is printed is enough, if not all that would do.
   std::set<std::pair<bool, std::string>> Sorted;
   for (const Clause &C : Clauses) {
-    std::set<std::tuple<bool, size_t, std::string>> Ways;
+    std::map<std::tuple<bool, size_t, std::string>, std::set<std::string>> Ways;
     for (const Clause::Way &Way : C.Ways) {
-      std::string Text = join(
-          map_range(Way,
-                    [&](const Polynomial &P) { return Words.condition(P); }),
-          " and ");
-      Ways.emplace(!Words.sizeIn(Way[0]), Text.size(), Text);
+      std::string Main = Words.condition(Way[0]);
+      std::set<std::string> Side;
+      for (const Polynomial &P : drop_begin(Way))
+        Side.insert(Words.condition(P));
+      Ways.try_emplace({!Words.sizeIn(Way[0]), Main.size(), Main}, Side);
     }
+    const auto &[Shortest, Side] = *Ways.begin();
+    for (const std::string &Condition : Side)
+      Sorted.emplace(true, Condition);
+    auto [IsAboutShape, Length, Text] = Shortest;
     // It goes without saying, though the runtime still tests it.
-    if (StringRef(std::get<2>(*Ways.begin())).ends_with("before its buffer"))
+    if (StringRef(Text).ends_with("before its buffer"))
       continue;
-    Sorted.emplace(
-        std::get<0>(*Ways.begin()),
-        join(map_range(Ways, [](const auto &Way) { return std::get<2>(Way); }),
-             ", or "));
+    for (const auto &[Other, Own] : drop_begin(Ways))
+      if (set_is_subset(Own, Side) &&
+          !StringRef(std::get<2>(Other)).contains("floor("))
+        Text.append(", or ").append(std::get<2>(Other));
+    Sorted.emplace(IsAboutShape, Text);
   }
   std::vector<std::string> Result;
   append_range(Result, make_second_range(Sorted));

@@ -115,8 +115,15 @@ void Runtime::afterCall() {
 }
 
 void Runtime::beforeReset() {
-  if (isActive())
-    Faults.drain();
+  if (!isActive() || !Known.first())
+    return;
+  Faults.drain();
+  unsigned long long Id = 0;
+  if (Cuda.cuCtxGetId(nullptr, &Id) == CUDA_SUCCESS)
+    for (Context *C = Known.first(); C; C = C->Next)
+      if (C->Id == Id)
+        C->WasReset = true;
+  Launches.invalidate();
 }
 
 } // namespace gpubounds

@@ -8,26 +8,32 @@ using namespace llvm;
 
 namespace gpubounds {
 
-std::vector<DescriptionLine> commentsAbove(StringRef Source,
-                                           const Location &Kernel) {
+std::vector<DescriptionLine> commentsBeside(StringRef Source,
+                                            const Location &Kernel) {
   Source.consume_front("\xEF\xBB\xBF");
   SmallVector<StringRef> Lines;
   Source.split(Lines, '\n');
+  // Between its neighbours' code and its own first statement.
+  auto Code = [&](size_t Number) {
+    return Lines[Number - 1].split("//").first.trim();
+  };
+  auto HasStatement = [&](size_t Number) {
+    return Code(Number).starts_with("#") ||
+           Code(Number).find_first_of(";}") != StringRef::npos;
+  };
+  size_t First = std::clamp<size_t>(Kernel.Line, 1, Lines.size()), Last = First;
+  while (First > 1 && !HasStatement(First - 1))
+    --First;
+  while (Last < Lines.size() && !HasStatement(Last))
+    ++Last;
   std::vector<DescriptionLine> Found;
-  for (uint32_t Number = std::min<size_t>(Kernel.Line, Lines.size() + 1);
-       Number-- > 1;) {
-    StringRef Line = Lines[Number - 1], Text = Line.trim();
-    if (!Text.consume_front("//")) {
-      // Before the kernel's name may come its template head and attributes.
-      if (Text.starts_with("#") || Text.contains(';') || Text.contains('}'))
-        break;
-      continue;
-    }
-    Text = Text.ltrim("/ \t");
+  for (uint32_t Number = First; Number <= Last; ++Number) {
+    StringRef Line = Lines[Number - 1];
+    StringRef Text = Line.split("//").second.ltrim("/ \t").rtrim();
     if (Text.consume_front("gpubounds:"))
-      Found.insert(Found.begin(), {{Kernel.File, Number,
-                                    uint32_t(Text.data() - Line.data() + 1)},
-                                   Text.str()});
+      Found.push_back(
+          {{Kernel.File, Number, uint32_t(Text.data() - Line.data() + 1)},
+           Text.str()});
   }
   return Found;
 }

@@ -13,9 +13,9 @@ struct DescriptionLine {
   std::string Text;
 };
 
-/// The "// gpubounds:" comments in \p Source just above \p Kernel.
-std::vector<DescriptionLine> commentsAbove(llvm::StringRef Source,
-                                           const Location &Kernel);
+/// The "// gpubounds:" comments in \p Source above \p Kernel or at its start.
+std::vector<DescriptionLine> commentsBeside(llvm::StringRef Source,
+                                            const Location &Kernel);
 
 struct DescribedLaunch {
   LaunchFamily Family;

@@ -77,7 +77,7 @@ Expected<KernelResult> verifyKernel(const Kernel &K,
   if (!Source)
     return createFileError(Details.Where.File, Source.getError());
   std::vector<DescriptionLine> Lines =
-      commentsAbove((*Source)->getBuffer(), Details.Where);
+      commentsBeside((*Source)->getBuffer(), Details.Where);
   append_range(Lines, Given);
 
   Logic L;

@@ -26,8 +26,8 @@ __global__ void matmul(const float *a, const float *b, float *c, int m, int n, i
 
 // PROVED: kernel tile(int*): proved
 // PROVED: needs: dynamic shared memory holds at least 4*blockDim.x bytes
-// gpubounds: shared is blockDim.x ints, out holds 1 int
-__global__ void tile(int *out) {
+__global__ void tile(int *out) { // gpubounds: out holds 1 int
+  // gpubounds: shared is blockDim.x ints
   extern __shared__ int Values[];
   *out = Values[threadIdx.x];
 }

@@ -9,7 +9,7 @@ namespace gpubounds {
 Context &Contexts::get(CUcontext Handle, uint64_t Id) {
   std::lock_guard Guard(Lock);
   for (Context *C = first(); C; C = C->Next)
-    if (C->Id == Id)
+    if (C->Id == Id && !C->WasReset)
       return *C;
   First.store(new Context(Cuda, Handle, Id, first()),
               std::memory_order_release);

@@ -55,6 +55,8 @@ public:
   Context *const Next;
   std::atomic<const abi::FaultLog *> Log{nullptr};
   std::atomic<uint32_t> NumReported{0};
+  /// Its handles are void, whether or not the driver goes on using its id.
+  std::atomic<bool> WasReset{false};
 
 private:
   LoadedModule load(const Module &M, Modules &All) const;

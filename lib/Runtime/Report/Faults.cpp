@@ -15,8 +15,8 @@ public:
   CurrentContext(const Driver &Cuda, const Context &C)
       : Cuda(Cuda), Relaxed(Cuda) {
     unsigned long long Id = 0;
-    IsAlive = Cuda.cuCtxGetId(C.Handle, &Id) == CUDA_SUCCESS && Id == C.Id &&
-              Cuda.cuCtxPushCurrent(C.Handle) == CUDA_SUCCESS;
+    IsAlive = !C.WasReset && Cuda.cuCtxGetId(C.Handle, &Id) == CUDA_SUCCESS &&
+              Id == C.Id && Cuda.cuCtxPushCurrent(C.Handle) == CUDA_SUCCESS;
   }
   CurrentContext(const CurrentContext &) = delete;
   ~CurrentContext() {
@@ -61,7 +61,10 @@ bool FaultCollector::waitUntilIdle(const Context &C) const {
     return false;
   CUresult Status = Cuda.RecordWholeContext
                         ? Cuda.RecordWholeContext(C.Handle, Done)
-                        : Cuda.cuEventRecord(Done, nullptr);
+                        : CUDA_ERROR_NOT_SUPPORTED;
+  // The legacy stream waits for all others but the non-blocking ones.
+  if (Status != CUDA_SUCCESS)
+    Status = Cuda.cuEventRecord(Done, nullptr);
   auto Deadline = steady_clock::now() + milliseconds(Options.WaitMs);
   if (Status == CUDA_SUCCESS)
     while ((Status = Cuda.cuEventQuery(Done)) == CUDA_ERROR_NOT_READY &&
