@@ -93,7 +93,10 @@ void Runtime::atExit() {
     return;
   Faults.drain();
   IsInert = true;
-  Faults.failIfReported();
+  // glibc lets a handler change the status so, and still runs the other
+  // handlers and flushes the program's files.
+  if (Faults.hasReported())
+    std::exit(Options.ExitCode);
 }
 
 void Runtime::allocated(void *Pointer, uint64_t Bytes,

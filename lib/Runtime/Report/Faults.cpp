@@ -145,10 +145,9 @@ void FaultCollector::drain() {
   collect();
 }
 
-void FaultCollector::failIfReported() {
+bool FaultCollector::hasReported() {
   std::lock_guard Guard(Lock);
-  if (!ReportedLines.empty())
-    fail();
+  return !ReportedLines.empty();
 }
 
 void FaultCollector::fail() const {

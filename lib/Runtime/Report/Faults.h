@@ -22,8 +22,7 @@ public:
   void collect();
   /// Waits for the checked kernels that are running, then collects.
   void drain();
-  /// Ends the process if anything was ever reported.
-  void failIfReported();
+  bool hasReported();
 
 private:
   bool waitUntilIdle(const Context &C) const;
