@@ -24,7 +24,8 @@ endfunction()
 # gpubounds_embed_bitcode(TARGET SOURCE FLAG...): compiles SOURCE, which the plugin links into
 # users' code, to the list of bytes SOURCE.inc for TARGET to include.
 function(gpubounds_embed_bitcode target source)
-  set(out ${CMAKE_CURRENT_BINARY_DIR}/${source})
+  get_filename_component(stem ${source} NAME_WE)
+  set(out ${CMAKE_CURRENT_BINARY_DIR}/${stem}.cpp)
   add_custom_command(OUTPUT ${out}.inc
     COMMAND ${GPUBOUNDS_CLANG} -std=c++17 -O2 -Wall -fno-exceptions -fno-rtti ${ARGN}
       -I${PROJECT_SOURCE_DIR}/lib -MD -MF ${out}.d -MT ${out}.inc
@@ -32,9 +33,9 @@ function(gpubounds_embed_bitcode target source)
     COMMAND ${CMAKE_COMMAND} -DIN=${out}.bc -DOUT=${out}.inc -P ${PROJECT_SOURCE_DIR}/lib/Bytes.cmake
     DEPENDS ${source} DEPFILE ${out}.d VERBATIM)
   # Never built. It puts SOURCE in compile_commands.json, for clang-tidy and editors.
-  add_library(${target}Embedded OBJECT EXCLUDE_FROM_ALL ${source})
-  target_compile_options(${target}Embedded PRIVATE ${ARGN})
-  target_link_libraries(${target}Embedded PRIVATE gpubounds_common)
+  add_library(${target}${stem} OBJECT EXCLUDE_FROM_ALL ${source})
+  target_compile_options(${target}${stem} PRIVATE ${ARGN})
+  target_link_libraries(${target}${stem} PRIVATE gpubounds_common)
   target_sources(${target} PRIVATE ${out}.inc)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

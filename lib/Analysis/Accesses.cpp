@@ -1,5 +1,6 @@
 #include "Analysis/Accesses.h"
 #include "Analysis/CallEffects.h"
+#include "Normalize/Members.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
@@ -17,21 +18,29 @@ std::optional<uint64_t> Access::fixedLength() const {
   return std::nullopt;
 }
 
-static SmallVector<Access, 2> accessesOf(Instruction &I) {
+uint64_t memberBytes(const GetElementPtrInst &Step) {
+  return Step.getDataLayout().getTypeAllocSize(Step.getSourceElementType());
+}
+
+bool carriesBounds(const Argument &Param) {
+  return Param.getType()->isPointerTy() && !Param.hasByValAttr();
+}
+
+static Accesses accessesOf(Instruction &I, bool IsRelocatable) {
+  auto Typed = [&](AccessKind Kind, auto *Made, Type *Accessed) {
+    return Accesses{typedAccess(I, Kind, Made->getPointerOperand(), Accessed,
+                                Made->getAlign())};
+  };
   if (auto *Load = dyn_cast<LoadInst>(&I))
-    return {typedAccess(I, AccessKind::Read, Load->getPointerOperand(),
-                        Load->getType())};
+    return Typed(AccessKind::Read, Load, Load->getType());
   if (auto *Store = dyn_cast<StoreInst>(&I))
-    return {typedAccess(I, AccessKind::Write, Store->getPointerOperand(),
-                        Store->getValueOperand()->getType())};
+    return Typed(AccessKind::Write, Store, Store->getValueOperand()->getType());
   if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
-    return {typedAccess(I, AccessKind::Atomic, Update->getPointerOperand(),
-                        Update->getType())};
+    return Typed(AccessKind::Atomic, Update, Update->getType());
   if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
-    return {typedAccess(I, AccessKind::Atomic, Swap->getPointerOperand(),
-                        Swap->getNewValOperand()->getType())};
+    return Typed(AccessKind::Atomic, Swap, Swap->getNewValOperand()->getType());
   if (auto *Call = dyn_cast<CallBase>(&I))
-    return accessesOfCall(*Call);
+    return accessesOfCall(*Call, IsRelocatable);
   return {};
 }
 
@@ -84,11 +93,41 @@ void KernelAccesses::add(Access A) {
         (!All.empty() && extend(All.back(), A)))
       return;
     A.From = Pointers.originsOf(A.Pointer);
+  } else if (A.Kind == AccessKind::Call && A.isCheckable()) {
+    auto *Call = cast<CallBase>(A.First);
+    for (Argument &Param : Call->getCalledFunction()->args())
+      if (carriesBounds(Param))
+        Pointers.originsOf(Call->getArgOperand(Param.getArgNo()));
   }
   All.push_back(std::move(A));
 }
 
-KernelAccesses::KernelAccesses(Function &Clean)
+/// Code that takes an array's memory for a larger type, or moves through it by
+/// bytes, may mean the whole struct.
+void KernelAccesses::findMembers(Access &A) {
+  const DataLayout &DL = Clean.getDataLayout();
+  std::optional<uint64_t> Widest = A.fixedLength();
+  bool MovesByBytes = false;
+  for (Value *At = A.Pointer;
+       Widest && isa<GetElementPtrInst>(At) &&
+       Pointers.derivationOf(At).Kind == Derivation::Indexed;) {
+    auto *Step = cast<GetElementPtrInst>(At);
+    Type *Stepped = Step->getSourceElementType();
+    if (!structIndexedBy(*Step).empty()) {
+      uint64_t Element = DL.getTypeAllocSize(Step->getResultElementType());
+      if (*Widest <= Element && (!MovesByBytes || Element == 1))
+        A.Members.push_back(Step);
+    }
+    if (Stepped->isIntegerTy(8)) {
+      auto *Fixed = dyn_cast<ConstantInt>(Step->getOperand(1));
+      MovesByBytes |= !Fixed || Fixed->isNegative();
+    }
+    Widest = std::max<uint64_t>(*Widest, DL.getTypeAllocSize(Stepped));
+    At = Step->getPointerOperand();
+  }
+}
+
+KernelAccesses::KernelAccesses(Function &Clean, bool IsRelocatable)
     : Clean(Clean), Params(Clean), Pointers(Params) {
   // Reports show the scalar arguments, whether or not an index uses them.
   for (Argument &Param : Clean.args())
@@ -96,8 +135,10 @@ KernelAccesses::KernelAccesses(Function &Clean)
       Params.fieldOf(&Param);
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&Clean))
     for (Instruction &I : *Block)
-      for (Access &A : accessesOf(I))
+      for (Access &A : accessesOf(I, IsRelocatable))
         add(std::move(A));
+  for (Access &A : All)
+    findMembers(A);
 }
 
 } // namespace gpubounds

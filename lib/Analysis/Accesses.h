@@ -4,6 +4,8 @@
 #include "Analysis/Provenance.h"
 
 namespace llvm {
+class Argument;
+class GetElementPtrInst;
 class Instruction;
 } // namespace llvm
 
@@ -14,18 +16,34 @@ struct Access {
   /// one where SROA took the copy of a struct apart.
   llvm::Instruction *First = nullptr, *Last = nullptr;
   AccessKind Kind = AccessKind::Read;
+  /// Null for a call: of malloc, of free, or of a function that is not inlined.
   llvm::Value *Pointer = nullptr;
   llvm::Value *Length = nullptr; ///< In bytes.
   Origins From;                  ///< Unknown says why it cannot be checked.
+
+  unsigned Alignment = 1;
+  /// All of a warp's threads must make it, or none.
+  bool IsWarpWide = false;
+  /// The steps into arrays inside structs, which it must stay within too.
+  llvm::SmallVector<llvm::GetElementPtrInst *, 1> Members;
 
   bool isCheckable() const { return From.Unknown.empty(); }
   std::optional<uint64_t> fixedLength() const;
 };
 
-/// A kernel's clean copy and what is known about its memory.
+/// The size of the array that one of Access::Members indexes.
+uint64_t memberBytes(const llvm::GetElementPtrInst &Step);
+
+/// Whether a function's callers tell it what this parameter points into.
+bool carriesBounds(const llvm::Argument &Param);
+
+/// The clean copy of a kernel or a function, and what is known about its
+/// memory.
 class KernelAccesses {
 public:
-  explicit KernelAccesses(llvm::Function &Clean);
+  /// It adds to \p Clean only unused instructions, which spell out the pointer
+  /// and the length of a builtin or of inline PTX.
+  KernelAccesses(llvm::Function &Clean, bool IsRelocatable);
   KernelAccesses(const KernelAccesses &) = delete;
 
   llvm::Function &Clean;
@@ -38,6 +56,7 @@ public:
 private:
   void add(Access A);
   bool isPlainVariable(const Access &A);
+  void findMembers(Access &A);
 };
 
 } // namespace gpubounds

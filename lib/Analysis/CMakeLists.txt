@@ -1,2 +1,3 @@
-gpubounds_library(GpuboundsAnalysis Accesses.cpp CallEffects.cpp Provenance.cpp Signature.cpp SourceMap.cpp
-  USES GpuboundsContract gpubounds_llvm_headers)
+gpubounds_library(GpuboundsAnalysis Accesses.cpp CallEffects.cpp InlinePtx.cpp Provenance.cpp
+  PtxAccesses.cpp Signature.cpp SourceMap.cpp
+  USES GpuboundsContract GpuboundsNormalize)

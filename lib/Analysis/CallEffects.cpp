@@ -1,4 +1,6 @@
 #include "Analysis/CallEffects.h"
+#include "Analysis/PtxAccesses.h"
+#include "Normalize/IndirectCalls.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -8,16 +10,29 @@ using namespace llvm;
 
 namespace gpubounds {
 
-using Accesses = SmallVector<Access, 2>;
-
-Access typedAccess(Instruction &I, AccessKind Kind, Value *Pointer,
-                   Type *Accessed) {
-  return {&I, &I, Kind, Pointer,
-          ConstantInt::get(Type::getInt64Ty(I.getContext()),
-                           I.getDataLayout().getTypeStoreSize(Accessed))};
+Access sizedAccess(Instruction &I, AccessKind Kind, Value *Pointer,
+                   Value *Length, MaybeAlign Alignment) {
+  // A type may ask for more, but no common instruction does.
+  constexpr uint64_t Strictest = 16;
+  return {&I,
+          &I,
+          Kind,
+          Pointer,
+          Length,
+          {},
+          unsigned(std::min(Alignment.valueOrOne().value(), Strictest))};
 }
 
-static Accesses unchecked(CallBase &Call, StringRef Reason) {
+Access typedAccess(Instruction &I, AccessKind Kind, Value *Pointer,
+                   Type *Accessed, MaybeAlign Alignment) {
+  return sizedAccess(
+      I, Kind, Pointer,
+      ConstantInt::get(Type::getInt64Ty(I.getContext()),
+                       I.getDataLayout().getTypeStoreSize(Accessed)),
+      Alignment);
+}
+
+Accesses uncheckedCall(CallBase &Call, StringRef Reason) {
   return {{&Call, &Call, AccessKind::Call, nullptr, nullptr, {{}, Reason}}};
 }
 
@@ -42,10 +57,10 @@ static Accesses ofLibraryRoutine(CallBase &Call, Function &Callee) {
       continue;
     auto *Store = dyn_cast<StoreInst>(Param.user_back());
     if (!Store || Store->getPointerOperand() != &Param)
-      return unchecked(Call, "a math routine uses the pointer");
-    Result.push_back(typedAccess(Call, AccessKind::Write,
-                                 Call.getArgOperand(Param.getArgNo()),
-                                 Store->getValueOperand()->getType()));
+      return uncheckedCall(Call, "a math routine uses the pointer");
+    Result.push_back(typedAccess(
+        Call, AccessKind::Write, Call.getArgOperand(Param.getArgNo()),
+        Store->getValueOperand()->getType(), Store->getAlign()));
   }
   return Result;
 }
@@ -54,10 +69,10 @@ static Accesses ofIntrinsic(IntrinsicInst &Call) {
   if (auto *Block = dyn_cast<MemIntrinsic>(&Call)) {
     Accesses Result;
     if (auto *Copy = dyn_cast<MemTransferInst>(Block))
-      Result.push_back({&Call, &Call, AccessKind::Read, Copy->getRawSource(),
-                        Copy->getLength()});
-    Result.push_back({&Call, &Call, AccessKind::Write, Block->getRawDest(),
-                      Block->getLength()});
+      Result.push_back(sizedAccess(Call, AccessKind::Read, Copy->getRawSource(),
+                                   Copy->getLength(), Copy->getSourceAlign()));
+    Result.push_back(sizedAccess(Call, AccessKind::Write, Block->getRawDest(),
+                                 Block->getLength(), Block->getDestAlign()));
     return Result;
   }
   StringRef Name = Call.getCalledFunction()->getName();
@@ -65,37 +80,64 @@ static Accesses ofIntrinsic(IntrinsicInst &Call) {
     return {};
   for (StringRef Texture : {"tex.", "tld4.", "suld.", "sust."})
     if (Name.starts_with(Texture))
-      return unchecked(Call, "it uses a texture or a surface");
+      return uncheckedCall(Call, "it uses a texture or a surface");
   if (Call.doesNotAccessMemory() || none_of(Call.args(), isPointer) ||
       Name.starts_with("prefetch"))
     return {};
   if (Name.starts_with("atomic.") || Name.starts_with("ldu."))
     return {typedAccess(
         Call, Name.starts_with("ldu.") ? AccessKind::Read : AccessKind::Atomic,
-        Call.getArgOperand(0), Call.getType())};
-  return unchecked(Call, "the extent of this builtin is not known");
+        Call.getArgOperand(0), Call.getType(),
+        Call.getDataLayout().getABITypeAlign(Call.getType()))};
+  return accessesOfPtxBuiltin(Call, Name);
 }
 
-Accesses accessesOfCall(CallBase &Call) {
-  if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
-    return ofIntrinsic(*Intrinsic);
-  if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
-    return StringRef(Asm->getAsmString()).contains('[')
-               ? unchecked(Call, "it is inline assembly")
-               : Accesses();
+bool entersProgram(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  if (!Callee)
+    return !Call.isInlineAsm();
+  return !Callee->isIntrinsic() && !isLibraryRoutine(*Callee) &&
+         !(Callee->isDeclaration() &&
+           is_contained(
+               {"vprintf", "__assertfail", "malloc", "free", "__nvvm_reflect"},
+               Callee->getName()));
+}
+
+static Accesses ofProgramFunction(CallBase &Call, bool IsRelocatable) {
   Function *Callee = Call.getCalledFunction();
   if (!Callee)
-    return unchecked(Call, "the function is called through a pointer");
-  if (isLibraryRoutine(*Callee))
-    return ofLibraryRoutine(Call, *Callee);
-  if (Call.doesNotAccessMemory() ||
-      is_contained(
-          {"vprintf", "__assertfail", "malloc", "free", "__nvvm_reflect"},
-          Callee->getName()))
+    return isPromotionFallback(Call) && !IsRelocatable
+               ? Accesses()
+               : uncheckedCall(Call,
+                               "the function is called through a pointer, "
+                               "and its targets are not all known");
+  if (Call.doesNotAccessMemory())
     return {};
-  return unchecked(Call, Callee->isDeclaration()
-                             ? "the function is defined in another file"
-                             : "the function is recursive or too large");
+  if (Callee->isVarArg())
+    return uncheckedCall(Call, "the function is variadic");
+  if (Callee->isInterposable())
+    return uncheckedCall(Call, "the linker may replace the function");
+  if (Callee->isDeclaration() &&
+      (!IsRelocatable || Callee->getName().ltrim('_').starts_with("cuda")))
+    return uncheckedCall(Call, "the function is defined in another file");
+  return {{&Call, &Call, AccessKind::Call}};
+}
+
+Accesses accessesOfCall(CallBase &Call, bool IsRelocatable) {
+  if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&Call))
+    return ofIntrinsic(*Intrinsic);
+  if (Call.isInlineAsm())
+    return accessesOfInlinePtx(Call);
+  if (entersProgram(Call))
+    return ofProgramFunction(Call, IsRelocatable);
+  Function &Callee = *Call.getCalledFunction();
+  if (isLibraryRoutine(Callee))
+    return ofLibraryRoutine(Call, Callee);
+  if (isDeviceMalloc(Call))
+    return {{&Call, &Call, AccessKind::Allocate}};
+  if (Callee.getName() == "free" && Call.arg_size() == 1)
+    return {{&Call, &Call, AccessKind::Free}};
+  return {};
 }
 
 } // namespace gpubounds

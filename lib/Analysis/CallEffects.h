@@ -3,6 +3,8 @@
 
 #include "Analysis/Accesses.h"
 
+#include "llvm/Support/Alignment.h"
+
 namespace llvm {
 class CallBase;
 class Type;
@@ -10,15 +12,24 @@ class Type;
 
 namespace gpubounds {
 
-Access typedAccess(llvm::Instruction &I, AccessKind Kind, llvm::Value *Pointer,
-                   llvm::Type *Accessed);
+using Accesses = llvm::SmallVector<Access, 2>;
 
-llvm::SmallVector<Access, 2> accessesOfCall(llvm::CallBase &Call);
+Access sizedAccess(llvm::Instruction &I, AccessKind Kind, llvm::Value *Pointer,
+                   llvm::Value *Length, llvm::MaybeAlign Alignment);
+Access typedAccess(llvm::Instruction &I, AccessKind Kind, llvm::Value *Pointer,
+                   llvm::Type *Accessed, llvm::MaybeAlign Alignment);
+Accesses uncheckedCall(llvm::CallBase &Call, llvm::StringRef Reason);
+
+/// Under \p IsRelocatable, other files may supply functions.
+Accesses accessesOfCall(llvm::CallBase &Call, bool IsRelocatable);
 
 /// False for NVIDIA's floating-point routines, which are trusted and large.
 bool isWorthInlining(const llvm::Function &Callee);
 
 /// Whether \p Callee is part of NVIDIA's libdevice.
 bool isLibraryRoutine(const llvm::Function &Callee);
+
+/// Whether \p Call may run code that is part of the program.
+bool entersProgram(const llvm::CallBase &Call);
 
 } // namespace gpubounds

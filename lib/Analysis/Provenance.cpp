@@ -164,6 +164,27 @@ static std::optional<Object> describeGlobal(const GlobalVariable &Global) {
   return O;
 }
 
+bool isDeviceMalloc(const Value &V) {
+  const auto *Call = dyn_cast<CallBase>(&V);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && Callee->isDeclaration() && Callee->getName() == "malloc" &&
+         Call->arg_size() == 1 && Call->getType()->isPointerTy();
+}
+
+/// Only an address in global memory can be looked up.
+std::optional<Object> Provenance::describeLoaded(Value *Root) {
+  if (!Root->getType()->isPointerTy() || isa<GlobalValue>(Root) ||
+      Root->getType()->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_GLOBAL)
+    return std::nullopt;
+  Object O{ObjectKind::Loaded, "the buffer behind its pointer"};
+  if (auto *Load = dyn_cast<LoadInst>(Root))
+    if (auto It = ObjectAt.find(stripIndexing(Load->getPointerOperand()));
+        It != ObjectAt.end() && It->second &&
+        Objects[*It->second].Kind != ObjectKind::Loaded)
+      O.Name = "the buffer that " + Objects[*It->second].Name + " leads to";
+  return O;
+}
+
 std::optional<Object> Provenance::describe(Value *Root) {
   if (std::optional<unsigned> Index = Params.fieldOf(Root))
     return Params.bufferOf(*Index);
@@ -176,9 +197,15 @@ std::optional<Object> Provenance::describe(Value *Root) {
                   Params.parameterName(Param->getArgNo()), 0,
                   Param->getParent()->getDataLayout().getTypeAllocSize(
                       Param->getParamByValType())};
+  if (auto *Param = dyn_cast<Argument>(Root))
+    return Object{ObjectKind::Argument,
+                  "what " + Params.parameterName(Param->getArgNo()) +
+                      " points to"};
+  if (isDeviceMalloc(*Root))
+    return Object{ObjectKind::Heap, "a block from malloc"};
   auto *Local = dyn_cast<AllocaInst>(Root);
   if (!Local)
-    return std::nullopt;
+    return describeLoaded(Root);
   const DataLayout &DL = Local->getDataLayout();
   std::optional<TypeSize> Size = Local->getAllocationSize(DL);
   if (!Size)
@@ -207,13 +234,10 @@ std::optional<unsigned> Provenance::objectAt(Value *Root) {
 }
 
 static StringRef whyUnknown(const Value *Root) {
-  if (isa<LoadInst, ExtractValueInst, ExtractElementInst>(Root))
-    return "its pointer was loaded from memory";
-  if (isa<CallBase>(Root))
-    return "its pointer was returned by a call";
-  if (isa<GlobalValue, AllocaInst>(Root))
-    return "the size of its array is not known";
-  return "its pointer was made from an integer";
+  return isa<GlobalValue, AllocaInst>(Root)
+             ? "the size of its array is not known"
+             : "its pointer is a bare address in shared, constant or local "
+               "memory";
 }
 
 Origins Provenance::originsOf(Value *Pointer) {

@@ -36,6 +36,11 @@ public:
   std::optional<unsigned> objectAt(llvm::Value *Root);
   Origins originsOf(llvm::Value *Pointer);
 
+  bool isRootOf(llvm::Value *V, const Origins &From) const {
+    std::optional<unsigned> Found = ObjectAt.lookup(V);
+    return Found && llvm::is_contained(From.Objects, *Found);
+  }
+
   /// In the order in which they were met.
   const std::vector<Object> &objects() const { return Objects; }
   /// One of the values for which objectAt gives \p Object.
@@ -44,6 +49,7 @@ public:
 private:
   llvm::Value *addressIn(llvm::Value *Integer, unsigned Depth);
   std::optional<Object> describe(llvm::Value *Root);
+  std::optional<Object> describeLoaded(llvm::Value *Root);
 
   Signature &Params;
   std::vector<Object> Objects;
@@ -51,6 +57,9 @@ private:
   llvm::DenseMap<llvm::Value *, std::optional<unsigned>> ObjectAt;
   llvm::DenseMap<llvm::Value *, Origins> KnownOrigins;
 };
+
+/// Whether \p V is a call of the device's own malloc.
+bool isDeviceMalloc(const llvm::Value &V);
 
 /// The pointers between which a phi or a select chooses.
 llvm::SmallVector<llvm::Value *, 4> mergedValues(llvm::Value *Merge);

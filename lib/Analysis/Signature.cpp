@@ -70,6 +70,10 @@ void absorbNameAnnotations(Module &M) {
   }
 }
 
+bool isKernel(const Function &F) {
+  return F.getCallingConv() == CallingConv::PTX_Kernel;
+}
+
 unsigned mostThreads(const Function &Kernel) {
   unsigned Most = 0;
   bool IsMissing = Kernel.getFnAttribute("nvvm.maxntid")
@@ -151,7 +155,8 @@ static std::optional<Field> placeOf(const Value *V) {
     Param = dyn_cast<Argument>(
         Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
             Load->getDataLayout(), Offset, /*AllowNonInbounds=*/true));
-  if (!Param || Param->hasByValAttr() != (Load != nullptr))
+  if (!Param || Param->hasByValAttr() != (Load != nullptr) ||
+      !isKernel(*Param->getParent()))
     return std::nullopt;
 
   const DataLayout &DL = Param->getParent()->getDataLayout();

@@ -23,6 +23,8 @@ constexpr llvm::StringLiteral NamesAnnotation = "gpubounds.names:";
 /// Turns those annotations into metadata, which code generation ignores.
 void absorbNameAnnotations(llvm::Module &M);
 
+bool isKernel(const llvm::Function &F);
+
 /// The largest block that the hardware lets \p Kernel run in.
 unsigned mostThreads(const llvm::Function &Kernel);
 
@@ -30,6 +32,7 @@ unsigned mostThreads(const llvm::Function &Kernel);
 llvm::StringRef sourceName(const llvm::AllocaInst &Local);
 
 /// The fields that a clean copy of a kernel reads, numbered as they are met.
+/// Any other function has none.
 class Signature {
 public:
   explicit Signature(const llvm::Function &Kernel);

@@ -1,39 +1,13 @@
 // The layouts that instrumented programs share with the runtime. Binaries built
 // with one release run on the runtime of any later one, so members are only
-// ever appended. This is also compiled for the GPU, and so includes nothing.
+// ever appended.
 #pragma once
+
+#include "Contract/DeviceAbi.h"
 
 namespace gpubounds::abi {
 
-using U32 = __UINT32_TYPE__;
-using U64 = __UINT64_TYPE__;
-using I64 = __INT64_TYPE__;
-
 constexpr U32 Version = 1;
-
-// A variant takes the kernel's own parameters, then these as 64-bit integers:
-// the address of the FaultLog, the launch's number, and for each buffer, in the
-// order of the descriptor's objects, the bytes before its pointer and its size.
-
-/// The first bad access at a site.
-struct FaultRecord {
-  U32 IsComplete;
-  U32 Object;
-  U32 Operation; ///< One more than the operation that overflowed, or 0.
-  U32 Thread[3], Block[3];
-  U64 Counter; ///< The address of the site's count of faults.
-  U64 Launch;
-  I64 Offset; ///< From the start of the object.
-  U64 Bytes, ObjectBytes;
-  I64 Left, Right; ///< That operation's operands.
-};
-
-/// In host memory, so that it can be read whatever state the GPU is in.
-struct FaultLog {
-  static constexpr U32 Capacity = 1000;
-  U32 Count;
-  FaultRecord Records[Capacity];
-};
 
 struct KernelStub {
   const void *Function;
@@ -74,25 +48,87 @@ struct LaunchConfig {
   U32 NumAttributes;
 };
 
+// In what follows, a null stream is the legacy one. The shim has replaced it
+// where it meant the thread's own.
+
 struct Launch {
   const void *Function;
   void **Arguments;
   LaunchConfig Config;
   bool IsCooperative;
-  bool IsPerThread; ///< Stream 0 means the thread's own stream.
+  bool IsThroughDriver; ///< Function is the driver's handle.
+  /// cudaFuncGetName of the caller's own CUDA runtime, if it has one.
+  int (*GetName)(const char **Name, const void *Function);
 };
+
+/// A call of CUDA, which the runtime makes on the program's behalf.
+struct Call {
+  const char *Name;
+  const CallChain *Where;
+  /// Value is the size to allocate, or the pointer to free.
+  int (*Run)(const void *State, U64 Value);
+  const void *State;
+
+  int operator()(U64 Value = 0) const { return Run(State, Value); }
+};
+
+enum class MemoryKind : U32 { Device, Pool, Managed, Pinned, Pitched };
+
+struct AllocateCall : Call {
+  void **Pointer;
+  U64 Bytes;
+  MemoryKind Kind;
+  const U64 *Pitch;    ///< For pitched memory, Bytes counts rows of this size.
+  int (*ClearError)(); ///< cudaGetLastError, unless the call is the driver's.
+};
+
+struct FreeCall : Call {
+  void *Pointer;
+  MemoryKind Kind; ///< Pool if it is ordered in Stream.
+  void *Stream;
+};
+
+/// What a copy or a fill touches on one side.
+struct Span {
+  const void *Base;
+  U64 Offset, Bytes;
+  bool IsWritten;
+  bool IsOnDevice; ///< By what the call says.
+};
+
+/// The stream that stands for all of a device's work.
+constexpr U64 WholeDevice = ~U64(0);
 
 struct Runtime {
   void *(*AddModule)(const ModuleRecord *, U32 *CallSiteBase);
   void (*RemoveModule)(void *Module);
   /// False if the caller is to launch the original.
   bool (*LaunchVariant)(void *Module, const Launch *, const CallChain *);
-  U64 (*PaddedSize)(U64 Bytes);
-  void (*Allocated)(void *Pointer, U64 Bytes, const CallChain *);
-  void (*Freeing)(void *Pointer, const CallChain *);
-  void (*AfterCall)(int Status, const CallChain *);
-  void (*BeforeReset)();
-  void (*AttributesChanged)();
+  int (*Allocate)(const AllocateCall *);
+  int (*Free)(const FreeCall *);
+  int (*Transfer)(const Call *, const Span *, U32 NumSpans);
+  /// For a call that waits until a stream is idle, if it succeeds.
+  int (*Synchronise)(const Call *, U64 Stream);
+  void (*AfterCall)(int Status, const char *Name, const CallChain *);
+  void (*BeforeReset)(const CallChain *);
+  /// The program is about to ask how much memory is in use.
+  void (*BeforeMemoryQuery)();
+  /// A function's attributes or the access between devices may have changed.
+  void (*SettingsChanged)();
+
+  void (*GraphInstantiated)(void *Exec, void *Graph, U64 Flags,
+                            const CallChain *);
+  int (*LaunchGraph)(const Call *, void *Exec, void *Stream);
+  /// Child is null if the whole of Exec has taken Graph's parameters.
+  void (*GraphUpdated)(void *Exec, void *Child, void *Graph, const CallChain *);
+  void (*GraphKernelChanged)(void *Module, void *Exec, void *Node,
+                             const Launch *, const CallChain *);
+  /// Exec is about to be changed in a way that the runtime will not be told of.
+  void (*AbandonGraph)(void *Exec);
+  void (*BeforeExecDestroyed)(void *Exec);
+  void (*BeforeNodeDestroyed)(void *Node);
+  /// True if the runtime still needs the graph, and will destroy it later.
+  bool (*KeepsGraph)(void *Graph);
 };
 
 /// The runtime's one exported function. Null if \p Version is too new for it.

@@ -40,7 +40,8 @@ const char *name(Verdict V) {
 }
 
 const char *name(AccessKind Kind) {
-  constexpr const char *Names[] = {"read", "write", "atomic update", "call"};
+  constexpr const char *Names[] = {"read", "write",  "atomic update",
+                                   "call", "malloc", "free"};
   return Names[size_t(Kind)];
 }
 
@@ -52,7 +53,10 @@ const char *name(ObjectKind Kind) {
                                    "__device__ memory",
                                    "constant memory",
                                    "parameters",
-                                   "nothing"};
+                                   "nothing",
+                                   "device memory",
+                                   "the device heap",
+                                   "memory"};
   return Names[size_t(Kind)];
 }
 
@@ -64,6 +68,17 @@ const char *name(Variant V) {
 size_t Kernel::count(Verdict V) const {
   return std::count_if(Sites.begin(), Sites.end(),
                        [&](const Site &S) { return S.Result == V; });
+}
+
+bool Kernel::checks(AccessKind Kind) const {
+  return std::any_of(Sites.begin(), Sites.end(), [&](const Site &S) {
+    return S.Kind == Kind && S.Result == Verdict::Checked;
+  });
+}
+
+bool Kernel::has(ObjectKind Kind) const {
+  return std::any_of(Objects.begin(), Objects.end(),
+                     [&](const Object &O) { return O.Kind == Kind; });
 }
 
 Variant Kernel::variantFor(bool ContractHolds) const {
@@ -83,6 +98,10 @@ std::string countersSymbol(uint64_t Id) {
 std::string variantSymbol(const Kernel &K, Variant V, uint64_t Id) {
   return std::string("__gpubounds_") + name(V) + "_" + std::to_string(Id) +
          "_" + K.Symbol;
+}
+
+std::string checkedFunctionSymbol(std::string_view Function) {
+  return "__gpubounds_checked_v1_" + std::string(Function);
 }
 
 } // namespace gpubounds

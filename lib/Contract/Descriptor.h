@@ -34,8 +34,17 @@ enum class ObjectKind : uint8_t {
   Constant,
   Parameter, ///< A struct passed by value.
   Null,
-  Last = Null
+  Loaded,   ///< What a pointer leads to that has to be looked up on the GPU.
+  Heap,     ///< A block from malloc in device code.
+  Argument, ///< What a function's caller says that a parameter points into.
+  Last = Argument
 };
+
+/// Whether objects of this kind lie in the kernel's own arrays, whose addresses
+/// the toolchain chooses.
+constexpr bool isLaidOut(ObjectKind Kind) {
+  return Kind != ObjectKind::Buffer && Kind < ObjectKind::Loaded;
+}
 
 struct Object {
   ObjectKind Kind = ObjectKind::Buffer;
@@ -44,6 +53,8 @@ struct Object {
   uint64_t Bytes = 0;        ///< For an object of fixed size.
   uint32_t ElementBytes = 0; ///< 0 if not known.
   std::string ElementType;
+  /// What the contract needs of a buffer's pointer.
+  uint32_t Alignment = 1;
 };
 
 /// From strongest to weakest.
@@ -56,7 +67,15 @@ enum class Verdict : uint8_t {
   Last = Unchecked
 };
 
-enum class AccessKind : uint8_t { Read, Write, Atomic, Call, Last = Call };
+enum class AccessKind : uint8_t {
+  Read,
+  Write,
+  Atomic,
+  Call,
+  Allocate,
+  Free,
+  Last = Free
+};
 
 const char *name(Verdict V);
 const char *name(AccessKind Kind);
@@ -79,6 +98,8 @@ struct Site {
   AccessKind Kind = AccessKind::Read;
   Verdict Result = Verdict::Unchecked;
   std::optional<SiteModel> Model;
+  /// The struct whose array it indexes, if it does.
+  std::string Struct;
 };
 
 /// An operation in an index whose result may not fit its type.
@@ -92,9 +113,13 @@ enum class Variant : uint8_t { Original, Residual, Full };
 
 const char *name(Variant V);
 
+/// A kernel, or a function that kernels call and that could not be inlined.
 struct Kernel {
   std::string Symbol, Name;
-  uint32_t NumParams = 0;
+  std::vector<uint32_t> ParamBytes;
+  /// Where its sites start among the module's counters. Its objects are known
+  /// by the addresses of the same counters.
+  uint32_t FirstCounter = 0;
   std::vector<Field> Fields;
   std::vector<Object> Objects;
   std::vector<Site> Sites;
@@ -105,6 +130,10 @@ struct Kernel {
   ExprList Model;
 
   size_t count(Verdict V) const;
+  /// Whether it has a site of this kind that the variants attend to.
+  bool checks(AccessKind Kind) const;
+  bool has(ObjectKind Kind) const;
+  size_t numCounters() const { return std::max(Sites.size(), Objects.size()); }
   /// The cheapest variant that checks all that is not proved.
   Variant variantFor(bool ContractHolds) const;
 };
@@ -122,7 +151,7 @@ struct KernelDetails {
 /// One translation unit, compiled for one GPU architecture.
 struct Descriptor {
   std::string Architecture;
-  std::vector<Kernel> Kernels;
+  std::vector<Kernel> Kernels, Functions;
   std::vector<KernelDetails> Details; ///< By kernel, if they were asked for.
 };
 
@@ -131,6 +160,8 @@ struct Descriptor {
 std::string descriptorSymbol(uint64_t Id);
 std::string countersSymbol(uint64_t Id);
 std::string variantSymbol(const Kernel &K, Variant V, uint64_t Id);
+/// The checked copy of a function, under a name that other files can work out.
+std::string checkedFunctionSymbol(std::string_view Function);
 /// An empty kernel through which the runtime finds the loaded module.
 constexpr const char *AnchorSymbol = "__gpubounds_anchor";
 

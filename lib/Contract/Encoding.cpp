@@ -51,10 +51,11 @@ template <class Coder> void members(Coder &C, Field &F) {
   C(F.Name, F.Param, F.Offset, F.Bytes, F.IsSigned, F.IsPointer);
 }
 template <class Coder> void members(Coder &C, Object &O) {
-  C(O.Kind, O.Name, O.Field, O.Bytes, O.ElementBytes, O.ElementType);
+  C(O.Kind, O.Name, O.Field, O.Bytes, O.ElementBytes, O.ElementType,
+    O.Alignment);
 }
 template <class Coder> void members(Coder &C, Site &S) {
-  C(S.Where, S.Text, S.Kind, S.Result, S.Model);
+  C(S.Where, S.Text, S.Kind, S.Result, S.Model, S.Struct);
 }
 template <class Coder> void members(Coder &C, SiteModel &M) {
   C(M.MustReach, M.MayReach, M.Offset, M.Object, M.Bytes);
@@ -76,11 +77,11 @@ template <class Coder> void members(Coder &C, Expr &E) {
     C(E.Operands[I]);
 }
 template <class Coder> void members(Coder &C, Kernel &K) {
-  C(K.Symbol, K.Name, K.NumParams, K.Fields, K.Objects, K.Sites, K.Operations,
-    K.Contract, K.Model);
+  C(K.Symbol, K.Name, K.ParamBytes, K.FirstCounter, K.Fields, K.Objects,
+    K.Sites, K.Operations, K.Contract, K.Model);
 }
 template <class Coder> void members(Coder &C, Descriptor &D) {
-  C(D.Architecture, D.Kernels, D.Details);
+  C(D.Architecture, D.Kernels, D.Functions, D.Details);
 }
 
 class Writer {
@@ -213,11 +214,13 @@ bool isValid(const Kernel &K, const ExprList &Exprs) {
 /// Whether every index in \p K refers to something.
 bool isValid(const Kernel &K) {
   for (const Field &F : K.Fields)
-    if (F.Param >= K.NumParams ||
+    if (F.Param >= K.ParamBytes.size() ||
+        uint64_t(F.Offset) + F.Bytes > K.ParamBytes[F.Param] ||
         (F.Bytes != 1 && F.Bytes != 2 && F.Bytes != 4 && F.Bytes != 8))
       return false;
   for (const Object &O : K.Objects)
-    if (O.Kind == ObjectKind::Buffer && O.Field >= K.Fields.size())
+    if (!O.Alignment ||
+        (O.Kind == ObjectKind::Buffer && O.Field >= K.Fields.size()))
       return false;
   for (const Site &S : K.Sites)
     if (const std::optional<SiteModel> &M = S.Model;
@@ -226,6 +229,11 @@ bool isValid(const Kernel &K) {
          std::max({M->MustReach, M->MayReach, M->Offset}) >= K.Model.size()))
       return false;
   return isValid(K, K.Contract) && isValid(K, K.Model);
+}
+
+bool isValid(const std::vector<Kernel> &All) {
+  return std::all_of(All.begin(), All.end(),
+                     [](const Kernel &K) { return isValid(K); });
 }
 
 } // namespace
@@ -269,8 +277,7 @@ std::optional<Descriptor> decode(std::string_view Encoded,
   Descriptor D;
   Reader R(Encoded.substr(PayloadStart, Length - PayloadStart));
   R(D);
-  if (!R.readAll() || !std::all_of(D.Kernels.begin(), D.Kernels.end(),
-                                   [](const Kernel &K) { return isValid(K); }))
+  if (!R.readAll() || !isValid(D.Kernels) || !isValid(D.Functions))
     return std::nullopt;
   Problem.clear();
   return D;

@@ -1,3 +1,6 @@
-gpubounds_library(GpuboundsDevice Checks.cpp DevicePass.cpp Offsets.cpp Overflows.cpp Variants.cpp
+gpubounds_library(GpuboundsDevice
+  Calls.cpp Checks.cpp DevicePass.cpp Offsets.cpp Overflows.cpp Variants.cpp
   USES GpuboundsNormalize GpuboundsProver)
-gpubounds_embed_bitcode(GpuboundsDevice RecordFault.cpp --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib)
+foreach(source LookUp.cpp RecordFault.cpp)
+  gpubounds_embed_bitcode(GpuboundsDevice ${source} --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib)
+endforeach()

@@ -1,8 +1,10 @@
 #include "Device/DevicePass.h"
 #include "Analysis/CallEffects.h"
 #include "Contract/Encoding.h"
+#include "Device/Calls.h"
 #include "Device/Checks.h"
 #include "Normalize/Bitcode.h"
+#include "Normalize/Members.h"
 #include "Normalize/Normalizer.h"
 #include "Prover/KernelModel.h"
 
@@ -19,6 +21,9 @@ namespace {
 constexpr uint8_t RecordFaultBitcode[] = {
 #include "RecordFault.cpp.inc"
 };
+constexpr uint8_t LookUpBitcode[] = {
+#include "LookUp.cpp.inc"
+};
 constexpr unsigned LargestKernel = 200000;
 
 class DeviceInstrumenter {
@@ -30,12 +35,19 @@ public:
                          false)) {}
 
   void addKernel(Function &Original, Function &Clean);
+  void addFunction(Function &Original, Function &Clean);
   Error finish();
+
+  /// The functions that need a checked copy. Adding one may add more.
+  SetVector<Function *> Called;
 
 private:
   GlobalVariable *addGlobal(Constant *Content, bool IsConstant);
+  Kernel describe(Function &Original, KernelAccesses &Accesses,
+                  const KernelProof &Proof);
   void addVariants(KernelAccesses &Accesses, const KernelProof &Proof,
                    Kernel &K);
+  void addOperations(const RiskyOperations &Operations, Kernel &K);
   void remark(KernelAccesses &Accesses, const KernelProof &Proof,
               const Kernel &K);
 
@@ -56,7 +68,7 @@ private:
   GlobalVariable *Counts;
   Descriptor Described;
   SmallVector<UnnamedVariant> Variants;
-  unsigned NumSites = 0;
+  unsigned NumCounters = 0;
 };
 
 GlobalVariable *DeviceInstrumenter::addGlobal(Constant *Content,
@@ -99,9 +111,11 @@ void DeviceInstrumenter::remark(KernelAccesses &Accesses,
   for (const std::string &Key : InOrder) {
     const Access &A = Accesses.All[Weakest[Key]];
     const Judgement &J = Proof.Judgements[Weakest[Key]];
-    Out.remark(*A.First, J.Result,
-               describeAccess(A, K) + ", in kernel " + K.Name +
-                   (J.Reason.empty() ? "" : ": ") + J.Reason);
+    Out.remark(
+        *A.First, J.Result,
+        describeAccess(A, K) +
+            (isKernel(Accesses.Clean) ? ", in kernel " : ", in function ") +
+            K.Name + (J.Reason.empty() ? "" : ": ") + J.Reason);
   }
 }
 
@@ -113,10 +127,16 @@ void DeviceInstrumenter::addVariants(KernelAccesses &Accesses,
         std::pair(Variant::Full, Verdict::Proved)}) {
     if (K.variantFor(Kind == Variant::Residual) != Kind)
       continue;
-    KernelVariant Copy(Accesses);
-    insertChecks(Copy, Proof, Trusted, {Counts, NumSites}, Operations);
+    KernelVariant Copy(Accesses, {Counts, K.FirstCounter});
+    insertChecks(Copy, Proof, Trusted, Operations);
+    setLaunchBounds(Copy.function(), Options.IsRelocatable);
     Variants.push_back({&Copy.function(), Described.Kernels.size(), Kind});
   }
+  addOperations(Operations, K);
+}
+
+void DeviceInstrumenter::addOperations(const RiskyOperations &Operations,
+                                       Kernel &K) {
   for (Instruction *I : Operations)
     K.Operations.push_back(describeOperation(*I, Sources.locate(*I)));
 }
@@ -133,8 +153,41 @@ void DeviceInstrumenter::addDetails(KernelAccesses &Accesses,
   Described.Details.push_back(std::move(D));
 }
 
+Kernel DeviceInstrumenter::describe(Function &Original,
+                                    KernelAccesses &Accesses,
+                                    const KernelProof &Proof) {
+  Kernel K;
+  K.Symbol = Original.getName();
+  K.Name = demangle(Original.getName());
+  for (Argument &Param : Original.args())
+    K.ParamBytes.push_back(M.getDataLayout().getTypeAllocSize(
+        Param.hasByValAttr() ? Param.getParamByValType() : Param.getType()));
+  K.Objects = Accesses.Pointers.objects();
+  K.Contract = Proof.Contract;
+  for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
+    Location Where = Sources.locate(*A.First);
+    bool IsQuoted = Options.EmbedsSourceLines && J.Result != Verdict::Proved;
+    K.Sites.push_back(
+        {Where, IsQuoted ? Sources.text(Where) : "", A.Kind, J.Result});
+    if (!A.Members.empty())
+      K.Sites.back().Struct = structIndexedBy(*A.Members[0]);
+    for (unsigned Index : A.From.Objects)
+      K.Objects[Index].Alignment =
+          std::max(K.Objects[Index].Alignment, J.RootAlignment);
+    if (A.Kind == AccessKind::Call && J.Result == Verdict::Checked)
+      Called.insert(cast<CallBase>(A.First)->getCalledFunction());
+  }
+  K.FirstCounter = NumCounters;
+  NumCounters += K.numCounters();
+  if (Out.wantsRemarks())
+    remark(Accesses, Proof, K);
+  Described.Architecture =
+      Original.getFnAttribute("target-cpu").getValueAsString();
+  return K;
+}
+
 void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
-  KernelAccesses Accesses(Clean);
+  KernelAccesses Accesses(Clean, Options.IsRelocatable);
   KernelProof Proof =
       prove(Accesses, Z3, Options.Budget, !Options.DetailsFile.empty());
   if (!KernelVariant::isPossible(Accesses)) {
@@ -144,33 +197,50 @@ void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
         J = {Verdict::Unchecked, "the parameters leave no room for bounds"};
   }
 
-  Kernel K;
-  K.Symbol = Original.getName();
-  K.Name = demangle(Original.getName());
-  K.NumParams = Original.arg_size();
-  K.Objects = Accesses.Pointers.objects();
-  K.Contract = Proof.Contract;
-  for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
-    Location Where = Sources.locate(*A.First);
-    bool IsQuoted = Options.EmbedsSourceLines && J.Result != Verdict::Proved;
-    K.Sites.push_back(
-        {Where, IsQuoted ? Sources.text(Where) : "", A.Kind, J.Result});
-  }
+  Kernel K = describe(Original, Accesses, Proof);
+  addVariants(Accesses, Proof, K);
   addModel(Accesses, K, [&](const Access &A) {
     const DILocation *Frame = Sources.userFrame(*A.First);
     return Frame && !Sources.isInSystemHeader(*Frame);
   });
   if (!Options.DetailsFile.empty())
     addDetails(Accesses, Proof, K);
-  if (Out.wantsRemarks())
-    remark(Accesses, Proof, K);
-  addVariants(Accesses, Proof, K);
   K.Fields = Accesses.Params.fields();
-
-  Described.Architecture =
-      Original.getFnAttribute("target-cpu").getValueAsString();
-  NumSites += K.Sites.size();
   Described.Kernels.push_back(std::move(K));
+}
+
+bool isExported(const Function &F) {
+  return F.hasExternalLinkage() || F.hasWeakODRLinkage();
+}
+
+void DeviceInstrumenter::addFunction(Function &Original, Function &Clean) {
+  KernelAccesses Accesses(Clean, Options.IsRelocatable);
+  KernelProof Proof = prove(Accesses, Z3, Options.Budget, false);
+  Kernel K = describe(Original, Accesses, Proof);
+  Function &Checked = checkedFunction(Original);
+  KernelVariant Copy(Accesses, {Counts, K.FirstCounter}, &Checked);
+  RiskyOperations Operations;
+  insertChecks(Copy, Proof, Verdict::Proved, Operations);
+  addOperations(Operations, K);
+  if (K.checks(AccessKind::Call))
+    limitStack(Checked, Original);
+  Checked.setLinkage(Options.IsRelocatable && isExported(Original)
+                         ? Original.getLinkage()
+                         : GlobalValue::InternalLinkage);
+  Described.Functions.push_back(std::move(K));
+}
+
+/// ptxas refuses a vtable with a pure function. The optimiser drops those of
+/// abstract classes from the original, but checks can keep them in a variant.
+void definePureVirtual(Module &M) {
+  Function *Pure = M.getFunction("__cxa_pure_virtual");
+  if (!Pure || !Pure->isDeclaration())
+    return;
+  Pure->setName("__gpubounds_pure_virtual");
+  Pure->setLinkage(GlobalValue::InternalLinkage);
+  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Pure));
+  B.CreateIntrinsic(Intrinsic::trap, {});
+  B.CreateUnreachable();
 }
 
 Error DeviceInstrumenter::finish() {
@@ -187,7 +257,7 @@ Error DeviceInstrumenter::finish() {
   addGlobal(ConstantDataArray::getString(Context, Encoded, false), true)
       ->setName(descriptorSymbol(Id));
   Counts->replaceInitializer(Constant::getNullValue(
-      ArrayType::get(Type::getInt64Ty(Context), NumSites + 1)));
+      ArrayType::get(Type::getInt64Ty(Context), NumCounters + 1)));
   Counts->setName(countersSymbol(Id));
   for (auto [Code, Index, Kind] : Variants)
     Code->setName(variantSymbol(Described.Kernels[Index], Kind, Id));
@@ -197,8 +267,11 @@ Error DeviceInstrumenter::finish() {
                        GlobalValue::WeakODRLinkage, AnchorSymbol, M);
   Anchor->setCallingConv(CallingConv::PTX_Kernel);
   ReturnInst::Create(Context, BasicBlock::Create(Context, "", Anchor));
-  return Variants.empty() ? Error::success()
-                          : linkBitcode(M, RecordFaultBitcode);
+  if (Variants.empty() && Called.empty())
+    return Error::success();
+  definePureVirtual(M);
+  return joinErrors(linkBitcode(M, RecordFaultBitcode),
+                    linkBitcode(M, LookUpBitcode));
 }
 
 } // namespace
@@ -207,18 +280,31 @@ Error instrumentDevice(Module &M, FunctionAnalysisManager &FAM,
                        const DeviceOptions &Options, Solver &Z3,
                        SourceMap &Sources, Diagnostics &Out) {
   absorbNameAnnotations(M);
-  SmallVector<Function *> Kernels;
-  for (Function &F : M)
-    if (F.getCallingConv() == CallingConv::PTX_Kernel && !F.isDeclaration())
+  SmallVector<Function *> Kernels, Exported;
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    if (isKernel(F))
       Kernels.push_back(&F);
-  if (Kernels.empty() || M.getFunction(AnchorSymbol))
+    else if (Options.IsRelocatable && isExported(F) && !F.isVarArg())
+      Exported.push_back(&F);
+  }
+  if ((Kernels.empty() && Exported.empty()) || M.getFunction(AnchorSymbol))
     return Error::success();
 
   DeviceInstrumenter Instrumenter(M, Options, Z3, Sources, Out);
   {
     Normalizer Copies(M, FAM, isWorthInlining, LargestKernel);
     for (Function *Original : Kernels)
-      Instrumenter.addKernel(*Original, Copies.clean(*Original));
+      Instrumenter.addKernel(*Original, Copies.cleanAndResolve(*Original));
+    Instrumenter.Called.insert_range(Exported);
+    for (size_t Next = 0; Next < Instrumenter.Called.size();) {
+      Function &Original = *Instrumenter.Called[Next++];
+      if (Original.isDeclaration())
+        defineWeakStandIn(Original);
+      else
+        Instrumenter.addFunction(Original, Copies.cleanAndResolve(Original));
+    }
   }
   if (!Z3.problem().empty())
     Out.limitation(Z3.problem() + ". What is not proved is checked on the GPU");

@@ -8,8 +8,12 @@ using namespace llvm;
 
 namespace gpubounds {
 
-constexpr std::array Parts = {&Position::Object, &Position::Offset,
-                              &Position::ObjectBytes};
+constexpr auto Parts = Position::parts();
+
+/// Whether each execution of an object's root gives it new bounds.
+static bool isFoundOnTheWay(ObjectKind Kind) {
+  return Kind == ObjectKind::Loaded || Kind == ObjectKind::Heap;
+}
 
 BasicBlock::iterator OffsetBuilder::after(Value *InClean) {
   if (auto *I = dyn_cast<Instruction>(Variant(InClean)))
@@ -18,39 +22,68 @@ BasicBlock::iterator OffsetBuilder::after(Value *InClean) {
   return FirstOriginal->getIterator();
 }
 
-Position OffsetBuilder::ofRoot(unsigned Index) {
+Position OffsetBuilder::ofFixed(unsigned Index) {
   const Object &O = Variant.Kernel.Pointers.objects()[Index];
+  if (!isLaidOut(O.Kind))
+    return Variant.entryOf(Index);
   BasicBlock &Entry = Variant.function().getEntryBlock();
   IRBuilder<> B(&Entry, Entry.begin());
-  Position Result{B.getInt32(Index), B.getInt64(0), B.getInt64(O.Bytes)};
-  if (O.Kind == ObjectKind::Buffer) {
-    Result.Offset = Variant.bytesBefore(Index);
-    Result.ObjectBytes = Variant.bufferBytes(Index);
-  } else if (O.Kind == ObjectKind::DynamicShared) {
+  Position Result{Variant.Counts.address(Index), B.getInt64(0), B.getInt64(0),
+                  B.getInt64(O.Bytes)};
+  if (O.Kind == ObjectKind::DynamicShared)
     Result.ObjectBytes = B.CreateZExt(
         B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {}),
         B.getInt64Ty());
-  }
   return Result;
+}
+
+Position OffsetBuilder::ofRoot(Value *Root) {
+  Provenance &Pointers = Variant.Kernel.Pointers;
+  std::optional<unsigned> Index = Pointers.objectAt(Root);
+  if (Index && !isFoundOnTheWay(Pointers.objects()[*Index].Kind))
+    return ofFixed(*Index);
+  BasicBlock::iterator At = after(Root);
+  IRBuilder<> B(At->getParent(), At);
+  if (!Index)
+    return {B.getInt64(0), B.getInt64(0), B.getInt64(abi::Anywhere),
+            B.getInt64(2 * abi::Anywhere)};
+
+  Value *Origin = Variant.Counts.address(*Index);
+  Value *Address = B.CreatePtrToInt(Variant(Root), B.getInt64Ty());
+  if (isDeviceMalloc(*Root))
+    return {Origin, Address, B.getInt64(0),
+            B.CreateSelect(B.CreateIsNull(Address), B.getInt64(0),
+                           Variant(cast<CallBase>(Root)->getArgOperand(0)))};
+  // The table does not change while a kernel runs.
+  Value *Found =
+      callHelper(B, "look_up", FixedVectorType::get(B.getInt64Ty(), 2),
+                 {Variant.table(), Address}, MemoryEffects::none());
+  Value *Start = B.CreateExtractElement(Found, uint64_t(0));
+  Value *MayHaveStrayed =
+      B.CreateOr(B.CreateICmpNE(Address, Start), B.CreateIsNull(Start));
+  return {B.CreateAdd(Origin, B.CreateZExt(MayHaveStrayed, B.getInt64Ty())),
+          Start, B.CreateSub(Address, Start), B.CreateExtractElement(Found, 1)};
 }
 
 Position OffsetBuilder::ofPhi(PHINode &Phi) {
   IRBuilder<> B(cast<PHINode>(Variant(&Phi)));
-  Origins From = Variant.Kernel.Pointers.originsOf(&Phi);
-  Position Result = From.Objects.size() == 1
-                        ? ofRoot(From.Objects[0])
-                        : Position{B.CreatePHI(B.getInt32Ty(), 2), nullptr,
-                                   B.CreatePHI(B.getInt64Ty(), 2)};
-  Result.Offset = B.CreatePHI(B.getInt64Ty(), 2);
+  Provenance &Pointers = Variant.Kernel.Pointers;
+  Origins From = Pointers.originsOf(&Phi);
+  bool HasOneObject =
+      From.Objects.size() == 1 && From.Unknown.empty() &&
+      !isFoundOnTheWay(Pointers.objects()[From.Objects[0]].Kind);
+  Position Result = HasOneObject ? ofFixed(From.Objects[0]) : Position();
+  for (auto Part : Parts)
+    if (!HasOneObject || Part == &Position::Offset)
+      Result.*Part = B.CreatePHI(B.getInt64Ty(), 2);
   Unfilled.push_back(&Phi);
   return Result;
 }
 
 Position OffsetBuilder::compute(Value *Pointer) {
-  Provenance &Pointers = Variant.Kernel.Pointers;
-  Derivation D = Pointers.derivationOf(Pointer);
+  Derivation D = Variant.Kernel.Pointers.derivationOf(Pointer);
   if (D.Kind == Derivation::Root)
-    return ofRoot(*Pointers.objectAt(Pointer));
+    return ofRoot(Pointer);
   if (auto *Phi = dyn_cast<PHINode>(Pointer))
     return ofPhi(*Phi);
 

@@ -4,14 +4,7 @@
 
 #include "Device/Variants.h"
 
-#include "llvm/IR/IRBuilder.h"
-
 namespace gpubounds {
-
-struct Position {
-  llvm::Value *Object = nullptr; ///< Its number, as an i32.
-  llvm::Value *Offset = nullptr, *ObjectBytes = nullptr;
-};
 
 class OffsetBuilder {
 public:
@@ -19,11 +12,13 @@ public:
       : Variant(Variant),
         FirstOriginal(&Variant.function().getEntryBlock().front()) {}
 
-  /// \p Pointer is in the clean copy, and all its origins are known.
+  /// \p Pointer is in the clean copy. From an unknown origin, anything is in
+  /// reach.
   Position positionOf(llvm::Value *Pointer);
 
 private:
-  Position ofRoot(unsigned Object);
+  Position ofFixed(unsigned Object);
+  Position ofRoot(llvm::Value *Root);
   Position ofPhi(llvm::PHINode &Phi);
   Position compute(llvm::Value *Pointer);
   llvm::BasicBlock::iterator after(llvm::Value *InClean);

@@ -1,16 +1,12 @@
 // Runs on the GPU, in place of an access that failed its check.
-#include "Contract/Abi.h"
+#include "Device/OnGpu.h"
 
 using namespace gpubounds::abi;
 
-template <class T> static auto *inGlobalMemory(U64 Address) {
-  return reinterpret_cast<__attribute__((address_space(1))) T *>(Address);
-}
-
 extern "C" __attribute__((noinline, cold)) void
-__gpubounds_record_fault(U64 LogAddress, U64 Launch, U64 Counter, U32 Object,
-                         I64 Offset, U64 Bytes, U64 ObjectBytes, U32 Operation,
-                         I64 Left, I64 Right) {
+__gpubounds_record_fault(U64 LogAddress, U64 Launch, U64 Counter, U64 Origin,
+                         U64 Start, I64 Offset, U64 Bytes, U64 ObjectBytes,
+                         Failure Cause, U32 Operation, I64 Left, I64 Right) {
   if (__atomic_fetch_add(inGlobalMemory<U64>(Counter), 1, __ATOMIC_RELAXED))
     return;
   auto *Log = inGlobalMemory<FaultLog>(LogAddress);
@@ -18,7 +14,7 @@ __gpubounds_record_fault(U64 LogAddress, U64 Launch, U64 Counter, U32 Object,
   if (Slot >= FaultLog::Capacity)
     return;
   volatile auto &Record = Log->Records[Slot];
-  Record.Object = Object;
+  Record.Cause = Cause;
   Record.Operation = Operation;
   Record.Thread[0] = __nvvm_read_ptx_sreg_tid_x();
   Record.Thread[1] = __nvvm_read_ptx_sreg_tid_y();
@@ -27,7 +23,9 @@ __gpubounds_record_fault(U64 LogAddress, U64 Launch, U64 Counter, U32 Object,
   Record.Block[1] = __nvvm_read_ptx_sreg_ctaid_y();
   Record.Block[2] = __nvvm_read_ptx_sreg_ctaid_z();
   Record.Counter = Counter;
+  Record.Origin = Origin;
   Record.Launch = Launch;
+  Record.Start = Start;
   Record.Offset = Offset;
   Record.Bytes = Bytes;
   Record.ObjectBytes = ObjectBytes;

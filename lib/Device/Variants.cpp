@@ -12,7 +12,54 @@ using namespace llvm;
 
 namespace gpubounds {
 
-constexpr unsigned FixedExtras = 2, ExtrasPerBuffer = 2;
+constexpr unsigned NumParts = Position::parts().size();
+
+Constant *Counters::address(unsigned Index) const {
+  Type *Int = Type::getInt64Ty(Array->getContext());
+  return ConstantExpr::getPtrToInt(
+      ConstantExpr::getGetElementPtr(Int, Array,
+                                     ConstantInt::get(Int, First + Index)),
+      Int);
+}
+
+static FunctionType *withExtras(const Function &F, unsigned Count) {
+  SmallVector<Type *> Params(F.getFunctionType()->params());
+  Params.append(Count, Type::getInt64Ty(F.getContext()));
+  return FunctionType::get(F.getReturnType(), Params, false);
+}
+
+Function &checkedFunction(Function &Original) {
+  return *cast<Function>(
+      Original.getParent()
+          ->getOrInsertFunction(
+              checkedFunctionSymbol(Original.getName()),
+              withExtras(Original, abi::NumFixedExtras +
+                                       NumParts * count_if(Original.args(),
+                                                           carriesBounds)))
+          .getCallee());
+}
+
+CallInst *callHelper(IRBuilder<> &B, StringRef Name, Type *Result,
+                     ArrayRef<Value *> Arguments, MemoryEffects Effects) {
+  SmallVector<Type *> Types;
+  for (Value *Argument : Arguments)
+    Types.push_back(Argument->getType());
+  CallInst *Call =
+      B.CreateCall(B.GetInsertBlock()->getModule()->getOrInsertFunction(
+                       ("__gpubounds_" + Name).str(),
+                       FunctionType::get(Result, Types, false)),
+                   Arguments);
+  Call->setMemoryEffects(Effects);
+  Call->setDoesNotThrow();
+  Call->addFnAttr(Attribute::WillReturn);
+  return Call;
+}
+
+static bool callsProgram(const Function &F) {
+  return any_of(instructions(F), [](const Instruction &I) {
+    return isa<CallBase>(I) && entersProgram(cast<CallBase>(I));
+  });
+}
 
 bool KernelVariant::isPossible(const KernelAccesses &Kernel) {
   const DataLayout &DL = Kernel.Clean.getDataLayout();
@@ -27,7 +74,8 @@ bool KernelVariant::isPossible(const KernelAccesses &Kernel) {
   size_t Buffers = count_if(Kernel.Pointers.objects(), [](const Object &O) {
     return O.Kind == ObjectKind::Buffer;
   });
-  Bytes = alignTo(Bytes, 8) + 8 * (FixedExtras + ExtrasPerBuffer * Buffers);
+  Bytes = alignTo(Bytes, 8) +
+          8 * (abi::NumFixedExtras + abi::NumBufferExtras * Buffers);
 
   unsigned Ptx = 0;
   Kernel.Clean.getFnAttribute("target-features")
@@ -40,19 +88,14 @@ bool KernelVariant::isPossible(const KernelAccesses &Kernel) {
 /// Gives the variant its own __shared__ arrays. With a second user they would
 /// be optimised and laid out differently in the original.
 void KernelVariant::separateSharedMemory() {
+  // A function that is still called knows only the original's arrays.
+  if (callsProgram(Kernel.Clean))
+    return;
   SmallVector<const Constant *> Work;
-  for (Instruction &I : instructions(Kernel.Clean)) {
-    // A function that is still called knows only the original's arrays.
-    if (auto *Call = dyn_cast<CallBase>(&I); Call && !Call->isInlineAsm()) {
-      Function *Callee = Call->getCalledFunction();
-      if (!Callee || !(Callee->isIntrinsic() || isLibraryRoutine(*Callee) ||
-                       accessesOfCall(*Call).empty()))
-        return;
-    }
+  for (Instruction &I : instructions(Kernel.Clean))
     for (Value *Operand : I.operands())
       if (isa<ConstantExpr, GlobalVariable>(Operand))
         Work.push_back(cast<Constant>(Operand));
-  }
   while (!Work.empty()) {
     const Constant *C = Work.pop_back_val();
     const auto *Global = dyn_cast<GlobalVariable>(C);
@@ -72,32 +115,62 @@ void KernelVariant::separateSharedMemory() {
   }
 }
 
-KernelVariant::KernelVariant(KernelAccesses &Kernel) : Kernel(Kernel) {
-  Function &Clean = Kernel.Clean;
-  unsigned NumExtras = FixedExtras;
+/// Programs read an array of floats as float4s, and trust the layout that the
+/// original happens to get.
+void KernelVariant::keepArraysAligned() {
+  for (const Access &A : Kernel.All)
+    for (unsigned Index : A.From.Objects) {
+      Value *Root = Kernel.Pointers.rootOf(Index), *Own = Map.lookup(Root);
+      if (auto *Local = dyn_cast_or_null<AllocaInst>(Own))
+        Local->setAlignment(std::max(Local->getAlign(), Align(A.Alignment)));
+      else if (auto *Shared = dyn_cast_or_null<GlobalVariable>(Own);
+               Shared && Shared != Root)
+        Shared->setAlignment(
+            std::max(Shared->getAlign().valueOrOne(), Align(A.Alignment)));
+    }
+}
+
+void KernelVariant::declareKernel() {
+  unsigned NumExtras = abi::NumFixedExtras;
   for (auto [Index, O] : enumerate(Kernel.Pointers.objects()))
     if (O.Kind == ObjectKind::Buffer) {
       FirstExtraOfBuffer[Index] = NumExtras;
-      NumExtras += ExtrasPerBuffer;
+      NumExtras += abi::NumBufferExtras;
     }
-  SmallVector<Type *> Params(Clean.getFunctionType()->params());
-  Params.append(NumExtras, Type::getInt64Ty(Clean.getContext()));
-  Copy =
-      Function::Create(FunctionType::get(Clean.getReturnType(), Params, false),
-                       GlobalValue::InternalLinkage, "", Clean.getParent());
-  for (auto [Old, New] : zip_first(Clean.args(), Copy->args()))
-    Map[&Old] = &New;
+  Copy = Function::Create(withExtras(Kernel.Clean, NumExtras),
+                          GlobalValue::InternalLinkage, "",
+                          Kernel.Clean.getParent());
   separateSharedMemory();
+}
+
+KernelVariant::KernelVariant(KernelAccesses &Kernel, Counters Counts,
+                             Function *Into)
+    : Kernel(Kernel), Counts(Counts), Copy(Into) {
+  if (!Into)
+    declareKernel();
+  for (auto [Old, New] : zip_first(Kernel.Clean.args(), Copy->args()))
+    Map[&Old] = &New;
   SmallVector<ReturnInst *> Returns;
-  CloneFunctionInto(Copy, &Clean, Map,
+  CloneFunctionInto(Copy, &Kernel.Clean, Map,
                     CloneFunctionChangeType::LocalChangesOnly, Returns);
   Copy->setLinkage(GlobalValue::WeakODRLinkage);
+  Copy->removeFnAttr(Attribute::Memory);
+  keepArraysAligned();
+}
 
+void setLaunchBounds(Function &Variant, bool IsRelocatable) {
+  constexpr StringLiteral Limits[] = {"nvvm.maxntid", "nvvm.reqntid",
+                                      "nvvm.maxnreg", "nvvm.minctasm"};
+  // The device linker refuses a call of a function that has more registers than
+  // the kernel may have.
+  if (IsRelocatable && callsProgram(Variant))
+    for (StringRef Name : Limits)
+      Variant.removeFnAttr(Name);
   // Checks take registers, which must not lower the largest block that runs.
-  if (none_of(
-          ArrayRef<StringRef>{"nvvm.maxntid", "nvvm.reqntid", "nvvm.maxnreg"},
-          [&](StringRef Name) { return Copy->hasFnAttribute(Name); }))
-    Copy->addFnAttr("nvvm.maxntid", "1024");
+  else if (none_of(Limits, [&](StringRef Name) {
+             return Variant.hasFnAttribute(Name);
+           }))
+    Variant.addFnAttr("nvvm.maxntid", "1024");
 }
 
 Value *KernelVariant::operator()(Value *InClean) {
@@ -108,12 +181,19 @@ Value *KernelVariant::extra(unsigned Index) const {
   return Copy->getArg(Kernel.Clean.arg_size() + Index);
 }
 
-Value *KernelVariant::bytesBefore(unsigned Buffer) const {
-  return extra(FirstExtraOfBuffer.at(Buffer));
-}
-
-Value *KernelVariant::bufferBytes(unsigned Buffer) const {
-  return extra(FirstExtraOfBuffer.at(Buffer) + 1);
+Position KernelVariant::entryOf(unsigned Object) const {
+  if (auto It = FirstExtraOfBuffer.find(Object); It != FirstExtraOfBuffer.end())
+    return {Counts.address(Object), extra(It->second + abi::BufferStart),
+            extra(It->second + abi::BufferBefore),
+            extra(It->second + abi::BufferBytes)};
+  auto *Param = cast<Argument>(Kernel.Pointers.rootOf(Object));
+  unsigned Next =
+      abi::NumFixedExtras +
+      NumParts * std::count_if(Kernel.Clean.arg_begin(), Param, carriesBounds);
+  Position Passed;
+  for (auto Part : Position::parts())
+    Passed.*Part = extra(Next++);
+  return Passed;
 }
 
 } // namespace gpubounds

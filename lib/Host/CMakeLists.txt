@@ -1,3 +1,6 @@
-gpubounds_library(GpuboundsHost CallSites.cpp HostModel.cpp HostPass.cpp LaunchChecker.cpp Registration.cpp
+gpubounds_library(GpuboundsHost
+  CallSites.cpp HostModel.cpp HostPass.cpp LaunchChecker.cpp Registration.cpp Shim.cpp
   USES GpuboundsNormalize GpuboundsProver)
-gpubounds_embed_bitcode(GpuboundsHost Shim.cpp -fPIC)
+foreach(part Launches Memory Module Transfers)
+  gpubounds_embed_bitcode(GpuboundsHost Shim/${part}.cpp -fPIC)
+endforeach()

@@ -2,7 +2,7 @@
 #include "Host/CallSites.h"
 #include "Host/LaunchChecker.h"
 #include "Host/Registration.h"
-#include "Normalize/Bitcode.h"
+#include "Host/Shim.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
@@ -14,32 +14,25 @@ using namespace llvm;
 
 namespace gpubounds {
 
-constexpr uint8_t ShimBitcode[] = {
-#include "Shim.cpp.inc"
-};
 constexpr StringLiteral ModuleRecordName = "__gpubounds_module";
 
-/// Whether \p F is a function of cudart that gives a status.
+/// Whether \p F is a function of cudart or of the driver that gives a status.
 static bool isCudaCall(const Function &F) {
-  StringRef Name = F.getName();
+  constexpr StringLiteral Prefixes[] = {
+      "cuda",  "cuCtx",    "cuEvent",  "cuGraph",  "cuLaunch", "cuLibrary",
+      "cuMem", "cuMemcpy", "cuMemset", "cuModule", "cuStream"};
   return F.isDeclaration() && !F.use_empty() &&
-         F.getReturnType()->isIntegerTy(32) && Name.consume_front("cuda") &&
-         !Name.empty() && isUpper(Name[0]);
+         F.getReturnType()->isIntegerTy(32) &&
+         any_of(Prefixes, [&](StringRef Prefix) {
+           StringRef Name = F.getName();
+           return Name.consume_front(Prefix) && !Name.empty() &&
+                  isUpper(Name[0]);
+         });
 }
 
-/// Whether Shim.cpp has a wrapper for \p F.
-static bool isWrapped(const Function &F) {
-  StringRef Name = F.getName();
-  Name.consume_back("_ptsz");
-  return is_contained(
-      {"cudaLaunchKernel", "cudaLaunchCooperativeKernel", "cudaLaunchKernelExC",
-       "cudaMalloc", "cudaMallocAsync", "cudaMallocManaged", "cudaMallocHost",
-       "cudaHostAlloc", "cudaMallocPitch", "cudaFree", "cudaFreeAsync",
-       "cudaFreeHost", "cudaDeviceReset", "cudaFuncSetAttribute"},
-      Name);
+bool usesCuda(Module &M) {
+  return any_of(M, isCudaCall) || !readRegistration(M).Descriptors.empty();
 }
-
-bool usesCuda(const Module &M) { return any_of(M, isCudaCall); }
 
 static SmallVector<CallBase *> directCalls(Function &F) {
   SmallVector<CallBase *> Calls;
@@ -67,26 +60,33 @@ static void launchThroughPrivateStubs(const Registration &Kernels) {
 }
 
 /// Gives the texts of the call sites.
-static std::string rewriteCalls(Module &M, SourceMap &Sources) {
-  SmallVector<CallBase *> Calls, Wrapped;
+static std::string rewriteCalls(Module &M, const StringSet<> &InShim,
+                                SourceMap &Sources) {
+  SmallVector<Function *> Used;
+  SmallVector<CallBase *> Calls;
   for (Function &F : M)
-    if (isCudaCall(F))
-      for (CallBase *Call : directCalls(F)) {
-        Calls.push_back(Call);
-        if (isWrapped(F))
-          Wrapped.push_back(Call);
-      }
-  std::string CallSites = markCallSites(M, Wrapped, Sources);
-  for (CallBase *Call : Calls) {
-    IRBuilder<> B(afterReturn(*Call));
-    B.CreateCall(M.getOrInsertFunction("__gpubounds_after_call", B.getVoidTy(),
-                                       B.getInt32Ty()),
-                 Call);
+    if (isCudaCall(F)) {
+      Used.push_back(&F);
+      append_range(Calls, directCalls(F));
+    }
+  std::string CallSites = markCallSites(M, Calls, Sources);
+  IRBuilder<> B(M.getContext());
+  for (Function *F : Used) {
+    Constant *Name =
+        B.CreateGlobalString(F->getName().split('_').first, "", 0, &M);
+    for (CallBase *Call : directCalls(*F)) {
+      B.SetInsertPoint(afterReturn(*Call));
+      B.CreateCall(M.getOrInsertFunction("__gpubounds_after_call",
+                                         B.getVoidTy(), B.getInt32Ty(),
+                                         B.getPtrTy()),
+                   {Call, Name});
+    }
+    // Its address too, as a smart pointer may take that for its deleter.
+    if (std::string Wrapper = ("__gpubounds_" + F->getName()).str();
+        InShim.contains(Wrapper))
+      F->replaceAllUsesWith(
+          M.getOrInsertFunction(Wrapper, F->getFunctionType()).getCallee());
   }
-  for (CallBase *Call : Wrapped)
-    Call->setCalledFunction(M.getOrInsertFunction(
-        ("__gpubounds_" + Call->getCalledFunction()->getName()).str(),
-        Call->getFunctionType()));
   return CallSites;
 }
 
@@ -167,9 +167,12 @@ Error instrumentHost(Module &M, FunctionAnalysisManager &FAM,
   if (Options.Warnings != WarningLevel::None)
     checkLaunches(M, FAM, Kernels, Options.Warnings, Z3, Sources, Out);
   launchThroughPrivateStubs(Kernels);
-  std::string CallSites = rewriteCalls(M, Sources);
+  Expected<StringSet<>> InShim = shimFunctions();
+  if (!InShim)
+    return InShim.takeError();
+  std::string CallSites = rewriteCalls(M, *InShim, Sources);
   registerModule(M, describeModule(M, Kernels, CallSites), Options.RuntimePath);
-  return linkBitcode(M, ShimBitcode);
+  return linkShim(M);
 }
 
 } // namespace gpubounds

@@ -17,8 +17,8 @@ struct HostOptions {
   std::string RuntimePath;
 };
 
-/// Whether \p M calls CUDA or has kernels. If not, it is left as it is.
-bool usesCuda(const llvm::Module &M);
+/// Whether \p M calls CUDA or has device code. If not, it is left as it is.
+bool usesCuda(llvm::Module &M);
 
 llvm::Error instrumentHost(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
                            const HostOptions &Options, Solver &Z3,

@@ -9,6 +9,19 @@ using namespace llvm;
 
 namespace gpubounds {
 
+Expected<StringSet<>> functionsIn(ArrayRef<uint8_t> Bitcode) {
+  LLVMContext Context;
+  Expected<std::unique_ptr<Module>> Parsed =
+      getLazyBitcodeModule({toStringRef(Bitcode), "gpubounds"}, Context);
+  if (!Parsed)
+    return Parsed.takeError();
+  StringSet<> Names;
+  for (const Function &F : **Parsed)
+    if (!F.isDeclaration())
+      Names.insert(F.getName());
+  return Names;
+}
+
 Error linkBitcode(Module &M, ArrayRef<uint8_t> Bitcode) {
   Expected<std::unique_ptr<Module>> Parsed =
       parseBitcodeFile({toStringRef(Bitcode), "gpubounds"}, M.getContext());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Error.h"
 
 namespace llvm {
@@ -12,5 +13,8 @@ namespace gpubounds {
 
 /// Adds the functions that \p M declares and \p Bitcode defines, as internal.
 llvm::Error linkBitcode(llvm::Module &M, llvm::ArrayRef<uint8_t> Bitcode);
+
+/// The functions that \p Bitcode defines.
+llvm::Expected<llvm::StringSet<>> functionsIn(llvm::ArrayRef<uint8_t> Bitcode);
 
 } // namespace gpubounds

@@ -1,9 +1,12 @@
 #include "Normalize/Normalizer.h"
 #include "Normalize/Assumptions.h"
+#include "Normalize/IndirectCalls.h"
+#include "Normalize/Members.h"
 #include "Normalize/Promotion.h"
+#include "Normalize/Splitting.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
-#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -22,6 +25,10 @@ Normalizer::Normalizer(Module &M, FunctionAnalysisManager &FAM,
                        Rewriter Rewrite)
     : FAM(FAM), ShouldInline(std::move(ShouldInline)), SizeLimit(SizeLimit),
       Rewrite(std::move(Rewrite)) {
+  for (Function &F : M)
+    if (F.getCallingConv() != CallingConv::PTX_Kernel && F.hasAddressTaken() &&
+        F.getName() != "__cxa_pure_virtual")
+      AddressTaken.push_back(&F);
   // The inliner would fold a load past the end of a constant table to poison.
   for (GlobalVariable &Global : M.globals())
     if (Global.isConstant() && Global.hasDefinitiveInitializer()) {
@@ -67,6 +74,7 @@ Function &Normalizer::clean(Function &F) {
   Unfinished.insert(&F);
 
   stripAssumptions(*Copy);
+  markMemberArrays(*Copy);
   freezeUninitialised(*Copy);
   // Simplifying can turn an indirect call into one more that can be inlined.
   inlineCalls(*Copy);
@@ -82,6 +90,18 @@ Function &Normalizer::clean(Function &F) {
   return *Copy;
 }
 
+Function &Normalizer::cleanAndResolve(Function &F) {
+  // Most targets are never taken, so only small ones are worth their size.
+  constexpr unsigned LargestTarget = 300;
+  Function &Copy = clean(F);
+  if (promoteIndirectCalls(Copy, AddressTaken) &&
+      inlineCalls(Copy, LargestTarget)) {
+    simplify(Copy);
+    promoteIndirectCalls(Copy, AddressTaken);
+  }
+  return Copy;
+}
+
 static bool isRecursive(Function &Original, Function &Copy) {
   return any_of(Original.users(), [&](User *U) {
     auto *Call = dyn_cast<CallBase>(U);
@@ -90,7 +110,7 @@ static bool isRecursive(Function &Original, Function &Copy) {
   });
 }
 
-bool Normalizer::inlineCalls(Function &Copy) {
+bool Normalizer::inlineCalls(Function &Copy, unsigned LargestCallee) {
   SmallVector<CallBase *> Calls;
   for (Instruction &I : instructions(Copy))
     if (auto *Call = dyn_cast<CallBase>(&I))
@@ -107,7 +127,8 @@ bool Normalizer::inlineCalls(Function &Copy) {
       continue;
     Function &Clean = clean(*Callee);
     unsigned Growth = Clean.getInstructionCount();
-    if (Size + Growth > SizeLimit || isRecursive(*Callee, Clean))
+    if (Growth > LargestCallee || Size + Growth > SizeLimit ||
+        isRecursive(*Callee, Clean))
       continue;
     Call->setCalledFunction(&Clean);
     InlineFunctionInfo Info;
@@ -127,6 +148,7 @@ void Normalizer::simplify(Function &Copy) {
   foldConstants(Copy);
   for (unsigned Round = 0; Round < MostRounds; ++Round) {
     bool Changed = Rewrite && Rewrite(Copy);
+    Changed |= splitOffIndexedArrays(Copy);
     Changed |= promoteSafeLocals(Copy, FAM);
     if (!foldConstants(Copy) && !Changed)
       break;
@@ -189,8 +211,8 @@ Value *Normalizer::fold(Instruction &I) {
                                      Offset, DL);
   }
   if (auto *Extract = dyn_cast<ExtractValueInst>(&I))
-    return simplifyExtractValueInst(Extract->getAggregateOperand(),
-                                    Extract->getIndices(), DL);
+    return FindInsertedValue(Extract->getAggregateOperand(),
+                             Extract->getIndices());
   if (auto *Phi = dyn_cast<PHINode>(&I))
     return all_equal(Phi->incoming_values()) ? Phi->getIncomingValue(0)
                                              : nullptr;

@@ -33,8 +33,13 @@ public:
   /// poison flags. It has the same shape at every -O level.
   llvm::Function &clean(llvm::Function &F);
 
+  /// As clean(), and with direct calls in place of those through pointers. This
+  /// is for a function whose callers will not make the pointers constant.
+  llvm::Function &cleanAndResolve(llvm::Function &F);
+
 private:
-  bool inlineCalls(llvm::Function &Copy);
+  /// Leaves the callees that have more than \p LargestCallee instructions.
+  bool inlineCalls(llvm::Function &Copy, unsigned LargestCallee = ~0u);
   void simplify(llvm::Function &Copy);
   bool foldConstants(llvm::Function &Copy);
   llvm::Value *fold(llvm::Instruction &I);
@@ -43,6 +48,7 @@ private:
   InlineFilter ShouldInline;
   unsigned SizeLimit;
   Rewriter Rewrite;
+  llvm::SmallVector<llvm::Function *> AddressTaken;
   llvm::DenseMap<llvm::Function *, llvm::Function *> Copies;
   llvm::SmallPtrSet<llvm::Function *, 16> Unfinished;
   llvm::SmallSetVector<llvm::GlobalVariable *, 8> HiddenConstants;

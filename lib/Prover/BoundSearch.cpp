@@ -218,7 +218,15 @@ bool BoundSearch::establish(const Polynomial &Slack, const Scope &Where,
 int BoundSearch::signOf(const Polynomial &P, const Scope &Where, Support &Why) {
   if (Atoms.isNeverNegative(-P))
     return -1;
-  return establish(P, Where, Why) ? 1 : establish(-P, Where, Why) ? -1 : 0;
+  // What is 0 in small launches, as blockDim.x / 32 is, seems to have both
+  // signs.
+  int Likely =
+      P.isUniform() && Launches.holds(-P).count() > Launches.holds(P).count()
+          ? -1
+          : 1;
+  return establish(P * Likely, Where, Why)    ? Likely
+         : establish(P * -Likely, Where, Why) ? -Likely
+                                              : 0;
 }
 
 /// For each bound, the number of sample launches in which it is the first best.

@@ -92,7 +92,9 @@ void addModel(KernelAccesses &Accesses, Kernel &K,
   SmallVector<size_t> Wanted;
   for (auto [Index, A, S] : enumerate(Accesses.All, K.Sites))
     if (S.Result != Verdict::Proved && A.isCheckable() &&
-        A.From.Objects.size() == 1 && A.fixedLength() && IsWanted(A))
+        A.From.Objects.size() == 1 &&
+        K.Objects[A.From.Objects[0]].Kind < ObjectKind::Loaded &&
+        A.fixedLength() && IsWanted(A))
       Wanted.push_back(Index);
   if (Wanted.empty() || Accesses.Clean.size() > MostBlocks)
     return;

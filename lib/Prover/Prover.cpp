@@ -1,9 +1,12 @@
 #include "Prover/Prover.h"
 #include "Normalize/Assumptions.h"
+#include "Prover/Alignment.h"
 #include "Prover/Obligations.h"
 #include "Prover/Requirements.h"
 
 #include "llvm/IR/InstIterator.h"
+
+#include <numeric>
 
 using namespace llvm;
 
@@ -32,7 +35,10 @@ public:
 
 private:
   Judgement judge(const Access &A);
+  Judgement tryToProve(const Access &A, const AlignmentTerms &Terms);
   NeedSet staysInside(const Access &A);
+  std::optional<NeedSet> isAligned(const Access &A,
+                                   const AlignmentTerms &Terms);
   Judgement settle(const NeedSet &Needed, bool MayAskOfLaunch);
 
   KernelAccesses &Kernel;
@@ -60,6 +66,31 @@ NeedSet Attempt::staysInside(const Access &A) {
   NeedSet Needed = derived(0, Offset, Length).Needs;
   Needed.insert(Encoded.require(Before + Offset.Value, Where));
   Needed.insert(Encoded.require(After - Offset.Value - Length.Value, Where));
+  for (GetElementPtrInst *Step : A.Members) {
+    Term Start = Encoded.offsetIn(Index, Step->getPointerOperand(), Where);
+    Polynomial Into = Offset.Value - Start.Value;
+    Needed |= Start.Needs;
+    Needed.insert(Encoded.require(Into, Where));
+    Needed.insert(
+        Encoded.require(Wide(memberBytes(*Step)) - Into - Length.Value, Where));
+  }
+  return Needed;
+}
+
+/// Nothing if no launch can show it.
+std::optional<NeedSet> Attempt::isAligned(const Access &A,
+                                          const AlignmentTerms &Terms) {
+  NeedSet Needed;
+  for (const Term &T : Terms.Values) {
+    if (T.Value.asConstant())
+      return std::nullopt;
+    Wide Common =
+        std::gcd(unsigned(T.Value.content() % A.Alignment), A.Alignment);
+    Needed |= T.Needs;
+    Needed.insert(Encoded.require(
+        -Encoded.Atoms.modulo(T.Value.quotient(Common), A.Alignment / Common),
+        A.First->getParent()));
+  }
   return Needed;
 }
 
@@ -77,17 +108,55 @@ Judgement Attempt::settle(const NeedSet &Needed, bool MayAskOfLaunch) {
           Own.finish()};
 }
 
+Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
+  if (A.From.Objects.size() != 1)
+    return {Verdict::Checked, "its pointer may point into several objects"};
+  ObjectKind Kind = Kernel.Pointers.objects()[A.From.Objects[0]].Kind;
+  if (Kind == ObjectKind::Loaded)
+    return {Verdict::Checked, "its pointer is looked up on the GPU"};
+  if (Kind == ObjectKind::Heap || Kind == ObjectKind::Argument)
+    return {Verdict::Checked, "its object is known only on the GPU"};
+  if (Budget <= 0)
+    return {Verdict::Checked, "the prover's budget ran out"};
+
+  NeedSet Needed = staysInside(A);
+  bool IsBounded = Needs.clausesFor(Needed).has_value();
+  std::optional<NeedSet> Aligned = isAligned(A, Terms);
+  bool HasRoot = Terms.HasRoot;
+  // Parts that are not aligned may add up to an offset that is.
+  if (IsBounded && !Terms.Values.empty())
+    if (Polynomial Offset =
+            Encoded.offsetIn(A.From.Objects[0], A.Pointer, A.First->getParent())
+                .Value;
+        !Offset.isTooLarge() && Offset.content() % A.Alignment == 0)
+      Aligned.emplace(), HasRoot = true;
+  if (IsBounded && Aligned) {
+    Needed |= *Aligned;
+    Judgement J = settle(Needed, isKernel(Kernel.Clean));
+    if (J.Result == Verdict::ProvedAtLaunch && HasRoot &&
+        Kind == ObjectKind::Buffer)
+      J.RootAlignment = A.Alignment;
+    if (J.Result != Verdict::Checked)
+      return J;
+  }
+  return {Verdict::Checked, Budget <= 0 ? "the prover's budget ran out"
+                            : IsBounded && !Terms.Values.empty()
+                                ? "it was not shown to be aligned"
+                                : "no bound on its index was found"};
+}
+
 Judgement Attempt::judge(const Access &A) {
   if (!A.isCheckable())
     return {Verdict::Unchecked, A.From.Unknown};
-  if (A.From.Objects.size() != 1)
-    return {Verdict::Checked, "its pointer may point into several objects"};
-  if (Budget > 0)
-    if (Judgement J = settle(staysInside(A), true);
-        J.Result != Verdict::Checked)
-      return J;
-  return {Verdict::Checked, Budget > 0 ? "no bound on its index was found"
-                                       : "the prover's budget ran out"};
+  if (!A.Pointer)
+    return {Verdict::Checked, A.Kind != AccessKind::Call
+                                  ? "the device heap's blocks are tracked"
+                                  : "the function has a checked copy, if its "
+                                    "file is built with gpubounds"};
+  AlignmentTerms Terms = alignmentTerms(A, Kernel.Pointers, Encoded);
+  Judgement J = tryToProve(A, Terms);
+  J.IsAlignedWithRoot = Terms.Values.empty();
+  return J;
 }
 
 KernelProof Attempt::finish() {

@@ -10,6 +10,10 @@ struct Judgement {
   Verdict Result = Verdict::Checked;
   llvm::StringRef Reason;
   ExprList Contract; ///< Its own part, if details were asked for.
+  /// Whether it is aligned if the pointer that enters its object is.
+  bool IsAlignedWithRoot = false;
+  /// What the contract needs of that pointer.
+  unsigned RootAlignment = 1;
 };
 
 struct KernelProof {

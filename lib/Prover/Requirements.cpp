@@ -113,6 +113,9 @@ std::string Describer::condition(const Polynomial &Slack) const {
                         : " has at least " + amount(Needed, &O) + " before it");
   }
   Polynomial Reduced = Slack.quotient(std::max<Wide>(Slack.content(), 1)), Less;
+  if (Reduced.top() && Reduced == -Polynomial::of(Reduced.top()))
+    if (const Atom &A = Atoms[Reduced.top()]; A.Operation == Op::Mod)
+      return sum(A.Operands[0]) + " is a multiple of " + sum(A.Operands[1]);
   // blockDim.x*n >= 0 says no more than n >= 0.
   if (Reduced.terms().size() == 1)
     for (AtomId Id : Monomial(Reduced.terms()[0].Factors))

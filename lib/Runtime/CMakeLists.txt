@@ -1,8 +1,13 @@
 gpubounds_library(GpuboundsRuntime
   Driver.cpp Options.cpp Runtime.cpp
-  Launch/Contexts.cpp Launch/History.cpp Launch/Launcher.cpp Launch/Modules.cpp
-  Memory/Allocations.cpp
-  Report/CallSites.cpp Report/Faults.cpp Report/Output.cpp Report/Text.cpp
+  Graph/Graphs.cpp Graph/Outline.cpp
+  Launch/Contexts.cpp Launch/History.cpp Launch/Launcher.cpp Launch/Ledger.cpp
+  Launch/Modules.cpp Launch/Planner.cpp Launch/Precedent.cpp
+  Memory/Allocations.cpp Memory/HostCalls.cpp Memory/Pointers.cpp Memory/PointerTables.cpp
+  Memory/Quarantine.cpp
+  Report/CallSites.cpp Report/Faults.cpp Report/HostText.cpp Report/Json.cpp
+  Report/KernelText.cpp Report/LedgerText.cpp Report/Output.cpp Report/Report.cpp
+  Report/Reporter.cpp Report/Shutdown.cpp Report/Stacks.cpp
   USES GpuboundsContract gpubounds_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(gpubounds-runtime SHARED Entry.cpp)

@@ -28,8 +28,17 @@ bool Driver::load() {
       warn(std::string("kernels run unchecked, as the CUDA driver has no ") +
            Missing + ". Install a driver for CUDA 12 or later");
     Find(RecordWholeContext, "cuCtxRecordEvent");
+    Find(FunctionName, "cuFuncGetName");
+    Find(KernelName, "cuKernelGetName");
+    Find(NodeDependencies, "cuGraphNodeGetDependencies_v2");
   });
   return IsLoaded;
+}
+
+bool Driver::isCapturing(CUstream Stream) const {
+  CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return cuStreamIsCapturing(Stream, &Status) != CUDA_SUCCESS ||
+         Status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 const char *Driver::errorName(CUresult Error) const {

@@ -10,9 +10,13 @@ namespace gpubounds {
 
 #define GPUBOUNDS_DRIVER_CALLS(X)                                              \
   X(cuCtxGetCurrent)                                                           \
+  X(cuCtxGetDevice)                                                            \
   X(cuCtxGetId)                                                                \
+  X(cuCtxGetLimit)                                                             \
   X(cuCtxPopCurrent)                                                           \
   X(cuCtxPushCurrent)                                                          \
+  X(cuCtxSetLimit)                                                             \
+  X(cuDeviceGetAttribute)                                                      \
   X(cuEventCreate)                                                             \
   X(cuEventDestroy)                                                            \
   X(cuEventQuery)                                                              \
@@ -21,21 +25,38 @@ namespace gpubounds {
   X(cuFuncGetModule)                                                           \
   X(cuFuncSetAttribute)                                                        \
   X(cuGetErrorName)                                                            \
+  X(cuGraphChildGraphNodeGetGraph)                                             \
+  X(cuGraphDestroy)                                                            \
+  X(cuGraphExecKernelNodeSetParams)                                            \
+  X(cuGraphGetNodes)                                                           \
+  X(cuGraphKernelNodeGetAttribute)                                             \
+  X(cuGraphKernelNodeGetParams)                                                \
+  X(cuGraphNodeGetType)                                                        \
   X(cuLaunchKernelEx)                                                          \
+  X(cuMemAlloc)                                                                \
+  X(cuMemFree)                                                                 \
+  X(cuMemFreeAsync)                                                            \
   X(cuMemHostGetDevicePointer)                                                 \
   X(cuMemHostRegister)                                                         \
   X(cuMemcpyDtoHAsync)                                                         \
+  X(cuMemcpyHtoDAsync)                                                         \
   X(cuModuleGetFunction)                                                       \
   X(cuModuleGetGlobal)                                                         \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                               \
   X(cuPointerGetAttributes)                                                    \
+  X(cuStreamCreate)                                                            \
+  X(cuStreamGetId)                                                             \
   X(cuStreamIsCapturing)                                                       \
   X(cuStreamSynchronize)                                                       \
+  X(cuStreamWaitEvent)                                                         \
   X(cuThreadExchangeStreamCaptureMode)
 
 class Driver {
 public:
   /// Whether the calls are usable. It looks for them the first time.
   bool load();
+  /// Also true if it cannot be told, as then no work can go to \p Stream.
+  bool isCapturing(CUstream Stream) const;
   const char *errorName(CUresult Error) const;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
@@ -44,6 +65,12 @@ public:
 #undef GPUBOUNDS_DECLARE
   /// Null before CUDA 12.5.
   CUresult (*RecordWholeContext)(CUcontext, CUevent) = nullptr;
+
+  /// These are null before CUDA 12.3.
+  CUresult (*FunctionName)(const char **, CUfunction) = nullptr;
+  CUresult (*KernelName)(const char **, CUkernel) = nullptr;
+  CUresult (*NodeDependencies)(CUgraphNode, CUgraphNode *, uint64_t *EdgeData,
+                               size_t *) = nullptr;
 
 private:
   std::once_flag Once;

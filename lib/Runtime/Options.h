@@ -13,6 +13,13 @@ struct RuntimeOptions {
   int ExitCode = 1;
   int Trace = 0;
   int WaitMs = 5000;
+  int AbortOnError = 0;
+  int Summary = 0;
+  int StackDepth = 0;
+  int QuarantineMb = 64;
+  int RecursionBytes = 4096;
+  int ExplainShutdown = 0;
+  std::string LogPath, JsonPath;
 
   /// Gives a message for each setting that it cannot use, and skips that one.
   std::vector<std::string> parse(std::string_view Text);

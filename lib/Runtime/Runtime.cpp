@@ -1,4 +1,5 @@
 #include "Runtime/Runtime.h"
+#include "Runtime/Report/LedgerText.h"
 #include "Runtime/Report/Output.h"
 
 #include <csignal>
@@ -20,8 +21,8 @@ Runtime::Runtime() {
     print(RuntimeOptions::help());
   // A child cannot use its parent's CUDA. If there was none, it starts its own.
   pthread_atfork(nullptr, nullptr, [] {
-    if (instance().HasUsedCuda)
-      instance().IsInert = true;
+    if (instance().HasDriver)
+      instance().IsInert = instance().IsForked = true;
   });
 }
 
@@ -31,7 +32,7 @@ Module *Runtime::addModule(const abi::ModuleRecord &Record,
     return nullptr;
   CallSiteBase = Sites.add({Record.CallSites, Record.CallSiteBytes});
   Module *Added = &Code.add(Record);
-  Launches.invalidate();
+  Plans.invalidate();
   return Added;
 }
 
@@ -40,27 +41,28 @@ void Runtime::removeModule(const Module &M) {
     return;
   if (!M.Symbols.empty())
     Faults.drain();
-  Launches.invalidate();
+  Plans.invalidate();
+  GraphLaunches.forget(M);
   for (Context *C = Known.first(); C; C = C->Next)
     C->forget(M);
   Code.remove(M);
 }
 
-bool Runtime::launch(const Module *Caller, const abi::Launch &Request,
-                     const abi::CallChain &Where) {
-  if (!isActive() || !Cuda.load())
-    return false;
-  if (!HasUsedCuda.load(std::memory_order_relaxed))
-    HasUsedCuda = true;
-  bool IsChecked = Launches.launch(Caller, Request, Where);
-  if (Known.first())
-    std::call_once(ExitHandler, [] {
-      // CUDA has started, so this runs before CUDA's own handlers do.
-      std::atexit([] { instance().atExit(); });
-    });
-  if (IsChecked)
-    std::call_once(Watching, [this] { startWatching(); });
-  return IsChecked;
+/// True for the first caller only.
+static bool isFirst(std::atomic<bool> &Flag) {
+  return !Flag.load(std::memory_order_relaxed) && !Flag.exchange(true);
+}
+
+bool Runtime::start() { return HasDriver = Cuda.load(); }
+
+void Runtime::afterLaunch() {
+  // A later handler runs sooner: this one before any of CUDA's own.
+  if (Known.first() && isFirst(HasLaunched))
+    std::atexit([] { instance().atExit(); });
+  for (Context *C = Known.first();
+       C && !IsWatching.load(std::memory_order_relaxed); C = C->Next)
+    if (C->Log.load(std::memory_order_relaxed) && isFirst(IsWatching))
+      startWatching();
 }
 
 void Runtime::startWatching() {
@@ -93,40 +95,92 @@ void Runtime::atExit() {
     return;
   Faults.drain();
   IsInert = true;
-  // glibc lets a handler change the status so, and still runs the other
-  // handlers and flushes the program's files.
-  if (Faults.hasReported())
-    std::exit(Options.ExitCode);
+  if (Options.ExplainShutdown)
+    Shutdown.watchForCrashes(
+        [](int Signal) { instance().Shutdown.explainCrash(Signal); });
+  Reports.atExit();
 }
 
-void Runtime::allocated(void *Pointer, uint64_t Bytes,
+Report Runtime::summary() {
+  uint64_t NumMisses = 0;
+  for (Context *C = Known.first(); C; C = C->Next)
+    if (CurrentContext Current(Cuda, *C); Current.IsAlive)
+      NumMisses += Tables.numMisses(*C);
+  return summarise(Launches.all(), NumMisses);
+}
+
+int Runtime::synchronise(const abi::Call &Call, uint64_t Stream) {
+  uint64_t Period = Launches.endPeriod();
+  int Status = Call();
+  if (CUcontext In = nullptr;
+      Status == CUDA_SUCCESS && Cuda.cuCtxGetCurrent(&In) == CUDA_SUCCESS)
+    Launches.synchronised(In, Stream, Period);
+  return Status;
+}
+
+/// Not a trap or a failed assert, which programs cause on purpose. cudart gives
+/// these errors the driver's numbers.
+static bool isMemoryFault(int Status) {
+  return Status == CUDA_ERROR_ILLEGAL_ADDRESS ||
+         Status == CUDA_ERROR_MISALIGNED_ADDRESS ||
+         Status == CUDA_ERROR_INVALID_ADDRESS_SPACE ||
+         Status == CUDA_ERROR_HARDWARE_STACK_ERROR ||
+         Status == CUDA_ERROR_INVALID_PC;
+}
+
+void Runtime::reportUncheckedFault(CUresult Status, const char *Name,
+                                   const abi::CallChain &Where) {
+  if (!Reports.isNew("unchecked-fault"))
+    return;
+  CUcontext In = nullptr;
+  Cuda.cuCtxGetCurrent(&In);
+  std::vector<Ledger::Line> Suspects = Launches.since(In);
+  // A fault on one device can end the others' contexts.
+  if (Suspects.empty())
+    Suspects = Launches.since(nullptr);
+  Report R =
+      describeUncheckedFault(Name, Cuda.errorName(Status), Sites.here(Where),
+                             std::move(Suspects), Sites);
+  addFailedAllocation(R, Memory, Sites);
+  Reports.add(R);
+  Reports.haltIfAsked();
+}
+
+void Runtime::afterCall(int Status, const char *Name,
                         const abi::CallChain &Where) {
-  if (!isActive() || !Cuda.load())
+  if (Status == CUDA_ERROR_DEINITIALIZED && Options.ExplainShutdown &&
+      !IsForked)
+    Shutdown.explainCall(Name, Where);
+  if (!isActive())
     return;
-  HasUsedCuda = true;
-  Memory.add(uintptr_t(Pointer), Bytes, Where);
-}
-
-void Runtime::freeing(void *Pointer) {
-  if (isActive())
-    Memory.remove(uintptr_t(Pointer));
-}
-
-void Runtime::afterCall() {
-  if (isActive() && Faults.hasNews())
+  // For a program that never launches.
+  if (!HasCalled.load(std::memory_order_relaxed) && isReady() &&
+      isFirst(HasCalled))
+    std::atexit([] { instance().atExit(); });
+  if (Faults.hasNews())
     Faults.collect();
+  if (isMemoryFault(Status) && isReady())
+    reportUncheckedFault(CUresult(Status), Name, Where);
 }
 
-void Runtime::beforeReset() {
-  if (!isActive() || !Known.first())
-    return;
+void Runtime::settingsChanged() {
+  Plans.invalidate();
+  Memory.noteLoss();
+}
+
+void Runtime::beforeReset(const abi::CallChain &Where) {
   Faults.drain();
-  unsigned long long Id = 0;
-  if (Cuda.cuCtxGetId(nullptr, &Id) == CUDA_SUCCESS)
-    for (Context *C = Known.first(); C; C = C->Next)
-      if (C->Id == Id)
-        C->WasReset = true;
-  Launches.invalidate();
+  // After a fault, the driver gives only the handle.
+  CUcontext Handle = nullptr;
+  Cuda.cuCtxGetCurrent(&Handle);
+  for (Context *C = Known.first(); C; C = C->Next)
+    if (C->Handle == Handle && !C->WasReset) {
+      GraphLaunches.forget(*C);
+      Calls.beforeReset(*C, Where);
+      Launches.synchronised(Handle, abi::WholeDevice, Launches.endPeriod());
+      C->WasReset = true;
+    }
+  Plans.invalidate();
 }
 
 } // namespace gpubounds

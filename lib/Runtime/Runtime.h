@@ -1,8 +1,10 @@
 // The runtime's one instance: its parts, and the stages of a process's life.
 #pragma once
 
-#include "Runtime/Launch/Launcher.h"
+#include "Runtime/Graph/Graphs.h"
+#include "Runtime/Memory/HostCalls.h"
 #include "Runtime/Report/Faults.h"
+#include "Runtime/Report/Shutdown.h"
 
 namespace gpubounds {
 
@@ -11,36 +13,60 @@ public:
   /// Never destroyed, since static destructors may still call CUDA.
   static Runtime &instance();
 
+  /// False if the program's calls are to go straight to CUDA.
+  bool isReady() {
+    return isActive() && (HasDriver.load(std::memory_order_acquire) || start());
+  }
+
   Module *addModule(const abi::ModuleRecord &Record, uint32_t &CallSiteBase);
   void removeModule(const Module &M);
-  bool launch(const Module *Caller, const abi::Launch &Request,
-              const abi::CallChain &Where);
-  void allocated(void *Pointer, uint64_t Bytes, const abi::CallChain &Where);
-  void freeing(void *Pointer);
-  void afterCall();
-  void beforeReset();
-  void attributesChanged() { Launches.invalidate(); }
+  int synchronise(const abi::Call &Call, uint64_t Stream);
+  void afterCall(int Status, const char *Name, const abi::CallChain &Where);
+  void beforeReset(const abi::CallChain &Where);
+  void settingsChanged();
+  /// Work has gone to the GPU, and perhaps with checks.
+  void afterLaunch();
+
+  Launcher &launcher() { return Streams; }
+  Graphs &graphs() { return GraphLaunches; }
+  HostCalls &hostCalls() { return Calls; }
 
 private:
   Runtime();
   bool isActive() const { return !IsInert.load(std::memory_order_relaxed); }
+  bool start();
+  void reportUncheckedFault(CUresult Status, const char *Name,
+                            const abi::CallChain &Where);
+  Report summary();
   void startWatching();
   void watch();
   void atExit();
 
   RuntimeOptions Options;
   Driver Cuda;
-  CallSites Sites;
+  CallSites Sites{Options};
+  Reporter Reports{Options, [this] { return summary(); }};
   Modules Code;
   Contexts Known{Cuda};
   Allocations Memory{Cuda};
+  Pointers Reach{Cuda, Memory};
+  PointerTables Tables{Cuda, Options, Memory, Reach};
+  Planner Plans{Cuda, Options, Reach};
   History Past;
-  Launcher Launches{Cuda, Options, Code, Known, Memory, Past};
-  FaultCollector Faults{Cuda, Options, Known, Past, Sites};
+  Ledger Launches{Options};
+  LaunchServices Services{Cuda,  Options, Code,   Known, Memory,
+                          Sites, Plans,   Tables, Past,  Launches};
+  Launcher Streams{Services};
+  Graphs GraphLaunches{Services};
+  HostCalls Calls{Cuda, Options, Known, Memory, Launches, Sites, Reports};
+  FaultCollector Faults{Cuda,   Options, Code,  Known,
+                        Memory, Past,    Sites, Reports};
+  ShutdownExplainer Shutdown{Cuda, Sites, Reports};
+
   /// Set in a forked child, and once CUDA may have shut down.
   std::atomic<bool> IsInert{false};
-  std::atomic<bool> HasUsedCuda{false};
-  std::once_flag ExitHandler, Watching;
+  std::atomic<bool> IsForked{false}, HasDriver{false};
+  std::atomic<bool> HasCalled{false}, HasLaunched{false}, IsWatching{false};
 };
 
 } // namespace gpubounds

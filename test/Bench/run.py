@@ -58,8 +58,12 @@ class Row:
     gpubounds: list[float]
     sanitizer: float | None
 
+    def typical(self, times: list[float]) -> float:
+        """On a shared host, a whole process may launch a third slower than the next."""
+        return min(times) if self.kind == "launch" else statistics.median(times)
+
     def summary(self) -> dict[str, object]:
-        plain, checked = statistics.median(self.plain), statistics.median(self.gpubounds)
+        plain, checked = self.typical(self.plain), self.typical(self.gpubounds)
         return {
             "name": self.name,
             "kind": self.kind,
@@ -74,7 +78,7 @@ class Row:
         }
 
     def cells(self) -> list[str]:
-        plain, checked = statistics.median(self.plain), statistics.median(self.gpubounds)
+        plain, checked = self.typical(self.plain), self.typical(self.gpubounds)
         cost = f"{checked / plain:.3f}x" if self.kind == "kernel" else f"{checked - plain:+.2f} us"
         sanitizer = ["-"] * 3
         if self.sanitizer is not None:
@@ -167,7 +171,7 @@ def interleave(plain: Path, checked: Path, rounds: int) -> tuple[list[Execution]
 
 
 def print_tables(device: str, rows: Sequence[Row]) -> None:
-    print(f"{device}: median microseconds; spread is (max - min) / median over rounds")
+    print(f"{device}: microseconds; spread is (max - min) / median over rounds")
     for kind, title, cost in (("kernel", "GPU time", "ratio"), ("launch", "host time", "added")):
         body = [row.cells() for row in rows if row.kind == kind]
         if not body:

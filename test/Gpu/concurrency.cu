@@ -9,8 +9,7 @@
 // RUN: timeout 60 %t wholeGrid 2>&1 | count 0
 
 // RUN: env GPUBOUNDS_OPTIONS=trace=1 %t captured 2>&1 | FileCheck %s --check-prefix=CAPTURED --implicit-check-not=gpubounds:
-// CAPTURED: gpubounds-trace: unchecked add(
-// CAPTURED: gpubounds-trace: residual add(
+// CAPTURED-COUNT-3: gpubounds-trace: residual add(
 
 #include "Inputs/Helpers.h"
 

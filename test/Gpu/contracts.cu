@@ -27,6 +27,11 @@ KERNEL affine(int *Y, int N, int Stride, int First) {
     Y[GLOBAL_ID * Stride + First] = 1;
 }
 
+KERNEL rowPerWarp(int *Y, int Rows, int Width) {
+  for (int Row = threadIdx.x / 32; Row < Rows; Row += blockDim.x / 32)
+    Y[Row * Width + threadIdx.x % 32] = 1;
+}
+
 KERNEL reversed(int *Y, int N) {
   if (GLOBAL_ID < N)
     Y[N - 1 - GLOBAL_ID] = 1;
@@ -216,6 +221,7 @@ int main(int, char **Arguments) {
   guarded<<<4, 32>>>(Exactly(N), N); // CHECK: [[SEEN]] guarded(
   smallGrid<<<2, 32>>>(Exactly(64), N); // CHECK: [[SEEN]] smallGrid(
   affine<<<4, 32>>>(Exactly(303), N, 3, 5); // CHECK: [[SEEN]] affine(
+  rowPerWarp<<<1, 64>>>(Exactly(4 * 40 + 32), 5, 40); // CHECK: [[SEEN]] rowPerWarp(
   reversed<<<4, 32>>>(Exactly(N), N); // CHECK: [[SEEN]] reversed(
   backwards<<<4, 32>>>(Exactly(N) + N - Short, N); // CHECK: [[SEEN]] backwards(
   stencil<<<4, 32>>>(zeros(N - 1), Exactly(N), N); // CHECK: [[SEEN]] stencil(

@@ -16,3 +16,31 @@ __global__ void negated(int I) {
 __global__ void unguarded(unsigned U) {
   A[U] = 1; // proved-at-launch
 }
+
+// As in Thrust, whose iterators are returned inside one another.
+struct Inner {
+  int *Raw;
+};
+struct Outer {
+  Inner Wrapped;
+};
+__device__ Inner unwrap(Outer O) { return O.Wrapped; }
+__device__ Outer advance(Outer O, int By) { return {{O.Wrapped.Raw + By}}; }
+
+__global__ void nested(Outer Start) {
+  *unwrap(advance(Start, threadIdx.x)).Raw = 1; // proved-at-launch: Start.Wrapped.Raw
+}
+
+// As in CUB, whose agents keep pointers beside arrays.
+struct Agent {
+  int Items[4];
+  int *Out;
+};
+
+__global__ void beside(int *Out) {
+  Agent A;
+  A.Out = Out;
+  for (int I = 0; I < 4 + OFF; ++I)
+    A.Items[I] = I; // proved
+  A.Out[threadIdx.x] = A.Items[threadIdx.x % 4]; // proved-at-launch: in Out
+}

@@ -4,22 +4,10 @@
 #define KERNEL __global__ void
 
 extern __device__ int Elsewhere[];
-__device__ void external(int *P);
 
-KERNEL loaded(int **Rows) {
-  int *Row = Rows[0]; // proved-at-launch
-  Row[1] = 1; // unchecked: loaded from memory
-}
 
-KERNEL returned() {
-  int *P = static_cast<int *>(malloc(8));
-  P[1] = 1; // unchecked: returned by a call
-  free(P);
-}
-
-KERNEL fromInteger(const size_t *Address) {
-  int *P = reinterpret_cast<int *>(*Address * 4);
-  *P = 1; // unchecked: made from an integer
+KERNEL bareShared(unsigned Address) {
+  *static_cast<int *>(__cvta_shared_to_generic(Address)) = 1; // unchecked: bare address
 }
 
 KERNEL unsized() {
@@ -27,7 +15,9 @@ KERNEL unsized() {
 }
 
 KERNEL assembly(int *P) {
-  asm volatile("st.u32 [%0], 1;" ::"l"(P)); // unchecked: inline assembly
+  asm volatile("{.reg .u64 t; add.u64 t, %0, 8; st.u32 [t], 1;}" ::"l"(P)); // unchecked: computes the address
+  asm volatile("{.reg .pred p; setp.gt.u64 p, %0, 8; @p st.u32 [%0], 1;}" ::"l"(P)); // unchecked: whether to run
+  asm volatile("mbarrier.inval.b64 [%0];" ::"l"(P)); // unchecked: extent of this PTX instruction
 }
 
 KERNEL texture(cudaTextureObject_t Image, float *Out) {
@@ -35,28 +25,20 @@ KERNEL texture(cudaTextureObject_t Image, float *Out) {
   *Out = Value;
 }
 
-KERNEL builtin(int *Global) {
-  __shared__ int Staged[4];
-  auto *To = (__attribute__((address_space(3))) void *)Staged;
-  auto *From = (__attribute__((address_space(1))) void *)Global;
-  __nvvm_cp_async_ca_shared_global_4(To, From); // unchecked: extent of this builtin
+KERNEL builtin(long *Barrier) {
+  __nvvm_mbarrier_init(Barrier, 1); // unchecked: extent of this builtin
 }
 
 KERNEL indirect(void (*Function)(int *), int *P) {
   Function(P); // unchecked: called through a pointer
 }
 
-KERNEL anotherFile(int *P) {
-  external(P); // unchecked: defined in another file
-}
+__device__ __attribute__((weak)) void replaceable(int *) {}
+__device__ void variadic(int *, ...) {}
 
-__device__ void visit(int *P, int Depth) {
-  if (Depth)
-    visit(P + *P, Depth - 1);
-}
-
-KERNEL recursive(int *P, int Depth) {
-  visit(P, Depth); // unchecked: recursive
+KERNEL calls(int *P) {
+  replaceable(P + 1); // unchecked: linker may replace
+  variadic(P, 1); // unchecked: variadic
 }
 
 struct Largest {

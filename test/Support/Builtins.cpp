@@ -180,6 +180,20 @@ int devicePrintf(const char *Format, const char *Arguments) {
   return Count;
 }
 
+/// A few forms of inline PTX, on global memory.
+void addAccesses(Builtins &B) {
+  B.add("ld.global.u32 $0, [$1];", [](const uint32_t *From) { return *From; });
+  B.add("st.global.u32 [$0+4], $1;",
+        [](uint32_t *To, uint32_t Value) { To[1] = Value; });
+  B.add("red.global.add.u32 [$0], $1;",
+        [](uint32_t *To, uint32_t Value) { *To += Value; });
+  B.add("{.reg .pred p; setp.ne.b32 p, $1, 0; @p st.global.u32 [$0], 1;}",
+        [](uint32_t *To, uint32_t IsOn) {
+          if (IsOn)
+            *To = 1;
+        });
+}
+
 void addSystemCalls(Builtins &B) {
   B.add("vprintf", devicePrintf);
   B.add("malloc", heapAllocate);
@@ -206,6 +220,7 @@ Builtins::Builtins() {
   addBarriers(*this);
   addWarp(*this);
   addSpaces(*this);
+  addAccesses(*this);
   addSystemCalls(*this);
   addMath(*this);
 }

@@ -6,6 +6,7 @@ add_library(cuda-double SHARED
   CudartMemory.cpp
   Driver.cpp
   Errors.cpp
+  Graphs.cpp
   Jit.cpp
   Math.cpp
   Memory.cpp

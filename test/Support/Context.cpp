@@ -4,6 +4,7 @@
 
 #include "llvm/Support/ErrorHandling.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <map>
 
@@ -119,6 +120,12 @@ cudaError_t recordEvent(void *Event, Context *In) {
   return In && ownerOf(HandleKind::Event, Event) == In
              ? In->Sticky
              : cudaErrorInvalidResourceHandle;
+}
+
+bool hasShutDown() {
+  static std::atomic<bool> HasEnded;
+  static const bool IsRegistered = std::atexit([] { HasEnded = true; }) == 0;
+  return IsRegistered && HasEnded;
 }
 
 cudaError_t &lastError() { return LastError; }

@@ -1,6 +1,7 @@
 // Devices, their primary contexts, and the frame around every API call.
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <mutex>
 #include <vector>
@@ -24,6 +25,8 @@ struct Context {
   unsigned long long Id;
   /// A kernel's fault, which every later call returns until a reset.
   cudaError_t Sticky = cudaSuccess;
+  unsigned Peers = 0; ///< A bit for each device whose memory it may reach.
+  size_t StackBytes = 1024;
 };
 
 std::vector<Context> &contexts();
@@ -53,9 +56,15 @@ inline std::unique_lock<std::mutex> lock() {
 
 cudaError_t &lastError();
 
+/// As with real CUDA, an exit handler that the first call registers ends it
+/// all.
+bool hasShutDown();
+
 /// Runs a cudart call that works even in a faulted context.
 template <class Fn> cudaError_t cudartQuery(Fn Body) {
   auto Guard = lock();
+  if (hasShutDown())
+    return cudaErrorCudartUnloading;
   if (!currentContext())
     setCurrentContext(contexts().front());
   cudaError_t Status = Body(*currentContext());
@@ -73,6 +82,22 @@ template <class Fn> cudaError_t cudartCall(cudaStream_t Stream, Fn Body) {
     cudaError_t Status = statusOf(HandleKind::Stream, Stream);
     return Status ? Status : Body(C);
   });
+}
+
+/// Runs a driver call that needs no context.
+template <class Fn> CUresult query(Fn Body) {
+  auto Guard = lock();
+  cudaError_t Status = hasShutDown() ? cudaErrorCudartUnloading : Body();
+  return Status == cudaErrorInvalidConfiguration
+             ? CUDA_ERROR_INVALID_VALUE
+             : static_cast<CUresult>(Status);
+}
+
+/// Stores an output, which the caller may have declined.
+template <class T, class U> cudaError_t give(T *Output, const U &Value) {
+  if (Output)
+    *Output = Value;
+  return cudaSuccess;
 }
 
 } // namespace cudadouble

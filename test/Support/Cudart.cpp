@@ -49,6 +49,23 @@ cudaError_t cudaDeviceGetAttribute(int *Value, cudaDeviceAttr Attribute,
       [&](Context &) { return deviceAttribute(Value, Attribute, Device); });
 }
 
+cudaError_t cudaDeviceEnablePeerAccess(int Peer, unsigned) {
+  return cudartCall(
+      [&](Context &C) { return give(&C.Peers, C.Peers | 1u << Peer); });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int Peer) {
+  return cudartCall(
+      [&](Context &C) { return give(&C.Peers, C.Peers & ~(1u << Peer)); });
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit Limit, size_t Value) {
+  return cudartCall([&](Context &C) {
+    return Limit == cudaLimitStackSize ? give(&C.StackBytes, Value)
+                                       : cudaErrorNotSupported;
+  });
+}
+
 cudaError_t cudaDeviceReset() {
   return cudartQuery([](Context &C) {
     resetContext(C);

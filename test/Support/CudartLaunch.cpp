@@ -82,6 +82,17 @@ cudaError_t withSymbol(const void *Symbol, size_t Offset, size_t Size,
 
 } // namespace
 
+LoadedKernel *cudadouble::kernelOf(const void *Stub, Context &C) {
+  return find(Stub, C, &LoadedModule::Kernels);
+}
+
+const void *cudadouble::stubOf(const LoadedKernel &K) {
+  for (const auto &[Stub, R] : immortal<Registrations>())
+    if (R.Source == K.Parent->Source && R.Name == K.Code->Name)
+      return Stub;
+  return nullptr;
+}
+
 extern "C" {
 
 void **__cudaRegisterFatBinary(const FatBinaryWrapper *Wrapper) {
@@ -167,6 +178,11 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Function, const void *Stub) {
     *Function = reinterpret_cast<cudaFunction_t>(&K);
     return cudaSuccess;
   });
+}
+
+cudaError_t cudaFuncGetName(const char **Name, const void *Stub) {
+  return withKernel(
+      Stub, [&](LoadedKernel &K) { return give(Name, K.Code->Name.c_str()); });
 }
 
 cudaError_t cudaFuncSetAttribute(const void *Stub, cudaFuncAttribute Attribute,

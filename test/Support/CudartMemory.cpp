@@ -101,6 +101,24 @@ cudaError_t cudaMemset(void *To, int Byte, size_t Size) {
   return cudaMemsetAsync(To, Byte, Size, nullptr);
 }
 
+cudaError_t cudaMemcpy2D(void *To, size_t ToPitch, const void *From,
+                         size_t FromPitch, size_t Width, size_t Rows,
+                         cudaMemcpyKind Kind) {
+  cudaError_t Status = cudaSuccess;
+  for (size_t Row = 0; Row < Rows && !Status; ++Row)
+    Status = cudaMemcpy(static_cast<char *>(To) + Row * ToPitch,
+                        static_cast<const char *>(From) + Row * FromPitch,
+                        Width, Kind);
+  return Status;
+}
+
+cudaError_t cudaMemGetInfo(size_t *Free, size_t *Total) {
+  return cudartCall([&](Context &) {
+    *Total = DeviceBytes;
+    return give(Free, freeDeviceBytes());
+  });
+}
+
 } // extern "C"
 
 PER_THREAD_ALIAS(cudaMallocAsync, ptsz);

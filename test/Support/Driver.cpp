@@ -9,15 +9,6 @@ using namespace cudadouble;
 
 namespace {
 
-/// Runs a call that needs no context.
-template <class Fn> CUresult query(Fn Body) {
-  auto Guard = lock();
-  cudaError_t Status = Body();
-  return Status == cudaErrorInvalidConfiguration
-             ? CUDA_ERROR_INVALID_VALUE
-             : static_cast<CUresult>(Status);
-}
-
 /// Runs a call that needs a current context that has not faulted.
 template <class Fn> CUresult call(Fn Body) {
   return query([&] {
@@ -54,17 +45,16 @@ CUresult withName(CUmodule Module, llvm::StringMap<T> LoadedModule::*Table,
   });
 }
 
-/// Stores an output, which the caller may have declined.
-template <class T, class U> cudaError_t give(T *Output, U Value) {
-  if (Output)
-    *Output = Value;
-  return cudaSuccess;
-}
-
 Context *unwrap(CUcontext C) { return reinterpret_cast<Context *>(C); }
 CUcontext wrap(Context *C) { return reinterpret_cast<CUcontext>(C); }
 void *unwrap(CUdeviceptr P) { return reinterpret_cast<void *>(P); }
 CUdeviceptr wrap(char *P) { return reinterpret_cast<CUdeviceptr>(P); }
+
+bool isReachable(const Allocation &A) {
+  Context *C = currentContext();
+  return A.onHost() || A.Kind == MemoryKind::Managed ||
+         (C && (C == A.Owner || C->Peers >> A.Owner->Device & 1));
+}
 
 cudaError_t pointerAttribute(CUpointer_attribute Attribute, void *Output,
                              const Allocation *A) {
@@ -87,6 +77,10 @@ cudaError_t pointerAttribute(CUpointer_attribute Attribute, void *Output,
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
     return Give(
         unsigned{Known.onHost() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE});
+  case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+    return Give(A && isReachable(*A) ? wrap(A->Start) : 0);
+  case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+    return Give(A && isReachable(*A) ? 3u : 0u);
   case CU_POINTER_ATTRIBUTE_IS_MANAGED:
     return Give(unsigned{Known.Kind == MemoryKind::Managed});
   default:
@@ -116,7 +110,8 @@ CUresult cuCtxGetCurrent(CUcontext *Result) {
 CUresult cuCtxGetId(CUcontext Handle, unsigned long long *Id) {
   return query([&] {
     Context *C = Handle ? unwrap(Handle) : currentContext();
-    return C ? give(Id, C->Id) : cudaErrorDeviceUninitialized;
+    return C ? C->Sticky ? C->Sticky : give(Id, C->Id)
+             : cudaErrorDeviceUninitialized;
   });
 }
 
@@ -182,8 +177,32 @@ CUresult cuStreamSynchronize(CUstream Stream) {
 }
 
 CUresult cuStreamIsCapturing(CUstream Stream, CUstreamCaptureStatus *Status) {
-  return call(Stream,
-              [&] { return give(Status, CU_STREAM_CAPTURE_STATUS_NONE); });
+  return call(Stream, [&] {
+    return give(Status, isCapturing(Stream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                            : CU_STREAM_CAPTURE_STATUS_NONE);
+  });
+}
+
+CUresult cuStreamGetId(CUstream Stream, unsigned long long *Id) {
+  return call(Stream, [&] { return give(Id, uintptr_t(Stream)); });
+}
+
+CUresult cuStreamWaitEvent(CUstream Stream, CUevent Event, unsigned) {
+  return call(Stream, [&] { return statusOf(HandleKind::Event, Event); });
+}
+
+CUresult cuCtxGetLimit(size_t *Value, CUlimit Limit) {
+  return call([&](Context &C) {
+    return Limit == CU_LIMIT_STACK_SIZE ? give(Value, C.StackBytes)
+                                        : cudaErrorNotSupported;
+  });
+}
+
+CUresult cuCtxSetLimit(CUlimit Limit, size_t Value) {
+  return call([&](Context &C) {
+    return Limit == CU_LIMIT_STACK_SIZE ? give(&C.StackBytes, Value)
+                                        : cudaErrorNotSupported;
+  });
 }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *Mode) {
@@ -229,6 +248,10 @@ CUresult cuMemFree(CUdeviceptr Start) {
       [&](Context &) { return release(unwrap(Start), MemoryKind::Device); });
 }
 
+CUresult cuMemFreeAsync(CUdeviceptr Start, CUstream) {
+  return cuMemFree(Start);
+}
+
 CUresult cuMemHostRegister(void *Start, size_t Size, unsigned) {
   return call([&](Context &C) {
     adopt(Start, Size, MemoryKind::Registered, C);
@@ -266,6 +289,18 @@ CUresult cuFuncGetModule(CUmodule *Module, CUfunction Function) {
   return withKernel(Function, [&](LoadedKernel &K) {
     return give(Module, reinterpret_cast<CUmodule>(K.Parent));
   });
+}
+
+CUresult cuFuncGetName(const char **Name, CUfunction Function) {
+  return withKernel(Function, [&](LoadedKernel &K) {
+    return give(Name, K.Code->Name.c_str());
+  });
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
+                                                     CUfunction Function, int,
+                                                     size_t) {
+  return withKernel(Function, [&](LoadedKernel &) { return give(Blocks, 1); });
 }
 
 CUresult cuModuleGetFunction(CUfunction *Function, CUmodule Module,

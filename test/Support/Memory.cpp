@@ -3,9 +3,13 @@
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <cstdarg>
 #include <cstring>
+#include <dlfcn.h>
 #include <map>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 using llvm::alignTo;
 
@@ -46,6 +50,17 @@ public:
     return true;
   }
 
+  size_t room() const {
+    size_t Total = 0;
+    for (auto [Offset, Room] : Free)
+      Total += Room;
+    return Total;
+  }
+
+  bool spans(uintptr_t Address) const {
+    return Address + DevicePage - uintptr_t(Base) < Capacity + 2 * DevicePage;
+  }
+
 private:
   void mergeWithNext(std::map<size_t, size_t>::iterator It) {
     if (auto Next = Free.extract(It->first + It->second))
@@ -69,7 +84,7 @@ private:
   std::map<char *, size_t> Used;
 };
 
-using DeviceArena = Arena<size_t{32} << 30, Granule>;
+using DeviceArena = Arena<DeviceBytes, Granule>;
 using HeapArena = Arena<8 << 20, 16>;
 using Registry = std::map<const void *, Allocation>;
 
@@ -183,8 +198,13 @@ cudaError_t fill(void *To, int Byte, size_t Size) {
   return cudaSuccess;
 }
 
+size_t freeDeviceBytes() { return immortal<DeviceArena>().room(); }
+
 void *heapAllocate(size_t Size) {
-  return Size ? immortal<HeapArena>().take(Size) : nullptr;
+  // The GPU's blocks have a header between them.
+  constexpr size_t Header = 32;
+  return Size && Size < DeviceBytes ? immortal<HeapArena>().take(Size + Header)
+                                    : nullptr;
 }
 
 bool heapRelease(void *Start) {
@@ -192,3 +212,22 @@ bool heapRelease(void *Start) {
 }
 
 } // namespace cudadouble
+
+/// The host cannot read a real GPU's memory. This is how gpubounds tries to.
+long syscall(long Number, ...) noexcept {
+  using namespace cudadouble;
+  long A[6];
+  va_list Rest;
+  va_start(Rest, Number);
+  for (long &Argument : A)
+    Argument = va_arg(Rest, long);
+  va_end(Rest);
+  if (Number == SYS_rt_sigprocmask && (immortal<DeviceArena>().spans(A[1]) ||
+                                       immortal<HeapArena>().spans(A[1]))) {
+    errno = EFAULT;
+    return -1;
+  }
+  static auto *Real =
+      reinterpret_cast<decltype(&syscall)>(dlsym(RTLD_NEXT, "syscall"));
+  return Real(Number, A[0], A[1], A[2], A[3], A[4], A[5]);
+}

@@ -20,6 +20,8 @@ struct Allocation {
 };
 
 constexpr size_t Granule = 512;
+constexpr size_t DeviceBytes = size_t{32} << 30;
+size_t freeDeviceBytes();
 
 /// Allocates Device, Managed or Pinned memory.
 cudaError_t allocate(void **Result, size_t Size, MemoryKind Kind, Context &C);

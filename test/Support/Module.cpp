@@ -108,6 +108,10 @@ cudaError_t launch(const LoadedKernel &K, const Shape &S, void **Arguments,
     // Sticky, because few programs look at the result of a launch.
     return C->Sticky = cudaErrorNotSupported;
   }
+  if (isCapturing(Stream)) {
+    capture(K, S, Arguments, Stream);
+    return cudaSuccess;
+  }
   if (tracing())
     std::fprintf(stderr, "cuda-double: launch %s\n", Code.Name.c_str());
 

@@ -44,4 +44,13 @@ cudaError_t setAttribute(LoadedKernel &K, int Attribute, int Value);
 cudaError_t launch(const LoadedKernel &K, const Shape &S, void **Arguments,
                    cudaStream_t Stream);
 
+/// Null if no image has registered \p Stub.
+LoadedKernel *kernelOf(const void *Stub, Context &C);
+const void *stubOf(const LoadedKernel &K);
+
+// Implemented by Graphs.cpp.
+bool isCapturing(cudaStream_t Stream);
+void capture(const LoadedKernel &K, const Shape &S, void **Arguments,
+             cudaStream_t Stream);
+
 } // namespace cudadouble

@@ -1,11 +1,13 @@
 find_package(GTest REQUIRED)
 
 add_executable(gpubounds-unit
+  Analysis/InlinePtxTest.cpp
   Contract/EncodingTest.cpp
   Contract/ExprTest.cpp
   Prover/AtomsTest.cpp
   Prover/PolynomialTest.cpp
   Runtime/AllocationsTest.cpp
+  Runtime/JsonTest.cpp
   Runtime/OptionsTest.cpp
   Solver/SolverTest.cpp)
 target_link_libraries(gpubounds-unit PRIVATE

@@ -6,18 +6,69 @@
 
 namespace gpubounds {
 
-Context &Contexts::get(CUcontext Handle, uint64_t Id) {
+Context *Contexts::find(uint64_t Id) const {
+  Context *C = first();
+  while (C && (C->Id != Id || C->WasReset))
+    C = C->Next;
+  return C;
+}
+
+Context *Contexts::current() {
+  unsigned long long Id = 0;
+  if (Cuda.cuCtxGetId(nullptr, &Id) != CUDA_SUCCESS)
+    return nullptr;
+  if (Context *Found = find(Id))
+    return Found;
   std::lock_guard Guard(Lock);
-  for (Context *C = first(); C; C = C->Next)
-    if (C->Id == Id && !C->WasReset)
-      return *C;
-  First.store(new Context(Cuda, Handle, Id, first()),
-              std::memory_order_release);
-  return *first();
+  if (!find(Id))
+    First.store(new Context(Cuda, Id, first()), std::memory_order_release);
+  return find(Id);
+}
+
+CurrentContext::CurrentContext(const Driver &Cuda, const Context &C)
+    : Cuda(Cuda), Relaxed(Cuda) {
+  unsigned long long Id = 0;
+  IsAlive = !C.WasReset && Cuda.cuCtxGetId(C.Handle, &Id) == CUDA_SUCCESS &&
+            Id == C.Id && Cuda.cuCtxPushCurrent(C.Handle) == CUDA_SUCCESS;
+}
+
+CurrentContext::~CurrentContext() {
+  CUcontext Ignored;
+  if (IsAlive)
+    Cuda.cuCtxPopCurrent(&Ignored);
+}
+
+Context::Context(const Driver &Cuda, uint64_t Id, Context *Next)
+    : Id(Id), Next(Next), Cuda(Cuda) {
+  int Reaches = 1;
+  Cuda.cuCtxGetCurrent(&Handle);
+  Cuda.cuCtxGetDevice(&Device.Ordinal);
+  Cuda.cuDeviceGetAttribute(
+      &Reaches, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, Device.Ordinal);
+  Device.ReachesPageableMemory = Reaches;
+}
+
+static bool usesHeap(const Kernel &K) {
+  return K.checks(AccessKind::Allocate) || K.checks(AccessKind::Free);
+}
+
+/// Which functions it calls is not known, so it may be any.
+static void noteNeeds(LoadedKernel &Loaded, Modules &All) {
+  const Kernel &K = *Loaded.Described;
+  Loaded.UsesHeap = usesHeap(K);
+  Loaded.UsesTable = K.has(ObjectKind::Loaded);
+  if (K.checks(AccessKind::Call))
+    for (const Image *Code : All.images())
+      for (const Kernel &Function : Code->Described.Functions) {
+        Loaded.UsesHeap |= usesHeap(Function);
+        Loaded.UsesTable |= Function.has(ObjectKind::Loaded);
+        Loaded.MayRecurse |= Function.checks(AccessKind::Call);
+      }
+  Loaded.UsesTable |= Loaded.UsesHeap;
 }
 
 LoadedModule Context::load(const Module &M, Modules &All) const {
-  LoadedModule Result;
+  LoadedModule Result{M.Serial};
   void *Anchor = nullptr;
   // If this fails, so does the program's own launch, which then says why.
   if (M.Record.GetFunction(&Anchor, M.Record.Anchor) != 0 ||
@@ -74,6 +125,7 @@ LoadedKernel *Context::kernel(const Module &M, const void *Function,
     New.In = &In;
     New.IfContractHolds = K.variantFor(true);
     New.Otherwise = K.variantFor(false);
+    noteNeeds(New, All);
     for (uint32_t I = 0; I < K.Objects.size(); ++I)
       if (K.Objects[I].Kind == ObjectKind::Buffer)
         New.Buffers.push_back(I);
@@ -89,6 +141,8 @@ void Context::forget(const Module &M) {
 }
 
 CUdeviceptr Context::mapLog() {
+  if (Log.load(std::memory_order_acquire))
+    return LogOnDevice;
   std::call_once(LogOnce, [this] {
     // Memory from cuMemHostAlloc would vanish in a reset that we do not see.
     void *Memory = mmap(nullptr, sizeof(abi::FaultLog), PROT_READ | PROT_WRITE,
@@ -112,18 +166,65 @@ CUdeviceptr Context::mapLog() {
   return LogOnDevice;
 }
 
-std::optional<Context::CountedSite> Context::siteOf(CUdeviceptr Counter) {
+CUstream Context::stream(size_t Index) {
+  std::call_once(StreamsOnce, [this] {
+    RelaxedCapture Relaxed(Cuda);
+    for (CUstream &Stream : Streams)
+      Cuda.cuStreamCreate(&Stream, CU_STREAM_NON_BLOCKING);
+  });
+  return Streams[Index];
+}
+
+uint64_t Context::readCounter(CUdeviceptr Address) {
+  uint64_t Count = 0;
+  if (copyStream() && Cuda.cuMemcpyDtoHAsync(&Count, Address, sizeof Count,
+                                             copyStream()) == CUDA_SUCCESS)
+    Cuda.cuStreamSynchronize(copyStream());
+  return Count;
+}
+
+bool Context::growStack(size_t Bytes) {
+  std::lock_guard Guard(StackLock);
+  RelaxedCapture Relaxed(Cuda);
+  size_t Limit = 0;
+  if (Cuda.cuCtxGetLimit(&Limit, CU_LIMIT_STACK_SIZE) != CUDA_SUCCESS)
+    return false;
+  // If it differs, the program has set it since.
+  return Limit == GrownStack ||
+         (Cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, Limit + Bytes) ==
+              CUDA_SUCCESS &&
+          Cuda.cuCtxGetLimit(&GrownStack, CU_LIMIT_STACK_SIZE) == CUDA_SUCCESS);
+}
+
+static std::optional<Context::Counted>
+findCounter(const Image &Code, CUdeviceptr Counters, CUdeviceptr Counter) {
+  uint64_t Number = (Counter - Counters) / sizeof(uint64_t);
+  if (Number < Code.NumCounters)
+    for (const std::vector<Kernel> *List :
+         {&Code.Described.Kernels, &Code.Described.Functions})
+      for (const Kernel &K : *List)
+        if (Number - K.FirstCounter < K.numCounters())
+          return Context::Counted{&K, Number - K.FirstCounter};
+  return std::nullopt;
+}
+
+std::optional<Context::Counted> Context::ownerOf(CUdeviceptr Counter,
+                                                 Modules &All) {
   std::lock_guard Guard(Lock);
-  for (const auto &[Serial, In] : BySerial) {
-    uint64_t Number = (Counter - In.Counters) / sizeof(uint64_t);
-    if (!In.Code || Number >= In.Code->NumSites)
-      continue;
-    for (const Kernel &K : In.Code->Described.Kernels) {
-      if (Number < K.Sites.size())
-        return CountedSite{&K, &K.Sites[Number]};
-      Number -= K.Sites.size();
-    }
-  }
+  for (const auto &[Serial, In] : BySerial)
+    if (auto Found = In.Code ? findCounter(*In.Code, In.Counters, Counter)
+                             : std::nullopt)
+      return Found;
+  // The device linker may have added the functions of other files.
+  for (const Image *Code : All.images())
+    for (const auto &[Serial, In] : BySerial)
+      if (CUdeviceptr Counters = 0;
+          !Code->Described.Functions.empty() &&
+          Cuda.cuModuleGetGlobal(&Counters, nullptr, In.Handle,
+                                 countersSymbol(Code->Id).c_str()) ==
+              CUDA_SUCCESS)
+        if (auto Found = findCounter(*Code, Counters, Counter))
+          return Found;
   return std::nullopt;
 }
 

@@ -2,22 +2,22 @@
 // and kernels as that context has loaded them.
 #pragma once
 
-#include "Runtime/Driver.h"
 #include "Runtime/Launch/Modules.h"
+#include "Runtime/Memory/Pointers.h"
 
 #include <atomic>
 
 namespace gpubounds {
 
 struct LoadedModule {
+  uint64_t Serial = 0;
   CUmodule Handle = nullptr;
   const Image *Code = nullptr; ///< Null if it cannot be checked.
   CUdeviceptr Counters = 0;
 };
 
 struct LoadedVariant {
-  std::once_flag Once;
-  CUfunction Handle = nullptr;
+  std::atomic<CUfunction> Handle{nullptr};
   std::atomic<uint64_t> AttributesAsOf{0};
   std::atomic<bool> HasWarned{false};
 };
@@ -27,6 +27,8 @@ struct LoadedKernel {
   const LoadedModule *In = nullptr;
   std::vector<uint32_t> Buffers; ///< Numbers of objects.
   Variant IfContractHolds = Variant::Original, Otherwise = Variant::Original;
+  /// These count the functions that it may call.
+  bool UsesTable = false, UsesHeap = false, MayRecurse = false;
   LoadedVariant Variants[3];
   /// Of the original, which decides whether a launch is valid.
   std::atomic<int> MostThreads{0};
@@ -35,8 +37,8 @@ struct LoadedKernel {
 /// Never freed, so that any thread can look at the log without a lock.
 class Context {
 public:
-  Context(const Driver &Cuda, CUcontext Handle, uint64_t Id, Context *Next)
-      : Handle(Handle), Id(Id), Next(Next), Cuda(Cuda) {}
+  /// It describes the current context.
+  Context(const Driver &Cuda, uint64_t Id, Context *Next);
 
   /// Null if the kernel cannot be checked. This context must be current.
   LoadedKernel *kernel(const Module &M, const void *Function, Modules &All);
@@ -44,13 +46,24 @@ public:
   /// The log's address on the GPU, or 0 if it cannot be had.
   CUdeviceptr mapLog();
 
-  struct CountedSite {
-    const Kernel *In;
-    const Site *At;
-  };
-  std::optional<CountedSite> siteOf(CUdeviceptr Counter);
+  /// Streams that the program does not know, or null. Only the first may be
+  /// made to wait for the program's work.
+  CUstream ownStream() { return stream(0); }
+  CUstream copyStream() { return stream(1); }
+  /// 0 if it cannot be read.
+  uint64_t readCounter(CUdeviceptr Address);
+  /// Makes each thread's stack \p Bytes larger than the program asked for.
+  bool growStack(size_t Bytes);
 
-  CUctx_st *const Handle;
+  /// A counter stands for both the site and the object that have its number.
+  struct Counted {
+    const Kernel *In;
+    size_t Number;
+  };
+  std::optional<Counted> ownerOf(CUdeviceptr Counter, Modules &All);
+
+  CUcontext Handle = nullptr;
+  Gpu Device;
   const uint64_t Id;
   Context *const Next;
   std::atomic<const abi::FaultLog *> Log{nullptr};
@@ -60,24 +73,45 @@ public:
 
 private:
   LoadedModule load(const Module &M, Modules &All) const;
+  CUstream stream(size_t Index);
 
   const Driver &Cuda;
   std::mutex Lock;
   std::map<uint64_t, LoadedModule> BySerial;
   std::map<std::pair<uint64_t, const void *>, LoadedKernel> Kernels;
-  std::once_flag LogOnce;
+  std::once_flag LogOnce, StreamsOnce;
   CUdeviceptr LogOnDevice = 0;
+  CUstream Streams[2] = {};
+  std::mutex StackLock;
+  size_t GrownStack = 0;
+};
+
+/// Makes a context current for a while, if it still exists.
+class CurrentContext {
+public:
+  CurrentContext(const Driver &Cuda, const Context &C);
+  CurrentContext(const CurrentContext &) = delete;
+  ~CurrentContext();
+
+  bool IsAlive;
+
+private:
+  const Driver &Cuda;
+  RelaxedCapture Relaxed;
 };
 
 class Contexts {
 public:
   explicit Contexts(const Driver &Cuda) : Cuda(Cuda) {}
 
-  Context &get(CUcontext Handle, uint64_t Id);
+  /// Null if the thread has none, or if a fault has ended it.
+  Context *current();
   /// The others follow through Context::Next.
   Context *first() const { return First.load(std::memory_order_acquire); }
 
 private:
+  Context *find(uint64_t Id) const;
+
   const Driver &Cuda;
   std::mutex Lock;
   std::atomic<Context *> First{nullptr};

@@ -1,26 +1,39 @@
-// Evaluates a kernel's contract on a launch, and launches the variant it calls
-// for.
+// Launches, in a stream, the variant that a launch calls for.
 #pragma once
 
-#include "Runtime/Launch/Contexts.h"
-#include "Runtime/Launch/History.h"
-#include "Runtime/Options.h"
+#include "Runtime/Launch/Ledger.h"
+#include "Runtime/Launch/Planner.h"
+#include "Runtime/Memory/PointerTables.h"
 
 #include <pthread.h>
 
 namespace gpubounds {
 
-class Launcher {
+/// The parts of the runtime that launches and graphs both work with.
+struct LaunchServices {
+  const Driver &Cuda;
+  const RuntimeOptions &Options;
+  Modules &Code;
+  Contexts &Known;
+  Allocations &Memory;
+  CallSites &Sites;
+  Planner &Plans;
+  PointerTables &Tables;
+  History &Past;
+  Ledger &Launches;
+};
+
+/// For a kernel that has no descriptor.
+std::string foreignName(const Driver &Cuda, const abi::Launch &Request);
+void trace(const RuntimeOptions &Options, Ran How, const std::string &Name);
+
+class Launcher : LaunchServices {
 public:
-  Launcher(const Driver &Cuda, const RuntimeOptions &Options, Modules &Code,
-           Contexts &Known, Allocations &Memory, History &Past);
+  explicit Launcher(const LaunchServices &Services);
 
   /// False if the original is to run.
   bool launch(const Module *Caller, const abi::Launch &Request,
               const abi::CallChain &Where);
-
-  /// Makes each thread look its kernels up, and copy their attributes, again.
-  void invalidate() { ++Epoch; }
 
 private:
   struct Binding;
@@ -28,22 +41,16 @@ private:
 
   ThreadState &threadState();
   Binding *bind(ThreadState &Thread, const Module *Caller,
-                const void *Function);
-  bool contractHolds(ThreadState &Thread, Binding &Bound);
-  bool launchVariant(ThreadState &Thread, const Binding &Bound, Variant Chosen,
+                const abi::Launch &Request);
+  bool launchAgain(Workspace &Work, Binding &Bound, const abi::Launch &Request,
+                   const Place &Where);
+  Ran launchAnew(Workspace &Work, Binding &Bound, const abi::Launch &Request,
+                 const Place &Where);
+  bool launchVariant(Workspace &Work, const Binding &Bound, Variant Chosen,
                      const abi::Launch &Request);
   CUresult submit(CUfunction Function, const abi::Launch &Request,
                   void **Arguments) const;
-  bool copyAttributes(LoadedKernel &K, CUfunction To) const;
-  void trace(const char *Ran, const Kernel &K) const;
 
-  const Driver &Cuda;
-  const RuntimeOptions &Options;
-  Modules &Code;
-  Contexts &Known;
-  Allocations &Memory;
-  History &Past;
-  std::atomic<uint64_t> Epoch{1};
   /// Not thread_local, whose objects die before static destructors launch.
   pthread_key_t ThreadKey;
 };

@@ -15,13 +15,14 @@ struct Image {
   uint64_t Id = 0;
   Descriptor Described;
   std::unordered_map<std::string_view, const Kernel *> BySymbol;
-  size_t NumSites = 0;
+  size_t NumCounters = 0;
 };
 
 struct Module {
   abi::ModuleRecord Record;
   uint64_t Serial; ///< Unlike its address, this is never used again.
   std::unordered_map<const void *, const char *> Symbols;
+  std::unordered_map<std::string_view, const void *> Stubs;
 };
 
 class Modules {
@@ -32,11 +33,16 @@ public:
   /// The module that has the kernel with the stub \p Function, or null. Many
   /// may have a template's; then it is \p Preferred.
   const Module *owner(const void *Function, const Module *Preferred);
+  /// Each module that has a kernel named \p Symbol, and that kernel's stub.
+  std::vector<std::pair<const Module *, const void *>>
+  withSymbol(std::string_view Symbol);
+  /// The images of all modules.
+  std::vector<const Image *> images();
   /// Decoded when first asked for. Images stay, since reports may need them.
   std::vector<const Image *> imagesOf(const Module &M);
 
 private:
-  std::mutex Lock;
+  std::recursive_mutex Lock;
   std::list<Module> Loaded;
   uint64_t NumAdded = 0;
   std::unordered_map<uint64_t, std::optional<Image>> Images;

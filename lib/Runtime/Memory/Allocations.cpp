@@ -2,8 +2,8 @@
 
 namespace gpubounds {
 
-/// The driver packs allocations, in granules, into pages.
-constexpr uint64_t Granule = 512, Page = 2 << 20, Padding = 256;
+/// The driver packs granules into pages.
+constexpr uint64_t Page = 2 << 20;
 
 uint64_t paddedSize(uint64_t Bytes) {
   auto RoundUp = [](uint64_t Size, uint64_t Unit) {
@@ -21,89 +21,176 @@ uint64_t paddedSize(uint64_t Bytes) {
              : Padded;
 }
 
+uint64_t Allocations::idAt(uint64_t Address) const {
+  CUpointer_attribute Wanted = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  uint64_t Id = 0;
+  void *Into = &Id;
+  Cuda.cuPointerGetAttributes(1, &Wanted, &Into, Address);
+  return Id;
+}
+
 std::optional<Allocation> Allocations::askDriver(uint64_t Address) const {
   CUpointer_attribute Wanted[] = {
-      CU_POINTER_ATTRIBUTE_BUFFER_ID, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-      CU_POINTER_ATTRIBUTE_RANGE_SIZE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-      CU_POINTER_ATTRIBUTE_MEMORY_TYPE};
+      CU_POINTER_ATTRIBUTE_BUFFER_ID,   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+      CU_POINTER_ATTRIBUTE_RANGE_SIZE,  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+      CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
   Allocation A;
-  unsigned Type = 0;
-  void *Into[] = {&A.Id, &A.Start, &A.Bytes, &A.Device, &Type};
+  int Device = 0;
+  unsigned Type = 0, IsManaged = 0;
+  void *Into[] = {&A.Id, &A.Start, &A.Bytes, &Device, &Type, &IsManaged};
   if (Cuda.cuPointerGetAttributes(std::size(Wanted), Wanted, Into, Address) !=
           CUDA_SUCCESS ||
-      !A.Id || Address - A.Start >= A.Bytes)
+      !A.Id || !A.holds(Address))
     return std::nullopt;
-  A.IsOnHost = Type == CU_MEMORYTYPE_HOST;
+  A.Device = Device;
+  A.Kind = IsManaged                    ? MemoryKind::Managed
+           : Type == CU_MEMORYTYPE_HOST ? MemoryKind::Pinned
+                                        : MemoryKind::Device;
   return A;
 }
 
-void Allocations::add(uint64_t Start, uint64_t Bytes,
-                      const abi::CallChain &Where) {
-  std::optional<Allocation> A = askDriver(Start);
-  if (!A)
+void Allocations::add(Allocation Asked, const Place &Where,
+                      uint64_t ContextId) {
+  std::optional<Allocation> Known = askDriver(Asked.Start);
+  if (!Known) {
+    // It was captured into a graph.
+    expectUndescribedMemory();
     return;
-  A->Start = Start, A->Bytes = Bytes, A->Where = Where;
+  }
+  Asked.Id = Known->Id, Asked.Device = Known->Device, Asked.IsSeen = true;
   std::lock_guard Guard(Lock);
   // Whatever lay here was freed unseen.
-  Seen.erase(Seen.lower_bound(Start), Seen.lower_bound(A->end()));
-  Seen[Start] = *A;
+  auto First = Held.lower_bound(Asked.Start);
+  if (First != Held.begin() && std::prev(First)->second.What.holds(Asked.Start))
+    --First;
+  Held.erase(First, Held.lower_bound(Asked.end()));
+  Held[Asked.Start] = {Asked, {Where, {}, "", ContextId}};
+  ++Additions;
 }
 
-void Allocations::remove(uint64_t Start) {
+void Allocations::bury(Record R) {
+  constexpr size_t MostGone = 1024;
+  Gone.push_front(std::move(R));
+  if (Gone.size() > MostGone)
+    Gone.pop_back();
+}
+
+bool Allocations::markFreed(const Allocation &A, const char *By,
+                            const Place &Where) {
   std::lock_guard Guard(Lock);
-  Seen.erase(Start);
+  auto It = Held.find(A.Start);
+  if (It == Held.end() || It->second.What.Id != A.Id)
+    bury({A, {}});
+  Record &R = It != Held.end() && It->second.What.Id == A.Id ? It->second
+                                                             : Gone.front();
+  if (R.What.IsFreed)
+    return false;
+  R.What.IsFreed = true, R.Story.Freed = Where, R.Story.FreedBy = By;
+  ++Losses;
+  return true;
 }
 
-std::optional<Allocation> Allocations::holding(uint64_t Address,
-                                               Cache &Recent) {
+void Allocations::remove(const Allocation &A) {
+  std::lock_guard Guard(Lock);
+  auto It = Held.find(A.Start);
+  if (It == Held.end() || It->second.What.Id != A.Id)
+    return;
+  if (It->second.What.IsFreed)
+    bury(std::move(It->second));
+  Held.erase(It);
+  ++Losses;
+}
+
+void Allocations::removeAll(uint64_t ContextId, const char *By,
+                            const Place &Where) {
+  std::lock_guard Guard(Lock);
+  for (auto It = Held.begin(); It != Held.end();) {
+    auto &[What, Story] = It->second;
+    // A pool's memory outlives a reset.
+    if (Story.ContextId != ContextId || What.Kind == MemoryKind::Pool) {
+      ++It;
+      continue;
+    }
+    What.IsFreed = true, Story.Freed = Where, Story.FreedBy = By;
+    bury(std::move(It->second));
+    It = Held.erase(It);
+  }
+  ++Losses;
+}
+
+std::optional<Allocation> Allocations::holding(uint64_t Address) {
   std::optional<Allocation> A = askDriver(Address);
   if (!A)
     return std::nullopt;
-  Allocation &Cached = Recent[A->Id % Recent.size()];
-  if (Cached.Id != A->Id || Cached.Start != A->Start) {
-    std::shared_lock Guard(Lock);
-    auto It = Seen.find(A->Start);
-    Cached = It != Seen.end() && It->second.Id == A->Id ? It->second : *A;
-  }
-  return Cached;
+  std::shared_lock Guard(Lock);
+  auto It = Held.find(A->Start);
+  return It != Held.end() && It->second.What.Id == A->Id ? It->second.What : *A;
 }
 
-/// For a pointer in the gap between allocations.
-std::optional<Allocation> Allocations::nearest(uint64_t Pointer,
-                                               Cache &Recent) {
-  uint64_t GranuleStart = Pointer / Granule * Granule;
-  std::optional<Allocation> Before = holding(Pointer - 1, Recent);
-  if (!Before && GranuleStart != Pointer)
-    Before = holding(GranuleStart, Recent);
-  std::optional<Allocation> After = holding(GranuleStart + Granule, Recent);
-  // Beside pinned memory lies pageable memory, which some GPUs can reach.
-  if (Before && Before->IsOnHost && Before->end() != Pointer)
-    Before.reset();
-  if (After && (After->Start <= Pointer || After->IsOnHost))
-    After.reset();
-  if (Before && After)
-    return Pointer - Before->end() <= After->Start - Pointer ? Before : After;
-  return Before ? Before : After;
+std::optional<Allocation> Allocations::goneFrom(uint64_t Address) {
+  std::shared_lock Guard(Lock);
+  for (const Record &R : Gone)
+    if (R.What.holds(Address))
+      return R.What;
+  return std::nullopt;
 }
 
-Buffer Allocations::find(uint64_t Pointer, Cache &Recent) {
-  if (!Pointer)
-    return {};
-  std::optional<Allocation> Owner = holding(Pointer, Recent);
-  if (!Owner || Pointer >= Owner->end())
-    Owner = nearest(Pointer, Recent);
-  if (Owner)
-    return {Pointer, Owner->Start, Owner->end(), *Owner};
-  constexpr uint64_t Anywhere = uint64_t(1) << 61;
-  return {Pointer, Pointer - Anywhere, Pointer + Anywhere, {}};
+std::optional<Allocation> Allocations::startingAt(uint64_t Start,
+                                                  bool IsFreed) {
+  std::shared_lock Guard(Lock);
+  auto It = Held.find(Start);
+  if (It != Held.end() && (It->second.What.IsFreed || !IsFreed))
+    return It->second.What;
+  for (const Record &R : Gone)
+    if (R.What.Start == Start)
+      return R.What;
+  return std::nullopt;
 }
 
-void Allocations::widenOnBorder(Buffer &B, Cache &Recent) {
-  if (!B.Owner.Id || B.Pointer != B.Low)
-    return;
-  std::optional<Allocation> Before = holding(B.Pointer - 1, Recent);
-  if (Before && Before->end() == B.Pointer)
-    B.Low = Before->Start;
+std::optional<Allocation> Allocations::preceding(uint64_t Address) {
+  std::shared_lock Guard(Lock);
+  auto It = Held.upper_bound(Address);
+  return It == Held.begin() ? std::nullopt
+                            : std::optional(std::prev(It)->second.What);
+}
+
+std::pair<std::vector<Allocation>, std::vector<Allocation>>
+Allocations::snapshot(size_t NumGone) {
+  std::shared_lock Guard(Lock);
+  std::vector<Allocation> Present, Latest;
+  Present.reserve(Held.size());
+  for (const auto &[Start, R] : Held)
+    Present.push_back(R.What);
+  for (size_t I = 0; I < std::min(NumGone, Gone.size()); ++I)
+    Latest.push_back(Gone[I].What);
+  return {std::move(Present), std::move(Latest)};
+}
+
+Life Allocations::lifeOf(const Allocation &A) {
+  std::shared_lock Guard(Lock);
+  if (auto It = Held.find(A.Start);
+      It != Held.end() && It->second.What.Id == A.Id)
+    return It->second.Story;
+  for (const Record &R : Gone)
+    if (R.What.Id == A.Id)
+      return R.Story;
+  return {};
+}
+
+void Allocations::noteFailure(FailedAllocation Failed) {
+  std::lock_guard Guard(Lock);
+  LastFailure = std::move(Failed);
+  ++Losses;
+}
+
+std::optional<FailedAllocation> Allocations::lastFailure() {
+  std::shared_lock Guard(Lock);
+  return LastFailure;
+}
+
+void Allocations::expectUndescribedMemory() {
+  if (!HasUndescribed.exchange(true))
+    ++Losses;
 }
 
 } // namespace gpubounds

@@ -1,35 +1,48 @@
-// Whose memory a pointer points into. The driver is the authority, as code
-// without the plugin allocates and frees too. The table here adds the size that
-// was asked for and the place.
+// The program's allocations. The driver is the authority, as code without the
+// plugin allocates and frees too. The tables here add the size that was asked
+// for, the places, and what has been freed.
 #pragma once
 
-#include "Contract/Abi.h"
 #include "Runtime/Driver.h"
+#include "Runtime/Report/CallSites.h"
 
-#include <array>
-#include <map>
+#include <atomic>
+#include <deque>
 #include <optional>
 #include <shared_mutex>
 
 namespace gpubounds {
 
+using abi::MemoryKind;
+
+/// The driver packs allocations in units of this size.
+constexpr uint64_t Granule = 512;
+constexpr uint64_t Padding = 256;
+
 struct Allocation {
   uint64_t Start = 0, Bytes = 0;
   uint64_t Id = 0; ///< The driver's, which is never used again.
-  int Device = 0;
-  bool IsOnHost = false;
-  abi::CallChain Where{}; ///< Empty if it was not seen being made.
+  int16_t Device = 0;
+  bool IsSeen : 1; ///< It was seen being made.
+  bool IsPadded : 1;
+  bool IsFreed : 1;
+  MemoryKind Kind = MemoryKind::Device;
 
+  Allocation() : IsSeen(false), IsPadded(false), IsFreed(false) {}
   uint64_t end() const { return Start + Bytes; }
+  bool holds(uint64_t Address) const { return Address - Start < Bytes; }
 };
 
-/// What a kernel may touch through one pointer: Low up to High.
-struct Buffer {
-  uint64_t Pointer = 0, Low = 0, High = 0;
-  Allocation Owner;
+struct Life {
+  Place Allocated, Freed;
+  std::string FreedBy;
+  uint64_t ContextId = 0;
+};
 
-  /// True if nothing is known about the pointer, and so anything is allowed.
-  bool isUnbounded() const { return Pointer && !Owner.Id; }
+struct FailedAllocation {
+  std::string Call, Error;
+  uint64_t Bytes;
+  Place Where;
 };
 
 /// How much to allocate so that a pointer to the end is not also the start of
@@ -38,27 +51,64 @@ uint64_t paddedSize(uint64_t Bytes);
 
 class Allocations {
 public:
-  /// One thread's recent answers, which spare it the lock.
-  using Cache = std::array<Allocation, 64>;
-
   explicit Allocations(const Driver &Cuda) : Cuda(Cuda) {}
 
-  void add(uint64_t Start, uint64_t Bytes, const abi::CallChain &Where);
-  void remove(uint64_t Start);
+  /// Of \p Asked, the driver supplies the id and the device.
+  void add(Allocation Asked, const Place &Where, uint64_t ContextId);
+  /// The program has freed \p A, which the driver may still hold. False if it
+  /// had already.
+  bool markFreed(const Allocation &A, const char *By, const Place &Where);
+  /// The driver no longer holds \p A.
+  void remove(const Allocation &A);
+  /// A reset has freed all of a context's memory.
+  void removeAll(uint64_t ContextId, const char *By, const Place &Where);
 
-  Buffer find(uint64_t Pointer, Cache &Recent);
-  /// Lets a pointer on the border of two allocations reach either.
-  void widenOnBorder(Buffer &B, Cache &Recent);
+  /// The driver's id for what lies at \p Address, or 0.
+  uint64_t idAt(uint64_t Address) const;
+  /// What the driver holds at \p Address, which may be in the padding.
+  std::optional<Allocation> holding(uint64_t Address);
+  /// The latest that was at \p Address, and that the driver has taken back.
+  std::optional<Allocation> goneFrom(uint64_t Address);
+  /// The latest, live or not, that was seen to start at \p Start.
+  std::optional<Allocation> startingAt(uint64_t Start, bool IsFreed);
+  /// The last that was seen to start at or before \p Address.
+  std::optional<Allocation> preceding(uint64_t Address);
+  /// All that were seen and that the driver holds, then the last few gone.
+  std::pair<std::vector<Allocation>, std::vector<Allocation>>
+  snapshot(size_t NumGone);
+  Life lifeOf(const Allocation &A);
+
+  void noteFailure(FailedAllocation Failed);
+  std::optional<FailedAllocation> lastFailure();
+
+  /// The driver does not describe the memory of graphs or of the device heap,
+  /// which may come to lie where an allocation once did.
+  void expectUndescribedMemory();
+  bool mayBeUndescribed() const { return HasUndescribed; }
+
+  /// Rises when a pointer may have become bad.
+  uint64_t numLosses() const { return Losses.load(std::memory_order_acquire); }
+  /// Rises then too, and with each allocation.
+  uint64_t numChanges() const {
+    return numLosses() + Additions.load(std::memory_order_acquire);
+  }
+  void noteLoss() { ++Losses; }
 
 private:
+  struct Record {
+    Allocation What;
+    Life Story;
+  };
   std::optional<Allocation> askDriver(uint64_t Address) const;
-  /// The allocation that holds \p Address, in its padding or not.
-  std::optional<Allocation> holding(uint64_t Address, Cache &Recent);
-  std::optional<Allocation> nearest(uint64_t Pointer, Cache &Recent);
+  void bury(Record R);
 
   const Driver &Cuda;
   std::shared_mutex Lock;
-  std::map<uint64_t, Allocation> Seen;
+  std::map<uint64_t, Record> Held;
+  std::deque<Record> Gone; ///< Newest first.
+  std::optional<FailedAllocation> LastFailure;
+  std::atomic<uint64_t> Losses{1}, Additions{0};
+  std::atomic<bool> HasUndescribed{false};
 };
 
 } // namespace gpubounds

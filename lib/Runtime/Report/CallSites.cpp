@@ -10,16 +10,40 @@ uint32_t CallSites::add(std::string_view Texts) {
   return It->second;
 }
 
-std::vector<std::string> CallSites::describe(const abi::CallChain &Chain) {
-  constexpr uint32_t MostFrames = 4;
+uint32_t CallSites::keepStack() {
+  constexpr size_t MostStacks = 1 << 16, UsualDepth = 8;
+  Stack Current =
+      currentStack(Options.StackDepth ? Options.StackDepth : UsualDepth);
   std::lock_guard Guard(Lock);
-  std::vector<std::string> Frames;
-  for (uint32_t I = 1; I <= std::min(Chain.Depth, MostFrames); ++I)
+  if (auto It = StackNumbers.find(Current); It != StackNumbers.end())
+    return It->second;
+  if (Stacks.size() == MostStacks)
+    return 0;
+  Stacks.push_back(&StackNumbers.emplace(std::move(Current), Stacks.size() + 1)
+                        .first->first);
+  return Stacks.size();
+}
+
+Frames CallSites::describe(const Place &P) {
+  constexpr uint32_t MostLines = 4;
+  std::unique_lock Guard(Lock);
+  Frames Result;
+  for (uint32_t I = 1; I <= std::min(P.Chain.Depth, MostLines); ++I)
     if (uint32_t Site =
-            Chain.Sites[(Chain.Depth - I) % abi::CallChain::Capacity];
+            P.Chain.Sites[(P.Chain.Depth - I) % abi::CallChain::Capacity];
         Site < All.size())
-      Frames.emplace_back(&All[Site]);
-  return Frames;
+      Result.Lines.emplace_back(&All[Site]);
+  if (!P.StackNumber || P.StackNumber > Stacks.size())
+    return Result;
+  const Stack &Taken = *Stacks[P.StackNumber - 1];
+  Guard.unlock();
+  Result.Stack = symbolise(Taken);
+  if (Options.StackDepth)
+    Result.Stack.resize(
+        std::min<size_t>(Result.Stack.size(), Options.StackDepth));
+  else if (Result.Stack.size() <= Result.Lines.size())
+    Result.Stack.clear();
+  return Result;
 }
 
 } // namespace gpubounds

@@ -1,36 +1,12 @@
 #include "Runtime/Report/Faults.h"
-#include "Runtime/Report/Output.h"
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
+
 #include <thread>
-#include <unistd.h>
 
 namespace gpubounds {
 namespace {
-
-class CurrentContext {
-public:
-  CurrentContext(const Driver &Cuda, const Context &C)
-      : Cuda(Cuda), Relaxed(Cuda) {
-    unsigned long long Id = 0;
-    IsAlive = !C.WasReset && Cuda.cuCtxGetId(C.Handle, &Id) == CUDA_SUCCESS &&
-              Id == C.Id && Cuda.cuCtxPushCurrent(C.Handle) == CUDA_SUCCESS;
-  }
-  CurrentContext(const CurrentContext &) = delete;
-  ~CurrentContext() {
-    CUcontext Ignored;
-    if (IsAlive)
-      Cuda.cuCtxPopCurrent(&Ignored);
-  }
-
-  bool IsAlive;
-
-private:
-  const Driver &Cuda;
-  RelaxedCapture Relaxed;
-};
 
 uint32_t numRecords(const Context &C) {
   const abi::FaultLog *Log = C.Log.load(std::memory_order_acquire);
@@ -74,47 +50,48 @@ bool FaultCollector::waitUntilIdle(const Context &C) const {
   return Status == CUDA_SUCCESS;
 }
 
-/// One fault for each source line that is not reported yet.
-std::vector<Fault> FaultCollector::read(Context &C, bool IsIdle) {
-  std::vector<Fault> Faults;
-  const abi::FaultLog *Log = C.Log;
-  for (uint32_t I = C.NumReported, End = numRecords(C); I < End; ++I) {
-    const abi::FaultRecord &Shared = Log->Records[I];
-    // A kernel that is running finishes its record within microseconds.
-    for (int Tries = 100;
-         Tries && !__atomic_load_n(&Shared.IsComplete, __ATOMIC_ACQUIRE);
-         --Tries)
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    Fault F{nullptr, nullptr, Shared};
-    std::optional<Context::CountedSite> Where = C.siteOf(F.Record.Counter);
-    if (!F.Record.IsComplete || !Where ||
-        F.Record.Object >= Where->In->Objects.size() ||
-        F.Record.Operation > Where->In->Operations.size()) {
-      if (ReportedLines.emplace("", 0).second)
-        print("==" + std::to_string(getpid()) +
-              "== gpubounds: out-of-bounds access, whose record was lost\n");
-      continue;
-    }
-    F.In = Where->In, F.At = Where->At;
-    if (IsIdle &&
-        Cuda.cuMemcpyDtoHAsync(&F.Count, F.Record.Counter, sizeof F.Count,
-                               CU_STREAM_PER_THREAD) == CUDA_SUCCESS)
-      Cuda.cuStreamSynchronize(CU_STREAM_PER_THREAD);
+std::optional<Fault> FaultCollector::resolve(Context &C,
+                                             const abi::FaultRecord &Shared) {
+  // A kernel that is running finishes its record within microseconds.
+  for (int Tries = 100;
+       Tries && !__atomic_load_n(&Shared.IsComplete, __ATOMIC_ACQUIRE); --Tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  Fault F{Shared};
+  const abi::FaultRecord &R = F.Record;
+  std::optional<Context::Counted> Site = C.ownerOf(R.Counter, Code),
+                                  Object = R.Origin ? C.ownerOf(R.Origin, Code)
+                                                    : std::nullopt;
+  if (!R.IsComplete || !Site || Site->Number >= Site->In->Sites.size() ||
+      R.Operation > Site->In->Operations.size())
+    return std::nullopt;
+  F.In = Site->In, F.At = &F.In->Sites[Site->Number],
+  F.Device = C.Device.Ordinal;
+  if (Object && Object->Number < Object->In->Objects.size())
+    F.ObjectsOwner = Object->In, F.ObjectNumber = Object->Number;
+  F.Launch = Past.find(R.Launch);
+  return F;
+}
 
-    const Location &Line = F.At->Where;
-    if (!ReportedLines.emplace(Line.File, Line.Line).second) {
-      for (Fault &First : Faults)
-        if (First.At->Where.File == Line.File &&
-            First.At->Where.Line == Line.Line)
-          First.Count += F.Count;
+/// One fault for each source line that is not reported yet.
+std::vector<Fault> FaultCollector::read(Context &C, uint32_t End, bool IsIdle) {
+  std::vector<Fault> Faults;
+  for (uint32_t I = C.NumReported; I < End; ++I) {
+    std::optional<Fault> F = resolve(C, C.Log.load()->Records[I]);
+    if (!F) {
+      if (Reports.isNew("lost"))
+        Reports.add({"out-of-bounds", " access, whose record was lost"});
       continue;
     }
-    F.Launch = Past.find(F.Record.Launch);
-    if (F.Launch)
-      F.LaunchedAt = Sites.describe(F.Launch->Where);
-    if (const Buffer *B = F.buffer())
-      F.AllocatedAt = Sites.describe(B->Owner.Where);
-    Faults.push_back(std::move(F));
+    F->Count = IsIdle ? C.readCounter(F->Record.Counter) : 0;
+    const Location &Line = F->At->Where;
+    if (Reports.isNew(Location{Line.File, Line.Line}.str())) {
+      Faults.push_back(std::move(*F));
+      continue;
+    }
+    for (Fault &First : Faults)
+      if (First.At->Where.File == Line.File &&
+          First.At->Where.Line == Line.Line)
+        First.Count += F->Count;
   }
   return Faults;
 }
@@ -127,14 +104,13 @@ void FaultCollector::collect() {
     CurrentContext Current(Cuda, *C);
     bool IsIdle = Current.IsAlive && waitUntilIdle(*C);
     uint32_t Seen = numRecords(*C);
-    for (const Fault &F : read(*C, IsIdle))
-      print(describe(F, getpid()));
+    for (const Fault &F : read(*C, Seen, IsIdle))
+      Reports.add(describe(F, Memory, Sites));
     // Until now other threads see news, and so wait here instead of going on.
     if (!Options.HaltOnError)
       C->NumReported = Seen;
   }
-  if (Options.HaltOnError && !ReportedLines.empty())
-    fail();
+  Reports.haltIfAsked();
 }
 
 void FaultCollector::drain() {
@@ -143,18 +119,6 @@ void FaultCollector::drain() {
       if (CurrentContext Current(Cuda, *C); Current.IsAlive)
         waitUntilIdle(*C);
   collect();
-}
-
-bool FaultCollector::hasReported() {
-  std::lock_guard Guard(Lock);
-  return !ReportedLines.empty();
-}
-
-void FaultCollector::fail() const {
-  // Not fflush(nullptr), which would wait for a thread that is reading stdin.
-  if (ftrylockfile(stdout) == 0)
-    std::fflush(stdout);
-  _exit(Options.ExitCode);
 }
 
 } // namespace gpubounds

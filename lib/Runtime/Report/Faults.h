@@ -2,19 +2,18 @@
 #pragma once
 
 #include "Runtime/Launch/Contexts.h"
-#include "Runtime/Options.h"
-#include "Runtime/Report/CallSites.h"
-#include "Runtime/Report/Text.h"
-
-#include <set>
+#include "Runtime/Report/KernelText.h"
+#include "Runtime/Report/Reporter.h"
 
 namespace gpubounds {
 
 class FaultCollector {
 public:
   FaultCollector(const Driver &Cuda, const RuntimeOptions &Options,
-                 Contexts &Known, History &Past, CallSites &Sites)
-      : Cuda(Cuda), Options(Options), Known(Known), Past(Past), Sites(Sites) {}
+                 Modules &Code, Contexts &Known, Allocations &Memory,
+                 History &Past, CallSites &Sites, Reporter &Reports)
+      : Cuda(Cuda), Options(Options), Code(Code), Known(Known), Memory(Memory),
+        Past(Past), Sites(Sites), Reports(Reports) {}
 
   /// Cheap enough to ask after every CUDA call.
   bool hasNews() const;
@@ -22,20 +21,21 @@ public:
   void collect();
   /// Waits for the checked kernels that are running, then collects.
   void drain();
-  bool hasReported();
 
 private:
   bool waitUntilIdle(const Context &C) const;
-  std::vector<Fault> read(Context &C, bool IsIdle);
-  [[noreturn]] void fail() const;
+  std::optional<Fault> resolve(Context &C, const abi::FaultRecord &Shared);
+  std::vector<Fault> read(Context &C, uint32_t End, bool IsIdle);
 
   const Driver &Cuda;
   const RuntimeOptions &Options;
+  Modules &Code;
   Contexts &Known;
+  Allocations &Memory;
   History &Past;
   CallSites &Sites;
+  Reporter &Reports;
   std::mutex Lock;
-  std::set<std::pair<std::string, uint32_t>> ReportedLines;
 };
 
 } // namespace gpubounds

@@ -1,23 +1,30 @@
 #include "Runtime/Report/Output.h"
 
 #include <cerrno>
+#include <charconv>
 #include <unistd.h>
 
 namespace gpubounds {
 
-void print(const std::string &Text) {
-  // Source lines and paths must not drive the terminal.
+void print(const std::string &Text, int File) {
   std::string Plain = Text;
   for (char &C : Plain)
     if ((C >= 0 && C < ' ' && C != '\n' && C != '\t') || C == '\x7f')
       C = '?';
   for (size_t Done = 0; Done < Plain.size();) {
-    ssize_t Written = write(STDERR_FILENO, &Plain[Done], Plain.size() - Done);
+    ssize_t Written = write(File, &Plain[Done], Plain.size() - Done);
     if (Written > 0)
       Done += Written;
     else if (errno != EINTR)
       return;
   }
+}
+
+std::string hex(uint64_t Number) {
+  char Digits[16];
+  return "0x" +
+         std::string(Digits,
+                     std::to_chars(Digits, std::end(Digits), Number, 16).ptr);
 }
 
 void warn(const std::string &Text) {

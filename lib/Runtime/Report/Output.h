@@ -1,12 +1,18 @@
-// Writes to stderr, whole messages at a time and past any lock of stdio's.
+// Writes whole messages at a time, past any lock of stdio's.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace gpubounds {
 
-void print(const std::string &Text);
+/// Control characters are replaced, so that users' text cannot drive a
+/// terminal.
+void print(const std::string &Text, int File = 2);
 /// For when gpubounds itself cannot do its work.
 void warn(const std::string &Text);
+
+/// "0x7f00".
+std::string hex(uint64_t Number);
 
 } // namespace gpubounds

@@ -37,6 +37,8 @@ template <class T = int> T *holding(const std::vector<T> &Values) {
   return Buffer;
 }
 
+template <class T> T *slotWith(T Value) { return holding<T>({Value}); }
+
 template <class T> T fetch(const T *Pointer) {
   T Value;
   OK(cudaMemcpy(&Value, Pointer, sizeof(T), cudaMemcpyDefault));

@@ -16,6 +16,14 @@ TEST(RuntimeOptions, TakesTheSanitizersSyntax) {
   EXPECT_EQ(O.ExitCode, 255);
 }
 
+TEST(RuntimeOptions, QuotesKeepAPathWhole) {
+  RuntimeOptions O;
+  EXPECT_TRUE(O.parse("log_path='a b:c':json_path=d/e:trace=1").empty());
+  EXPECT_EQ(O.LogPath, "a b:c");
+  EXPECT_EQ(O.JsonPath, "d/e");
+  EXPECT_EQ(O.Trace, 1);
+}
+
 TEST(RuntimeOptions, NamesAnUnknownOptionAndGoesOn) {
   RuntimeOptions O;
   std::vector<std::string> Problems = O.parse("colour=1:trace=1");

@@ -1,0 +1,43 @@
+// Reads the text of inline PTX for what it does to memory.
+#pragma once
+
+#include "Contract/Descriptor.h"
+
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace gpubounds {
+
+/// An operand of the asm statement, such as $2, or else a number.
+struct PtxValue {
+  std::optional<unsigned> Operand;
+  int64_t Number = 0;
+};
+
+/// Whether an operand is zero, or is not.
+struct PtxCondition {
+  unsigned Operand;
+  bool IfZero;
+};
+
+struct PtxAccess {
+  AccessKind Kind = AccessKind::Read;
+  bool IsShared = false; ///< The address is one in shared memory's own space.
+  unsigned Address = 0;  ///< An operand.
+  PtxValue Offset, Bytes;
+  unsigned Alignment = 1;
+  /// If not 0, a whole warp executes it, and this many lanes give an address.
+  unsigned Lanes = 0;
+  llvm::SmallVector<PtxCondition, 2> OnlyIf;
+};
+
+struct PtxEffects {
+  llvm::SmallVector<PtxAccess, 2> Accesses;
+  /// Why there may be others. Empty if there are none.
+  llvm::StringRef Unknown;
+};
+
+/// \p Text is as LLVM holds it, with $N for operands.
+PtxEffects readInlinePtx(llvm::StringRef Text);
+
+} // namespace gpubounds

@@ -1,0 +1,187 @@
+#include "Analysis/PtxAccesses.h"
+#include "Analysis/InlinePtx.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace gpubounds {
+
+/// The pointer that \p Address is, if it is a pointer's address plus offsets.
+static Value *pointerBehind(Value *Address, IRBuilder<> &B,
+                            unsigned Depth = 6) {
+  Value *Left, *Right;
+  if (!Depth-- || Address->getType()->getScalarSizeInBits() < 32)
+    return nullptr;
+  if (match(Address, m_PtrToInt(m_Value(Left))))
+    return Left;
+  if (match(Address,
+            m_CombineOr(m_Trunc(m_Value(Left)), m_ZExt(m_Value(Left)))))
+    return pointerBehind(Left, B, Depth);
+  if (!match(Address, m_Add(m_Value(Left), m_Value(Right))))
+    return nullptr;
+  Value *FromLeft = pointerBehind(Left, B, Depth),
+        *FromRight = pointerBehind(Right, B, Depth);
+  if (!FromLeft == !FromRight)
+    return nullptr;
+  return B.CreatePtrAdd(FromLeft ? FromLeft : FromRight,
+                        B.CreateSExt(FromLeft ? Right : Left, B.getInt64Ty()));
+}
+
+static Value *asPointer(Value *Address, bool IsShared, IRBuilder<> &B) {
+  if (Address->getType()->isPointerTy())
+    return Address;
+  if (Value *Pointer = IsShared ? pointerBehind(Address, B) : nullptr)
+    return Pointer;
+  return B.CreateIntToPtr(
+      Address, B.getPtrTy(IsShared ? NVPTXAS::ADDRESS_SPACE_SHARED : 0));
+}
+
+/// Each of the first \p Lanes lanes gives the address of a row. What the others
+/// give is ignored.
+static void spreadOverWarp(Access &A, unsigned Lanes, IRBuilder<> &B) {
+  A.IsWarpWide = true;
+  if (Lanes < 32)
+    A.Length = B.CreateSelect(
+        B.CreateICmpULT(
+            B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_laneid, {}),
+            B.getInt32(Lanes)),
+        A.Length, B.getInt64(0));
+}
+
+/// The value that goes into each operand, or null.
+static SmallVector<Value *> inputsOf(CallBase &Call) {
+  SmallVector<Value *> Inputs;
+  auto Next = Call.arg_begin();
+  for (const InlineAsm::ConstraintInfo &C :
+       cast<InlineAsm>(Call.getCalledOperand())->ParseConstraints()) {
+    Value *Given = C.hasArg() ? Next++->get() : nullptr;
+    if (C.isIndirect || (Given && !Given->getType()->isIntOrPtrTy()))
+      Given = nullptr;
+    // The input of "+r" comes last, and names its output.
+    if (unsigned Tied; C.Type == InlineAsm::isInput &&
+                       to_integer(C.Codes[0], Tied) && Tied < Inputs.size())
+      Inputs[Tied] = Given;
+    Inputs.push_back(Given);
+  }
+  return Inputs;
+}
+
+static bool hasInputs(const PtxAccess &P, ArrayRef<Value *> Inputs) {
+  auto IsInteger = [&](std::optional<unsigned> N) {
+    return !N || (*N < Inputs.size() && Inputs[*N] &&
+                  Inputs[*N]->getType()->isIntegerTy());
+  };
+  return P.Address < Inputs.size() && Inputs[P.Address] &&
+         IsInteger(P.Offset.Operand) && IsInteger(P.Bytes.Operand) &&
+         all_of(P.OnlyIf, [&](PtxCondition C) { return IsInteger(C.Operand); });
+}
+
+Accesses accessesOfInlinePtx(CallBase &Call) {
+  PtxEffects Effects =
+      readInlinePtx(cast<InlineAsm>(Call.getCalledOperand())->getAsmString());
+  if (!Effects.Unknown.empty())
+    return uncheckedCall(Call, Effects.Unknown);
+  SmallVector<Value *> Inputs = inputsOf(Call);
+  IRBuilder<> B(&Call);
+  auto Integer = [&](PtxValue V, bool IsSigned) {
+    return V.Operand
+               ? B.CreateIntCast(Inputs[*V.Operand], B.getInt64Ty(), IsSigned)
+               : B.getInt64(V.Number);
+  };
+  Accesses Result;
+  for (const PtxAccess &P : Effects.Accesses) {
+    if (!hasInputs(P, Inputs))
+      return uncheckedCall(
+          Call, "its PTX uses an operand that is not an integer or a pointer");
+    Value *Pointer = asPointer(Inputs[P.Address], P.IsShared, B);
+    if (P.Offset.Operand || P.Offset.Number)
+      Pointer = B.CreatePtrAdd(Pointer, Integer(P.Offset, true));
+    Value *Length = Integer(P.Bytes, false);
+    for (auto [Operand, IfZero] : P.OnlyIf)
+      Length = B.CreateSelect(IfZero ? B.CreateIsNull(Inputs[Operand])
+                                     : B.CreateIsNotNull(Inputs[Operand]),
+                              Length, B.getInt64(0));
+    Result.push_back(
+        sizedAccess(Call, P.Kind, Pointer, Length, Align(P.Alignment)));
+    if (P.Lanes)
+      spreadOverWarp(Result.back(), P.Lanes, B);
+  }
+  return Result;
+}
+
+/// As in wmma.m16n16k16.load.a.row.stride.f16. The rows, or the columns, of a
+/// tile lie a stride apart.
+static std::optional<Access> ofTile(CallBase &Call, ArrayRef<StringRef> Parts) {
+  unsigned M = 0, N = 0, K = 0;
+  StringRef Shape = Parts[1];
+  bool HasStride = Parts[5] == "stride";
+  unsigned Bits = StringSwitch<unsigned>(Parts[5 + HasStride])
+                      .Case("b1", 1)
+                      .Cases({"s4", "u4"}, 4)
+                      .Cases({"s8", "u8"}, 8)
+                      .Cases({"f16", "bf16"}, 16)
+                      .Cases({"f32", "tf32", "s32"}, 32)
+                      .Case("f64", 64)
+                      .Default(0);
+  if (!Bits || !Shape.consume_front("m") || Shape.consumeInteger(10, M) ||
+      !Shape.consume_front("n") || Shape.consumeInteger(10, N) ||
+      !Shape.consume_front("k") || Shape.consumeInteger(10, K))
+    return std::nullopt;
+  unsigned Lines = Parts[3] == "b" ? K : M, Width = Parts[3] == "a" ? K : N;
+  if (Parts[4] == "col")
+    std::swap(Lines, Width);
+  IRBuilder<> B(&Call);
+  Value *Stride = HasStride
+                      ? B.CreateZExt(Call.getArgOperand(Call.arg_size() - 1),
+                                     B.getInt64Ty())
+                      : B.getInt64(Width);
+  Value *Elements = B.CreateAdd(B.CreateMul(Stride, B.getInt64(Lines - 1)),
+                                B.getInt64(Width));
+  Value *Length = Bits < 8 ? B.CreateUDiv(Elements, B.getInt64(8 / Bits))
+                           : B.CreateMul(Elements, B.getInt64(Bits / 8));
+  // The manual asks for 32 bytes, but many working kernels give less.
+  return sizedAccess(
+      Call, Parts[2] == "load" ? AccessKind::Read : AccessKind::Write,
+      Call.getArgOperand(0), Length, Align(std::max(Bits / 8, 1u)));
+}
+
+Accesses accessesOfPtxBuiltin(CallBase &Call, StringRef Name) {
+  SmallVector<StringRef> Parts;
+  Name.split(Parts, '.');
+  IRBuilder<> B(&Call);
+  if (Parts[0] == "wmma" && Parts.size() >= 7)
+    if (std::optional<Access> Tile = ofTile(Call, Parts))
+      return {*Tile};
+  // cp.async.ca.shared.global.16, and .s if it takes the source's size.
+  if (unsigned Bytes; Name.starts_with("cp.async.c") && Parts.size() >= 6 &&
+                      to_integer(Parts[5], Bytes))
+    return {
+        sizedAccess(Call, AccessKind::Read, Call.getArgOperand(1),
+                    Call.arg_size() > 2
+                        ? B.CreateZExt(Call.getArgOperand(2), B.getInt64Ty())
+                        : B.getInt64(Bytes),
+                    Align(Bytes)),
+        sizedAccess(Call, AccessKind::Write, Call.getArgOperand(0),
+                    B.getInt64(Bytes), Align(Bytes))};
+  // ldmatrix.sync.aligned.m8n8.x4.b16
+  if (unsigned Count; Parts[0].ends_with("matrix") && Parts.size() >= 5 &&
+                      Parts[3] == "m8n8" &&
+                      to_integer(Parts[4].drop_front(), Count)) {
+    Access Row = sizedAccess(
+        Call, Parts[0] == "ldmatrix" ? AccessKind::Read : AccessKind::Write,
+        Call.getArgOperand(0), B.getInt64(16), Align(16));
+    spreadOverWarp(Row, 8 * Count, B);
+    return {Row};
+  }
+  return uncheckedCall(Call, "the extent of this builtin is not known");
+}
+
+} // namespace gpubounds

@@ -1,0 +1,87 @@
+// The layouts that checked kernels share with the runtime. Binaries built with
+// one release run on the runtime of any later one, so members are only ever
+// appended. This is also compiled for the GPU, and so includes nothing.
+#pragma once
+
+namespace gpubounds::abi {
+
+using U32 = __UINT32_TYPE__;
+using U64 = __UINT64_TYPE__;
+using I64 = __INT64_TYPE__;
+
+/// A variant takes the kernel's own parameters, then these as 64-bit integers.
+enum Extra : U32 {
+  ExtraLog,    ///< The address of the FaultLog.
+  ExtraLaunch, ///< The launch's number.
+  ExtraTable,  ///< The address of the PointerTable, or 0.
+  /// The bytes of stack that checked functions may use. A function gets the
+  /// lowest address instead.
+  ExtraStack,
+  NumFixedExtras
+};
+/// Then come these for each buffer, in the order of the descriptor's objects.
+enum BufferExtra : U32 {
+  BufferBefore,
+  BufferBytes,
+  BufferStart,
+  NumBufferExtras
+};
+
+/// How far a pointer of which nothing is known may reach each way.
+constexpr U64 Anywhere = U64(1) << 61;
+/// No memory lies below this address.
+constexpr U64 NullPage = 4096;
+/// Set in an origin if the pointer may have strayed from its own buffer into
+/// the one where it was found.
+constexpr U64 MayHaveStrayed = 1;
+
+enum class Failure : U32 {
+  Bounds,     ///< Left and Right are the operands of the overflow, if any.
+  Member,     ///< Left is the offset into a struct's array, Right its size.
+  Alignment,  ///< Left is the alignment needed, Right the address.
+  DoubleFree, ///< Start is the block.
+};
+
+/// The first bad access at a site.
+struct FaultRecord {
+  U32 IsComplete;
+  Failure Cause;
+  U32 Operation; ///< One more than the operation that overflowed, or 0.
+  U32 Thread[3], Block[3];
+  U64 Counter; ///< The address of the site's count of faults.
+  U64 Origin;  ///< The address of the counter that stands for the object.
+  U64 Launch;
+  U64 Start;  ///< The object's address, unless it is the kernel's own array.
+  I64 Offset; ///< From the start of the object.
+  U64 Bytes, ObjectBytes;
+  I64 Left, Right;
+};
+
+/// In host memory, so that it can be read whatever state the GPU is in.
+struct FaultLog {
+  static constexpr U32 Capacity = 1000;
+  U32 Count;
+  FaultRecord Records[Capacity];
+};
+
+/// Pointers from First to Last may reach Bytes bytes from Start on.
+struct PointerRange {
+  U64 First, Last, Start, Bytes;
+};
+
+/// In device memory, and followed by its ranges in rising order.
+struct PointerTable {
+  U64 NumRanges;
+  U64 Heap;   ///< The address of the HeapIndex, or 0.
+  U64 Misses; ///< The address of a count of failed lookups, or 0.
+  U64 Reserved;
+};
+
+/// The blocks from malloc in device code. It starts as zeros.
+struct HeapIndex {
+  static constexpr U64 NumSlots = 1 << 16;
+  U64 IsStale; ///< Code that keeps no account may have used the heap.
+  U64 Slots[NumSlots];
+};
+
+} // namespace gpubounds::abi

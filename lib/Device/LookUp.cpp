@@ -1,0 +1,112 @@
+// Runs on the GPU. It finds the buffer behind a pointer that a kernel loaded,
+// and keeps the account of the device heap.
+#include "Device/OnGpu.h"
+
+using namespace gpubounds::abi;
+
+/// A start and a size.
+using Extent = U64 __attribute__((vector_size(16)));
+
+// A block's slot follows from its address, and a newer block takes the slot
+// over. It holds the rest of the address, and the size, which is 0 once freed.
+constexpr U64 Granule = 16, SizeBits = 36, SizeMask = (U64(1) << SizeBits) - 1;
+
+static U64 tagOf(U64 Block) {
+  return Block / Granule / HeapIndex::NumSlots << SizeBits;
+}
+
+static auto *heapOf(U64 Table) {
+  return inGlobalMemory<volatile HeapIndex>(
+      Table ? inGlobalMemory<PointerTable>(Table)->Heap : 0);
+}
+
+static auto *slotOf(U64 Table, U64 Block) {
+  auto *Heap = heapOf(Table);
+  return Heap && !Heap->IsStale && Block % Granule == 0 && Block >> 48 == 0 &&
+                 tagOf(Block)
+             ? &Heap->Slots[Block / Granule % HeapIndex::NumSlots]
+             : nullptr;
+}
+
+static bool findRange(U64 Table, U64 Pointer, Extent &Found) {
+  U64 Count = Table ? inGlobalMemory<PointerTable>(Table)->NumRanges : 0;
+  if (!Count)
+    return false;
+  auto *Range = inGlobalMemory<PointerRange>(Table + sizeof(PointerTable));
+  for (U32 Left = Count; Left > 1;) {
+    U32 Half = Left / 2;
+    Range += Range[Half].First <= Pointer ? Half : 0;
+    Left -= Half;
+  }
+  Found = Extent{Range->Start, Range->Bytes};
+  return Range->First <= Pointer && Pointer <= Range->Last;
+}
+
+extern "C" {
+
+/// It stays a call, so that the optimiser can merge and hoist it.
+__attribute__((noinline)) Extent __gpubounds_look_up(U64 Table, U64 Pointer) {
+  if (Pointer < NullPage)
+    return Extent{0, 0};
+  if (Extent Found; __nvvm_isspacep_global(reinterpret_cast<void *>(Pointer)) &&
+                    findRange(Table, Pointer, Found))
+    return Found;
+  if (auto *Slot = slotOf(Table, Pointer))
+    if (U64 Held = *Slot; (Held & ~SizeMask) == tagOf(Pointer))
+      return Extent{Pointer, Held & SizeMask};
+  if (U64 Misses = Table ? inGlobalMemory<PointerTable>(Table)->Misses : 0)
+    __atomic_fetch_add(inGlobalMemory<U64>(Misses), 1, __ATOMIC_RELAXED);
+  return Extent{Pointer - Anywhere, 2 * Anywhere};
+}
+
+/// Whether a pointer that had strayed has come home to some live buffer.
+__attribute__((noinline, cold)) bool
+__gpubounds_is_back_inside(U64 Table, U64 Origin, U64 Address, U64 Bytes) {
+  Extent Found;
+  return Origin & MayHaveStrayed && findRange(Table, Address, Found) &&
+         Bytes <= Found[1] && Address - Found[0] <= Found[1] - Bytes;
+}
+
+/// Gives \p Block, so that no use of it can move before this.
+__attribute__((noinline)) void *__gpubounds_note_malloc(U64 Table, void *Block,
+                                                        U64 Bytes) {
+  U64 Start = reinterpret_cast<U64>(Block);
+  // Freed blocks may have started anywhere in this one.
+  for (U64 I = 0; Start && I <= Bytes / Granule && I < HeapIndex::NumSlots;
+       ++I) {
+    auto *Slot = slotOf(Table, Start + I * Granule);
+    if (!Slot)
+      break;
+    if (!(*Slot & SizeMask))
+      *Slot = 0;
+  }
+  if (auto *Slot = slotOf(Table, Start))
+    *Slot = Bytes && Bytes <= SizeMask ? tagOf(Start) | Bytes : 0;
+  __nvvm_membar_gl();
+  return Block;
+}
+
+bool __gpubounds_is_freed(U64 Table, U64 Block) {
+  auto *Slot = slotOf(Table, Block);
+  return Slot && *Slot == tagOf(Block);
+}
+
+/// True if it was freed already.
+__attribute__((noinline)) bool __gpubounds_note_free(U64 Table, U64 Block) {
+  auto *Slot = slotOf(Table, Block);
+  if (!Slot || (*Slot & ~SizeMask) != tagOf(Block))
+    return false;
+  U64 Held = __atomic_exchange_n(Slot, tagOf(Block), __ATOMIC_RELAXED);
+  __nvvm_membar_gl();
+  return Held == tagOf(Block);
+}
+
+/// Comes before a call of code that has no checks.
+void __gpubounds_leave_checked_code(U64 Table) {
+  if (auto *Heap = heapOf(Table)) {
+    Heap->IsStale = 1;
+    __nvvm_membar_gl();
+  }
+}
+
+} // extern "C"

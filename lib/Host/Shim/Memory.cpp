@@ -1,0 +1,115 @@
+// The calls that allocate and free.
+#include "Host/Shim/Shim.h"
+
+extern "C" int cudaGetLastError();
+
+namespace __gpubounds_shim {
+
+template <class Function>
+static int allocate(const char *Name, void **Pointer, U64 Bytes,
+                    MemoryKind Kind, Function Make, const U64 *Pitch = nullptr,
+                    int (*ClearError)() = cudaGetLastError) {
+  AllocateCall Request{callOf(Name, Make), Pointer, Bytes, Kind, Pitch,
+                       ClearError};
+  return Loaded ? Loaded->Allocate(&Request) : Make(Bytes);
+}
+
+template <class Function>
+static int release(const char *Name, void *Pointer, MemoryKind Kind,
+                   void *Stream, Function Free) {
+  auto Make = [&](U64 Chosen) {
+    return Free(reinterpret_cast<void *>(Chosen));
+  };
+  FreeCall Request{callOf(Name, Make), Pointer, Kind, Stream};
+  return Loaded ? Loaded->Free(&Request) : Free(Pointer);
+}
+
+#define WRAP_STREAM_CALLS(Suffix, IsPerThread)                                 \
+  WRAP(cudaMallocAsync##Suffix, void **Pointer, U64 Bytes, void *Stream) {     \
+    return allocate("cudaMallocAsync", Pointer, Bytes, MemoryKind::Pool,       \
+                    [&](U64 Size) {                                            \
+                      return cudaMallocAsync##Suffix(Pointer, Size, Stream);   \
+                    });                                                        \
+  }                                                                            \
+  WRAP(cudaMallocFromPoolAsync##Suffix, void **Pointer, U64 Bytes, void *Pool, \
+       void *Stream) {                                                         \
+    return allocate("cudaMallocFromPoolAsync", Pointer, Bytes,                 \
+                    MemoryKind::Pool, [&](U64 Size) {                          \
+                      return cudaMallocFromPoolAsync##Suffix(Pointer, Size,    \
+                                                             Pool, Stream);    \
+                    });                                                        \
+  }                                                                            \
+  WRAP(cudaFreeAsync##Suffix, void *Pointer, void *Stream) {                   \
+    return release("cudaFreeAsync", Pointer, MemoryKind::Pool,                 \
+                   streamOf(Stream, IsPerThread), [&](void *Chosen) {          \
+                     return cudaFreeAsync##Suffix(Chosen, Stream);             \
+                   });                                                         \
+  }
+
+WRAP_STREAM_CALLS(, false)
+WRAP_STREAM_CALLS(_ptsz, true)
+
+WRAP(cudaMalloc, void **Pointer, U64 Bytes) {
+  return allocate("cudaMalloc", Pointer, Bytes, MemoryKind::Device,
+                  [&](U64 Size) { return cudaMalloc(Pointer, Size); });
+}
+WRAP(cuMemAlloc_v2, void **Pointer, U64 Bytes) {
+  return allocate(
+      "cuMemAlloc", Pointer, Bytes, MemoryKind::Device,
+      [&](U64 Size) { return cuMemAlloc_v2(Pointer, Size); }, nullptr, nullptr);
+}
+WRAP(cudaMallocManaged, void **Pointer, U64 Bytes, U32 Flags) {
+  return allocate(
+      "cudaMallocManaged", Pointer, Bytes, MemoryKind::Managed,
+      [&](U64 Size) { return cudaMallocManaged(Pointer, Size, Flags); });
+}
+WRAP(cudaMallocHost, void **Pointer, U64 Bytes) {
+  return allocate("cudaMallocHost", Pointer, Bytes, MemoryKind::Pinned,
+                  [&](U64 Size) { return cudaMallocHost(Pointer, Size); });
+}
+WRAP(cudaHostAlloc, void **Pointer, U64 Bytes, U32 Flags) {
+  return allocate(
+      "cudaHostAlloc", Pointer, Bytes, MemoryKind::Pinned,
+      [&](U64 Size) { return cudaHostAlloc(Pointer, Size, Flags); });
+}
+WRAP(cudaMallocPitch, void **Pointer, U64 *Pitch, U64 Width, U64 Height) {
+  return allocate(
+      "cudaMallocPitch", Pointer, Height, MemoryKind::Pitched,
+      [&](U64) { return cudaMallocPitch(Pointer, Pitch, Width, Height); },
+      Pitch);
+}
+
+WRAP(cudaFree, void *Pointer) {
+  return release("cudaFree", Pointer, MemoryKind::Device, nullptr, cudaFree);
+}
+WRAP(cuMemFree_v2, void *Pointer) {
+  return release("cuMemFree", Pointer, MemoryKind::Device, nullptr,
+                 cuMemFree_v2);
+}
+WRAP(cudaFreeHost, void *Pointer) {
+  return release("cudaFreeHost", Pointer, MemoryKind::Pinned, nullptr,
+                 cudaFreeHost);
+}
+
+static void noteQuery() {
+  if (Loaded)
+    Loaded->BeforeMemoryQuery();
+}
+WRAP(cudaMemGetInfo, U64 *Free, U64 *Total) {
+  noteQuery();
+  return cudaMemGetInfo(Free, Total);
+}
+WRAP(cudaMemPoolGetAttribute, void *Pool, int Attribute, void *Value) {
+  noteQuery();
+  return cudaMemPoolGetAttribute(Pool, Attribute, Value);
+}
+WRAP(cudaMemPoolTrimTo, void *Pool, U64 Bytes) {
+  noteQuery();
+  return cudaMemPoolTrimTo(Pool, Bytes);
+}
+WRAP(cudaMemPoolDestroy, void *Pool) {
+  noteQuery();
+  return cudaMemPoolDestroy(Pool);
+}
+
+} // namespace __gpubounds_shim

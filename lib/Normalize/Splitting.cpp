@@ -1,0 +1,159 @@
+#include "Normalize/Splitting.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace gpubounds {
+namespace {
+
+/// A use of the local at a fixed offset.
+struct FixedUse {
+  Use *Pointer;
+  uint64_t Offset, Bytes;
+};
+
+class Splitter {
+public:
+  explicit Splitter(AllocaInst &Local)
+      : Local(Local), DL(Local.getDataLayout()) {}
+  bool run();
+
+private:
+  bool collect(Value *Pointer, uint64_t Offset);
+  bool addIndexing(Use &U, uint64_t Offset);
+  bool isMember(Type *Array, uint64_t Offset) const;
+  void split(uint64_t Start, Type *Array);
+
+  AllocaInst &Local;
+  const DataLayout &DL;
+  SmallVector<FixedUse> Uses;
+  std::map<uint64_t, Type *> Arrays; ///< By offset.
+};
+
+/// Whether all that is done through \p Element stays within \p Room bytes of
+/// it, or is a further index into an array that does.
+bool staysInElement(Value *Element, uint64_t Room, const DataLayout &DL) {
+  return all_of(Element->uses(), [&](Use &U) {
+    User *By = U.getUser();
+    if (isa<LoadInst, StoreInst>(By))
+      return getLoadStorePointerOperand(By) == Element &&
+             (isa<LoadInst>(By) || U.getOperandNo() == 1) &&
+             DL.getTypeStoreSize(getLoadStoreType(By)) <= Room;
+    if (auto *Block = dyn_cast<MemIntrinsic>(By)) {
+      auto *Length = dyn_cast<ConstantInt>(Block->getLength());
+      return Length && Length->getLimitedValue() <= Room;
+    }
+    auto *GEP = dyn_cast<GetElementPtrInst>(By);
+    if (!GEP)
+      return false;
+    if (APInt Step(64, 0); GEP->accumulateConstantOffset(DL, Step))
+      return Step.ult(Room) &&
+             staysInElement(GEP, Room - Step.getZExtValue(), DL);
+    return PatternMatch::match(GEP->getOperand(1), PatternMatch::m_Zero()) &&
+           DL.getTypeAllocSize(GEP->getSourceElementType()) <= Room &&
+           staysInElement(GEP, DL.getTypeAllocSize(GEP->getResultElementType()),
+                          DL);
+  });
+}
+
+/// Not a view of the struct as words, nor one of a union's members.
+bool Splitter::isMember(Type *Array, uint64_t Offset) const {
+  APInt Rest(64, Offset);
+  for (Type *T = Local.getAllocatedType(); T != Array || !Rest.isZero();) {
+    auto *Struct = dyn_cast<StructType>(T);
+    if (!Struct || !Struct->hasName() ||
+        Struct->getName().starts_with("union.") ||
+        !DL.getGEPIndexForOffset(T, Rest))
+      return false;
+  }
+  return true;
+}
+
+bool Splitter::addIndexing(Use &U, uint64_t Offset) {
+  auto *GEP = cast<GetElementPtrInst>(U.getUser());
+  Type *Array = GEP->getSourceElementType();
+  if (!Array->isArrayTy() || !isMember(Array, Offset) ||
+      !PatternMatch::match(GEP->getOperand(1), PatternMatch::m_Zero()) ||
+      !staysInElement(GEP, DL.getTypeAllocSize(GEP->getResultElementType()),
+                      DL))
+    return false;
+  Arrays[Offset] = Array;
+  Uses.push_back({&U, Offset, DL.getTypeAllocSize(Array)});
+  return true;
+}
+
+/// False if the local escapes, or is used in a way that is not understood.
+bool Splitter::collect(Value *Pointer, uint64_t Offset) {
+  return all_of(Pointer->uses(), [&](Use &U) {
+    User *By = U.getUser();
+    if (auto *GEP = dyn_cast<GetElementPtrInst>(By)) {
+      APInt Step(64, 0);
+      return GEP->accumulateConstantOffset(DL, Step)
+                 ? collect(GEP, Offset + Step.getSExtValue())
+                 : addIndexing(U, Offset);
+    }
+    auto *Block = dyn_cast<MemIntrinsic>(By);
+    if (isa<LoadInst>(By) || (isa<StoreInst>(By) && U.getOperandNo() == 1))
+      Uses.push_back({&U, Offset, DL.getTypeStoreSize(getLoadStoreType(By))});
+    else if (Block && isa<ConstantInt>(Block->getLength()))
+      Uses.push_back(
+          {&U, Offset,
+           cast<ConstantInt>(Block->getLength())->getLimitedValue()});
+    else
+      return isa<LifetimeIntrinsic>(By);
+    return true;
+  });
+}
+
+void Splitter::split(uint64_t Start, Type *Array) {
+  IRBuilder<> B(&Local);
+  AllocaInst *Own = B.CreateAlloca(Array);
+  Own->setAlignment(
+      std::max(Own->getAlign(), commonAlignment(Local.getAlign(), Start)));
+  Own->copyMetadata(Local);
+  for (auto [Pointer, Offset, Bytes] : Uses)
+    if (Offset - Start < DL.getTypeAllocSize(Array)) {
+      B.SetInsertPoint(cast<Instruction>(Pointer->getUser()));
+      Pointer->set(Offset == Start
+                       ? Own
+                       : B.CreatePtrAdd(Own, B.getInt64(Offset - Start)));
+    }
+}
+
+bool Splitter::run() {
+  if (!Local.getAllocatedType()->isStructTy() || Local.isArrayAllocation() ||
+      DL.getIndexTypeSizeInBits(Local.getType()) != 64 || !collect(&Local, 0) ||
+      Arrays.empty())
+    return false;
+  for (auto [Start, Array] : Arrays) {
+    uint64_t End = Start + DL.getTypeAllocSize(Array);
+    // A struct that is all array has nothing to gain.
+    if (End - Start == DL.getTypeAllocSize(Local.getAllocatedType()))
+      return false;
+    for (auto [Pointer, Offset, Bytes] : Uses)
+      if (Offset < End && Offset + Bytes > Start &&
+          (Offset < Start || Offset + Bytes > End))
+        return false;
+  }
+  for (auto [Start, Array] : Arrays)
+    split(Start, Array);
+  return true;
+}
+
+} // namespace
+
+bool splitOffIndexedArrays(Function &F) {
+  bool Changed = false;
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Local = dyn_cast<AllocaInst>(&I))
+      Changed |= Splitter(*Local).run();
+  return Changed;
+}
+
+} // namespace gpubounds

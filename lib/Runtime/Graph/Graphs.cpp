@@ -1,0 +1,376 @@
+#include "Runtime/Graph/Graphs.h"
+#include "Runtime/Report/Output.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace gpubounds {
+
+/// CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, which is new in CUDA 12.4.
+constexpr auto DeviceUpdatable = CUlaunchAttributeID(13);
+
+void Graphs::keepArguments(Node &N, void **Arguments) {
+  const std::vector<uint32_t> &Sizes = N.Loaded->Described->ParamBytes;
+  N.Name = N.Loaded->Described->Name;
+  N.How = Ran::Unchecked;
+  if (!Arguments && !Sizes.empty())
+    N.Handle = nullptr;
+  for (size_t I = 0; Arguments && I < Sizes.size(); ++I)
+    N.Values.emplace_back(static_cast<const char *>(Arguments[I]), Sizes[I]);
+}
+
+Graphs::Node Graphs::read(Context &In, CUgraphNode Handle) {
+  Node N{Handle};
+  CUDA_KERNEL_NODE_PARAMS P{};
+  const char *Symbol = nullptr;
+  CUmodule Home = nullptr;
+  Cuda.cuGraphKernelNodeGetParams(Handle, &P);
+  N.Original = P.func;
+  N.Config = {{P.gridDimX, P.gridDimY, P.gridDimZ},
+              {P.blockDimX, P.blockDimY, P.blockDimZ},
+              P.sharedMemBytes};
+  CUlaunchAttributeValue Cooperative{}, Updatable{};
+  Cuda.cuGraphKernelNodeGetAttribute(Handle, CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                     &Cooperative);
+  Cuda.cuGraphKernelNodeGetAttribute(Handle, DeviceUpdatable, &Updatable);
+  N.IsCooperative = Cooperative.cooperative;
+  // The GPU may change such a node's arguments. Its flag comes first in the
+  // union.
+  if (Updatable.cooperative)
+    N.Handle = nullptr;
+
+  if (P.func && Cuda.FunctionName &&
+      Cuda.FunctionName(&Symbol, P.func) == CUDA_SUCCESS &&
+      Cuda.cuFuncGetModule(&Home, P.func) == CUDA_SUCCESS)
+    for (auto [M, Stub] : Code.withSymbol(Symbol))
+      if (LoadedKernel *K = In.kernel(*M, Stub, Code);
+          K && K->In->Handle == Home)
+        N.Loaded = K;
+  if (N.Loaded)
+    keepArguments(N, P.kernelParams);
+  else
+    N.Name = foreignName(Cuda, {P.func, nullptr, {}, false, true});
+  return N;
+}
+
+/// The program has just put \p New in place of whatever \p Old had become.
+void Graphs::replace(Node &Old, Node New) {
+  if (!Old.Extras.empty())
+    Past.retire(Old.Extras[abi::ExtraLaunch]);
+  New.Handle = New.Handle ? Old.Handle : nullptr;
+  Old = std::move(New);
+}
+
+CUresult Graphs::set(const Exec &E, const Node &N, CUfunction Function,
+                     void **Arguments) const {
+  const abi::LaunchConfig &C = N.Config;
+  CUDA_KERNEL_NODE_PARAMS P{
+      Function,  C.Grid.X,  C.Grid.Y,  C.Grid.Z,
+      C.Block.X, C.Block.Y, C.Block.Z, unsigned(C.SharedBytes),
+      Arguments};
+  return Cuda.cuGraphExecKernelNodeSetParams(E.Handle, N.Handle, &P);
+}
+
+/// A cooperative grid that is too large would fail only when the graph runs.
+bool Graphs::fitsTogether(const Exec &E, const Node &N,
+                          CUfunction Function) const {
+  const auto &[Grid, Block] = std::pair(N.Config.Grid, N.Config.Block);
+  int Each = 0, Processors = 0;
+  Cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+      &Each, Function, Block.X * Block.Y * Block.Z, N.Config.SharedBytes);
+  Cuda.cuDeviceGetAttribute(&Processors,
+                            CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                            E.In->Device.Ordinal);
+  return Wide(Grid.X) * Grid.Y * Grid.Z <= Wide(Each) * Processors;
+}
+
+static std::vector<void *> addressesOf(std::vector<std::string> &Values) {
+  std::vector<void *> Addresses;
+  Addresses.reserve(Values.size());
+  for (std::string &Value : Values)
+    Addresses.push_back(Value.data());
+  return Addresses;
+}
+
+void Graphs::restore(Exec &E, Node &N) {
+  if (N.Extras.empty() || !N.Handle ||
+      set(E, N, N.Original, addressesOf(N.Values).data()) != CUDA_SUCCESS)
+    return;
+  Past.retire(N.Extras[abi::ExtraLaunch]);
+  N.Extras.clear(), N.Table.reset();
+  N.How = Ran::Unchecked;
+}
+
+void Graphs::plan(Exec &E, Node &N, const Place &Where) {
+  if (!N.Loaded || !N.Handle)
+    return;
+  LoadedKernel &K = *N.Loaded;
+  std::vector<void *> Own = addressesOf(N.Values);
+  ContractMemo Memo(*K.Described);
+  Work.Launch.Config = N.Config, Work.Launch.Where = Where,
+  Work.Launch.Graph = E.Handle;
+  Variant Chosen = Plans.choose(*E.In, K, Own.data(), Memo, Work);
+  N.HadUnknownPointer = Work.HasUnknownPointer;
+  CUfunction Function = Chosen == Variant::Original
+                            ? nullptr
+                            : Plans.load(*E.In, K, Chosen, N.Config);
+  if (Function && N.IsCooperative && !fitsTogether(E, N, Function)) {
+    Planner::giveUp(K, Chosen, "does not fit in a cooperative launch");
+    Function = nullptr;
+  }
+  if (!Function) {
+    restore(E, N);
+    if (N.Extras.empty())
+      N.How = Chosen == Variant::Original ? Ran::Original : Ran::Unchecked;
+    return;
+  }
+
+  PointerTables::Lease Table = K.UsesTable ? E.Table : nullptr;
+  uint64_t OldNumber = N.Extras.empty() ? 0 : N.Extras[abi::ExtraLaunch];
+  Plans.setArguments(*E.In, K, Own.data(), OldNumber,
+                     Table ? Table->Address : 0, Work);
+  if (Work.Extras == N.Extras && N.How == Ran(Chosen))
+    return;
+  uint64_t Number = Work.Extras[abi::ExtraLaunch] = Past.pin(Work.Launch);
+  if (CUresult Status = set(E, N, Function, Work.Arguments.data())) {
+    Past.retire(Number);
+    Planner::giveUp(K, Chosen,
+                    std::string("cannot be put in a graph: ") +
+                        Cuda.errorName(Status));
+    return restore(E, N);
+  }
+  if (OldNumber)
+    Past.retire(OldNumber);
+  N.How = Ran(Chosen), N.Extras = Work.Extras, N.Table = std::move(Table);
+}
+
+void Graphs::tally(Exec &E) {
+  E.Tallies.clear();
+  E.UsesTable = E.UsesHeap = E.HasFailedContract = false;
+  std::map<Ledger::Entry *, size_t> Places;
+  for (const Node &N : E.Nodes) {
+    const LoadedKernel *K = N.Loaded;
+    Ledger::Entry *Entry =
+        &Launches.entry({E.In->Handle, N.Name, K ? K->Described : nullptr,
+                         N.How, N.HadUnknownPointer});
+    auto [It, IsNew] = Places.try_emplace(Entry, E.Tallies.size());
+    if (IsNew)
+      E.Tallies.push_back({Entry, &N, 0});
+    ++E.Tallies[It->second].Count;
+    if (!K)
+      continue;
+    E.UsesTable |= K->UsesTable, E.UsesHeap |= K->UsesHeap;
+    E.HasFailedContract |=
+        N.How != Ran(K->IfContractHolds) || N.HadUnknownPointer;
+    if (K->UsesHeap && N.How == Ran::Unchecked)
+      Tables.loseHeap(*E.In);
+  }
+}
+
+void Graphs::planAll(Exec &E, const Place &Where) {
+  E.NumLosses = Memory.numLosses(), E.NumChanges = Memory.numChanges();
+  for (Node &N : E.Nodes)
+    plan(E, N, Where);
+  tally(E);
+}
+
+void Graphs::instantiated(CUgraphExec Handle, CUgraph Graph, uint64_t Flags,
+                          const abi::CallChain &Where) {
+  RelaxedCapture Relaxed(Cuda);
+  std::lock_guard Guard(Lock);
+  // An earlier one at this address was destroyed unseen.
+  erase(Handle);
+  Context *In = Known.current();
+  Outline Layout(Cuda, Graph);
+  if (Layout.Allocates || Layout.HasConditionals)
+    Memory.expectUndescribedMemory();
+  if (!In || Layout.Kernels.empty())
+    return;
+  Exec &E = Execs[Handle] = {Handle, Graph, In, std::move(Layout)};
+  for (CUgraphNode Kernel : E.Layout.Kernels) {
+    E.Nodes.push_back(read(*In, Kernel));
+    // The GPU launches its own copy of such a graph.
+    if (Flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+      E.Nodes.back().Handle = nullptr;
+  }
+  planAll(E, Sites.here(Where));
+}
+
+int Graphs::launch(const abi::Call &Call, CUgraphExec Handle, CUstream Stream) {
+  std::unique_lock Guard(Lock);
+  auto It = Execs.find(Handle);
+  if (It == Execs.end() || (Stream && Cuda.isCapturing(Stream))) {
+    Guard.unlock();
+    return Call();
+  }
+  Exec &E = It->second;
+  Place Where = Sites.here(*Call.Where);
+  bool IsOutdated =
+      E.NumLosses != Memory.numLosses() ||
+      (E.HasFailedContract && E.NumChanges != Memory.numChanges());
+  PointerTables::Lease Table;
+  if (IsOutdated || E.UsesTable)
+    if (CurrentContext Current(Cuda, *E.In); Current.IsAlive) {
+      Table = E.UsesTable ? Tables.acquire(*E.In, Stream, E.UsesHeap) : nullptr;
+      if (E.UsesHeap && !Table)
+        Tables.loseHeap(*E.In);
+      if (std::exchange(E.Table, Table) != Table || IsOutdated)
+        planAll(E, Where);
+    }
+  Past.graphLaunched(Handle, Where);
+  for (auto [Entry, First, Count] : E.Tallies) {
+    abi::LaunchConfig Config = First->Config;
+    Config.Stream = Stream;
+    Launches.note(*Entry, Where, Config, Count);
+  }
+  for (size_t I = 0; Options.Trace && I < E.Nodes.size(); ++I)
+    trace(Options, E.Nodes[I].How, E.Nodes[I].Name);
+  // The launch may wait for room in the stream.
+  Guard.unlock();
+  int Status = Call();
+  if (Table)
+    Tables.submitted(*Table, Stream);
+  return Status;
+}
+
+void Graphs::updated(CUgraphExec Handle, CUgraphNode Child, CUgraph Graph,
+                     const abi::CallChain &Where) {
+  std::lock_guard Guard(Lock);
+  auto It = Execs.find(Handle);
+  if (It == Execs.end())
+    return;
+  Exec &E = It->second;
+  CurrentContext Current(Cuda, *E.In);
+  auto Part =
+      std::find_if(E.Layout.Parts.begin(), E.Layout.Parts.end(),
+                   [&](const Outline::Part &P) { return P.Node == Child; });
+  if (Part == E.Layout.Parts.end())
+    return;
+  Outline New(Cuda, Graph);
+  bool IsPaired = Current.IsAlive && !New.Parts.empty() &&
+                  New.Parts.back().Shape == Part->Shape;
+  if (!IsPaired)
+    warn("kernels of a graph run unchecked, as its update has the nodes in "
+         "another order");
+  for (size_t I = 0; I < Part->NumKernels; ++I) {
+    Node &N = E.Nodes[Part->FirstKernel + I];
+    replace(N, IsPaired
+                   ? read(*E.In, New.Kernels[I])
+                   : Node{N.Handle, nullptr, "a kernel of an updated graph"});
+  }
+  planAll(E, Sites.here(Where));
+}
+
+void Graphs::kernelChanged(const Module *Caller, CUgraphExec Handle,
+                           CUgraphNode Changed, const abi::Launch &Request,
+                           const abi::CallChain &Where) {
+  std::lock_guard Guard(Lock);
+  auto It = Execs.find(Handle);
+  if (It == Execs.end())
+    return;
+  Exec &E = It->second;
+  auto Found =
+      std::find(E.Layout.Kernels.begin(), E.Layout.Kernels.end(), Changed);
+  if (Found == E.Layout.Kernels.end())
+    return;
+  CurrentContext Current(Cuda, *E.In);
+  Node &N = E.Nodes[Found - E.Layout.Kernels.begin()];
+  Node New{Changed};
+  New.Config = Request.Config, New.IsCooperative = N.IsCooperative;
+  const Module *Owner = Code.owner(Request.Function, Caller);
+  LoadedKernel *K = Owner && Current.IsAlive
+                        ? E.In->kernel(*Owner, Request.Function, Code)
+                        : nullptr;
+  if (K &&
+      Cuda.cuModuleGetFunction(&New.Original, K->In->Handle,
+                               K->Described->Symbol.c_str()) == CUDA_SUCCESS) {
+    New.Loaded = K;
+    keepArguments(New, Request.Arguments);
+  } else {
+    New.Name = foreignName(Cuda, Request);
+  }
+  auto Before = std::tuple(N.Name, N.How, N.HadUnknownPointer);
+  replace(N, std::move(New));
+  plan(E, N, Sites.here(Where));
+  if (Before != std::tie(N.Name, N.How, N.HadUnknownPointer))
+    tally(E);
+}
+
+void Graphs::erase(CUgraphExec Handle) {
+  auto Gone = Execs.extract(Handle);
+  if (!Gone)
+    return;
+  for (Node &N : Gone.mapped().Nodes)
+    replace(N, {});
+  Past.graphDestroyed(Handle);
+  CUgraph Graph = Gone.mapped().Graph;
+  if (Kept.count(Graph) &&
+      std::none_of(Execs.begin(), Execs.end(), [&](const auto &Other) {
+        return Other.second.Graph == Graph;
+      })) {
+    Kept.erase(Graph);
+    Cuda.cuGraphDestroy(Graph);
+  }
+}
+
+void Graphs::abandon(CUgraphExec Handle) {
+  std::lock_guard Guard(Lock);
+  if (auto It = Execs.find(Handle); It != Execs.end()) {
+    for (Node &N : It->second.Nodes)
+      restore(It->second, N);
+    if (It->second.UsesHeap)
+      Tables.loseHeap(*It->second.In);
+  }
+  erase(Handle);
+}
+
+void Graphs::beforeExecDestroyed(CUgraphExec Handle) {
+  std::lock_guard Guard(Lock);
+  erase(Handle);
+}
+
+void Graphs::beforeNodeDestroyed(CUgraphNode Handle) {
+  std::lock_guard Guard(Lock);
+  for (auto &[Key, E] : Execs) {
+    auto Release = [&, &E = E](size_t First, size_t Count) {
+      for (size_t I = First; I < First + Count; ++I) {
+        restore(E, E.Nodes[I]);
+        E.Nodes[I].Handle = E.Layout.Kernels[I] = nullptr;
+      }
+      tally(E);
+    };
+    for (size_t I = 0; Handle && I < E.Nodes.size(); ++I)
+      if (E.Layout.Kernels[I] == Handle)
+        Release(I, 1);
+    for (const Outline::Part &P : E.Layout.Parts)
+      if (Handle && P.Node == Handle)
+        Release(P.FirstKernel, P.NumKernels);
+  }
+}
+
+bool Graphs::keeps(CUgraph Graph) {
+  std::lock_guard Guard(Lock);
+  bool IsNeeded = std::any_of(Execs.begin(), Execs.end(), [&](const auto &One) {
+    return One.second.Graph == Graph;
+  });
+  if (IsNeeded)
+    Kept.insert(Graph);
+  return IsNeeded;
+}
+
+void Graphs::forget(const Module &M) {
+  std::lock_guard Guard(Lock);
+  for (auto &[Key, E] : Execs)
+    for (Node &N : E.Nodes)
+      if (N.Loaded && N.Loaded->In->Serial == M.Serial)
+        N.Loaded = nullptr;
+}
+
+void Graphs::forget(const Context &In) {
+  std::lock_guard Guard(Lock);
+  for (auto It = Execs.begin(); It != Execs.end();)
+    if (auto &[Handle, E] = *It++; E.In == &In)
+      erase(CUgraphExec(Handle));
+}
+
+} // namespace gpubounds

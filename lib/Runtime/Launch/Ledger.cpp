@@ -1,0 +1,93 @@
+#include "Runtime/Launch/Ledger.h"
+
+#include <algorithm>
+#include <pthread.h>
+
+namespace gpubounds {
+
+const char *name(Ran How) {
+  return How == Ran::Unchecked ? "unchecked"
+         : How == Ran::Foreign ? "foreign"
+                               : name(Variant(How));
+}
+
+bool LaunchKind::operator<(const LaunchKind &Other) const {
+  return std::tie(In, Name, Described, How, HadUnknownPointer) <
+         std::tie(Other.In, Other.Name, Other.Described, Other.How,
+                  Other.HadUnknownPointer);
+}
+
+/// The same handle means a different stream in each thread.
+static uint64_t streamKey(uint64_t Stream) {
+  if (Stream == uintptr_t(CU_STREAM_PER_THREAD))
+    return pthread_self();
+  return Stream == uintptr_t(CU_STREAM_LEGACY) ? 0 : Stream;
+}
+
+Ledger::Entry &Ledger::entry(const LaunchKind &Kind) {
+  std::lock_guard Guard(Lock);
+  auto [It, IsNew] = Entries.try_emplace(Kind);
+  if (IsNew)
+    It->second.CleanUpTo = &Clean[Kind.In].WholeDevice;
+  return It->second;
+}
+
+void Ledger::note(Entry &E, const Place &Where, const abi::LaunchConfig &Config,
+                  uint64_t Count) {
+  constexpr auto Relaxed = std::memory_order_relaxed;
+  if (Options.Summary)
+    E.Count += Count;
+  uint64_t Stream = streamKey(uintptr_t(Config.Stream)),
+           Now = Period.load(Relaxed);
+  uint64_t Then = E.Period.load(Relaxed);
+  // Once it is in two streams, waiting for either tells nothing.
+  if (Stream != E.Stream.load(Relaxed))
+    E.Stream.store(
+        Then > E.CleanUpTo->load(Relaxed) ? abi::WholeDevice : Stream, Relaxed);
+  if (Then == Now || E.IsBusy.test_and_set(std::memory_order_acquire))
+    return;
+  E.Last = {Where, Config, ++NumNoted};
+  E.Period.store(Now, Relaxed);
+  E.IsBusy.clear(std::memory_order_release);
+}
+
+void Ledger::synchronised(CUcontext In, uint64_t Stream, uint64_t Ended) {
+  constexpr size_t MostStreams = 4096;
+  std::lock_guard Guard(Lock);
+  Marks &Own = Clean[In];
+  if (Stream == abi::WholeDevice || Own.ByStream.size() == MostStreams)
+    Own.ByStream.clear();
+  if (Stream == abi::WholeDevice)
+    Own.WholeDevice = Ended;
+  else
+    Own.ByStream[streamKey(Stream)] = Ended;
+}
+
+std::vector<Ledger::Line> Ledger::all() {
+  std::lock_guard Guard(Lock);
+  std::vector<Line> Lines;
+  for (auto &[Kind, E] : Entries) {
+    while (E.IsBusy.test_and_set(std::memory_order_acquire))
+      sched_yield();
+    if (E.Period)
+      Lines.push_back({Kind, E.Count, E.Period, E.Stream, E.Last});
+    E.IsBusy.clear(std::memory_order_release);
+  }
+  return Lines;
+}
+
+std::vector<Ledger::Line> Ledger::since(CUcontext In) {
+  std::vector<Line> Lines = all();
+  std::lock_guard Guard(Lock);
+  auto HasEnded = [&](const Line &L) {
+    Marks &Own = Clean[L.Kind.In];
+    auto InStream = Own.ByStream.find(L.Stream);
+    return (In && L.Kind.In != In) || L.Period <= Own.WholeDevice ||
+           (InStream != Own.ByStream.end() && L.Period <= InStream->second);
+  };
+  Lines.erase(std::remove_if(Lines.begin(), Lines.end(), HasEnded),
+              Lines.end());
+  return Lines;
+}
+
+} // namespace gpubounds

@@ -1,0 +1,87 @@
+// How each kernel has been launched, and which have been since the GPU was last
+// seen to be well. It has an entry for each kernel, so no launch is crowded
+// out.
+#pragma once
+
+#include "Contract/Descriptor.h"
+#include "Runtime/Driver.h"
+#include "Runtime/Report/CallSites.h"
+
+#include <atomic>
+
+namespace gpubounds {
+
+/// The first three are as in Variant.
+enum class Ran : uint8_t {
+  Original,
+  Residual,
+  Full,
+  Unchecked, ///< It needed a variant, and ran as the original.
+  Foreign,   ///< Nothing is known of its code.
+};
+constexpr size_t NumWaysToRun = 5;
+
+const char *name(Ran How);
+
+struct LaunchKind {
+  CUcontext In;
+  std::string Name;
+  const Kernel *Described; ///< Null if it is foreign.
+  Ran How;
+  bool HadUnknownPointer;
+
+  bool operator<(const LaunchKind &Other) const;
+};
+
+class Ledger {
+public:
+  explicit Ledger(const RuntimeOptions &Options) : Options(Options) {}
+
+  /// The first launch in the latest period that had any.
+  struct Latest {
+    Place Where;
+    abi::LaunchConfig Config{};
+    uint64_t Order = 0;
+  };
+  /// Never freed.
+  struct Entry {
+    std::atomic<uint64_t> Count{0}; ///< Kept only for the summary.
+    std::atomic<uint64_t> Period{0}, Stream{0};
+    /// Nobody waits for it. At worst, a report names an earlier launch.
+    std::atomic_flag IsBusy = ATOMIC_FLAG_INIT;
+    Latest Last;
+    const std::atomic<uint64_t> *CleanUpTo = nullptr;
+  };
+  struct Line {
+    LaunchKind Kind;
+    uint64_t Count, Period, Stream;
+    Latest Last;
+  };
+
+  Entry &entry(const LaunchKind &Kind);
+  void note(Entry &E, const Place &Where, const abi::LaunchConfig &Config,
+            uint64_t Count = 1);
+
+  /// Gives the period that has just ended. A wait for the GPU starts with this.
+  uint64_t endPeriod() { return Period++; }
+  /// What had gone to \p Stream by the end of \p Ended has run without a fault.
+  void synchronised(CUcontext In, uint64_t Stream, uint64_t Ended);
+
+  std::vector<Line> all();
+  /// Those that may not have ended yet, in \p In, or anywhere if it is null.
+  std::vector<Line> since(CUcontext In);
+
+private:
+  struct Marks {
+    std::atomic<uint64_t> WholeDevice{0};
+    std::map<uint64_t, uint64_t> ByStream;
+  };
+
+  const RuntimeOptions &Options;
+  std::atomic<uint64_t> Period{1}, NumNoted{0};
+  std::mutex Lock;
+  std::map<LaunchKind, Entry> Entries;
+  std::map<CUcontext, Marks> Clean;
+};
+
+} // namespace gpubounds

@@ -1,0 +1,182 @@
+#include "Runtime/Launch/Planner.h"
+#include "Runtime/Report/Output.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace gpubounds {
+
+ContractMemo::ContractMemo(const Kernel &K) {
+  for (const Expr &E : K.Contract)
+    if (E.Operation == Op::Input)
+      Inputs.push_back(E.Source);
+  LastValues.resize(Inputs.size());
+}
+
+static Wide valueOf(Input In, const LaunchFacts &Launch) {
+  auto Axis = [&](abi::Dim3 Extent) {
+    return In.Index == 0 ? Extent.X : In.Index == 1 ? Extent.Y : Extent.Z;
+  };
+  switch (In.Kind) {
+  case InputKind::Field:
+    return Launch.Fields[In.Index];
+  case InputKind::GridDim:
+    return Axis(Launch.Config.Grid);
+  case InputKind::BlockDim:
+    return Axis(Launch.Config.Block);
+  case InputKind::DynamicShared:
+    return uint32_t(Launch.Config.SharedBytes);
+  case InputKind::BytesBefore:
+    return int64_t(Launch.Buffers[In.Index].Pointer -
+                   Launch.Buffers[In.Index].Low);
+  case InputKind::BytesAfter:
+    return int64_t(Launch.Buffers[In.Index].High -
+                   Launch.Buffers[In.Index].Pointer);
+  default:
+    return 0;
+  }
+}
+
+static bool contractHolds(const Kernel &K, ContractMemo &Memo,
+                          Workspace &Work) {
+  for (size_t I = 0; I < Memo.Inputs.size(); ++I) {
+    Wide Value = valueOf(Memo.Inputs[I], Work.Launch);
+    if (std::exchange(Memo.LastValues[I], Value) != Value)
+      Memo.LastHeld.reset();
+  }
+  if (!Memo.LastHeld) {
+    auto Read = [&](Input In) { return valueOf(In, Work.Launch); };
+    Memo.LastHeld =
+        K.Contract.empty() || evaluate(K.Contract, Read, Work.Values) >= 0;
+  }
+  return *Memo.LastHeld;
+}
+
+Variant Planner::choose(const Context &In, const LoadedKernel &Loaded,
+                        void **Arguments, ContractMemo &Memo, Workspace &Work) {
+  const Kernel &K = *Loaded.Described;
+  LaunchFacts &Launch = Work.Launch;
+  Launch.Launched = &K;
+  Work.HasUnknownPointer = false;
+  if (Loaded.Otherwise == Variant::Original)
+    return Variant::Original;
+
+  Launch.Fields.resize(K.Fields.size());
+  for (size_t I = 0; I < K.Fields.size(); ++I)
+    Launch.Fields[I] = K.Fields[I].read(Arguments);
+  if (Launch.Buffers.size() < K.Objects.size())
+    Launch.Buffers.resize(K.Objects.size());
+  bool IsAligned = true;
+  for (uint32_t I : Loaded.Buffers) {
+    Buffer &B = Launch.Buffers[I];
+    Reach.find(uint64_t(Launch.Fields[K.Objects[I].Field]), In.Device,
+               Work.Recent, B);
+    IsAligned &= !(B.Pointer & (K.Objects[I].Alignment - 1));
+    Work.HasUnknownPointer |= B.State == PointerState::Unknown;
+  }
+
+  auto Choose = [&] {
+    return IsAligned && contractHolds(K, Memo, Work) ? Loaded.IfContractHolds
+                                                     : Loaded.Otherwise;
+  };
+  Variant Chosen = Choose();
+  if (Chosen == Variant::Original)
+    return Chosen;
+  for (uint32_t I : Loaded.Buffers)
+    Reach.widenOnBorder(Launch.Buffers[I], In.Device);
+  return Chosen == Variant::Full ? Choose() : Chosen;
+}
+
+bool Planner::copyAttributes(LoadedKernel &K, CUfunction To) const {
+  CUfunction Original = nullptr;
+  int Value = 0, Old = 0;
+  if (Cuda.cuModuleGetFunction(&Original, K.In->Handle,
+                               K.Described->Symbol.c_str()) != CUDA_SUCCESS ||
+      Cuda.cuFuncGetAttribute(&Value, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                              Original) != CUDA_SUCCESS)
+    return false;
+  K.MostThreads = Value;
+  for (CUfunction_attribute Attribute :
+       {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
+        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+        CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE})
+    if (Cuda.cuFuncGetAttribute(&Value, Attribute, Original) == CUDA_SUCCESS &&
+        Cuda.cuFuncGetAttribute(&Old, Attribute, To) == CUDA_SUCCESS &&
+        Old != Value)
+      Cuda.cuFuncSetAttribute(To, Attribute, Value);
+  return true;
+}
+
+void Planner::giveUp(LoadedKernel &K, Variant Chosen, const std::string &Why) {
+  if (!K.Variants[size_t(Chosen)].HasWarned.exchange(true))
+    warn("kernel " + K.Described->Name +
+         " runs unchecked, as its checked variant " + Why);
+}
+
+CUfunction Planner::load(Context &In, LoadedKernel &K, Variant Chosen,
+                         const abi::LaunchConfig &Config) {
+  if (!In.mapLog())
+    return nullptr;
+  LoadedVariant &V = K.Variants[size_t(Chosen)];
+  if (uint64_t Now = epoch(); V.AttributesAsOf != Now) {
+    RelaxedCapture Relaxed(Cuda);
+    CUfunction Handle = nullptr;
+    if (Cuda.cuModuleGetFunction(
+            &Handle, K.In->Handle,
+            variantSymbol(*K.Described, Chosen, K.In->Code->Id).c_str()) !=
+            CUDA_SUCCESS ||
+        !copyAttributes(K, Handle)) {
+      giveUp(K, Chosen, "cannot be loaded");
+      return nullptr;
+    }
+    V.Handle = Handle, V.AttributesAsOf = Now;
+  }
+  if (K.MayRecurse && Options.RecursionBytes) {
+    // The last checked frame starts within the allowance, and may end beyond
+    // it.
+    constexpr size_t LastFrame = 256;
+    if (!In.growStack(Options.RecursionBytes + LastFrame)) {
+      giveUp(K, Chosen, "needs a larger stack; lower recursion_bytes");
+      return nullptr;
+    }
+  }
+  // Then the original is refused, and so the program learns of it.
+  if (Wide(Config.Block.X) * Config.Block.Y * Config.Block.Z > K.MostThreads)
+    return nullptr;
+  return V.Handle;
+}
+
+void joinArguments(const Kernel &K, void **Own, std::vector<uint64_t> &Extras,
+                   std::vector<void *> &All) {
+  All.resize(K.ParamBytes.size() + Extras.size());
+  void **Next = std::copy_n(Own, K.ParamBytes.size(), All.data());
+  for (uint64_t &Extra : Extras)
+    *Next++ = &Extra;
+}
+
+void Planner::setArguments(Context &In, const LoadedKernel &K, void **Own,
+                           uint64_t Number, CUdeviceptr Table,
+                           Workspace &Work) const {
+  Work.Extras.resize(abi::NumFixedExtras +
+                     abi::NumBufferExtras * K.Buffers.size());
+  uint64_t *Next = Work.Extras.data();
+  Next[abi::ExtraLog] = In.mapLog();
+  Next[abi::ExtraLaunch] = Number;
+  Next[abi::ExtraTable] = Table;
+  Next[abi::ExtraStack] = K.MayRecurse ? Options.RecursionBytes : UINT64_MAX;
+  Next += abi::NumFixedExtras;
+  for (uint32_t I : K.Buffers) {
+    const Buffer &B = Work.Launch.Buffers[I];
+    Next[abi::BufferBefore] = B.Pointer - B.Low;
+    Next[abi::BufferBytes] = B.High - B.Low;
+    Next[abi::BufferStart] = B.Low;
+    Next += abi::NumBufferExtras;
+  }
+  joinArguments(*K.Described, Own, Work.Extras, Work.Arguments);
+}
+
+} // namespace gpubounds

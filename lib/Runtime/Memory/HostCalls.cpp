@@ -1,0 +1,153 @@
+#include "Runtime/Memory/HostCalls.h"
+
+namespace gpubounds {
+
+constexpr const char *Reset = "cudaDeviceReset";
+
+int HostCalls::allocate(const abi::AllocateCall &Call) {
+  bool MayPad =
+      Call.Kind == MemoryKind::Device || Call.Kind == MemoryKind::Pool;
+  uint64_t Size = MayPad ? paddedSize(Call.Bytes) : Call.Bytes;
+  int Status = Call(Size);
+  Context *In = Known.current();
+  if (Status == CUDA_ERROR_OUT_OF_MEMORY && Call.Kind != MemoryKind::Pinned) {
+    // Neither the padding nor the quarantine may be the reason.
+    Freed.close();
+    bool HasRoom = In && Freed.drain(*In, /*MayWait=*/true);
+    if (HasRoom || Size != Call.Bytes) {
+      if (Call.ClearError)
+        Call.ClearError();
+      Status = Call(Size = Call.Bytes);
+    }
+  }
+  uint64_t Bytes = Call.Pitch && Status == CUDA_SUCCESS
+                       ? *Call.Pitch * Call.Bytes
+                       : Call.Bytes;
+  if (Status != CUDA_SUCCESS) {
+    if (!Call.Pitch)
+      Memory.noteFailure({Call.Name, Cuda.errorName(CUresult(Status)), Bytes,
+                          Sites.here(*Call.Where)});
+  } else if (Bytes) {
+    Allocation A;
+    A.Start = uintptr_t(*Call.Pointer), A.Bytes = Bytes,
+    A.IsPadded = Size != Call.Bytes;
+    A.Kind = Call.Pitch ? MemoryKind::Device : Call.Kind;
+    // One line is often a helper's. But a pool is too fast to wait for a stack.
+    Memory.add(A, Sites.here(*Call.Where, A.Kind == MemoryKind::Pool ? 1 : 2),
+               In ? In->Id : 0);
+  }
+  return Status;
+}
+
+bool HostCalls::isNew(const abi::Call &Call) {
+  return Reports.isNew(Call.Name + joinLines(Sites.describe({*Call.Where})));
+}
+
+void HostCalls::report(const Report &R) {
+  Reports.add(R);
+  Reports.haltIfAsked();
+}
+
+void HostCalls::reportFree(const abi::FreeCall &Call) {
+  uint64_t Pointer = uintptr_t(Call.Pointer);
+  std::optional<Allocation> A = Memory.holding(Pointer);
+  if (!A) {
+    A = Memory.goneFrom(Pointer);
+    // Many programs free after a reset, where that does no harm.
+    if (A ? Memory.lifeOf(*A).FreedBy == Reset : HasReset.load())
+      return;
+    if (Memory.mayBeUndescribed() && !A && !isHostMemory(Pointer))
+      return;
+  }
+  if (isNew(Call))
+    report(Words.badFree(Call, A));
+}
+
+int HostCalls::free(const abi::FreeCall &Call) {
+  uint64_t Pointer = uintptr_t(Call.Pointer);
+  if (!Pointer || (Call.Kind == MemoryKind::Pool && Call.Stream &&
+                   Cuda.isCapturing(static_cast<CUstream>(Call.Stream))))
+    return Call(Pointer);
+  std::optional<Allocation> A = Memory.holding(Pointer);
+  Place Where = Sites.here(*Call.Where);
+  Context *In = Known.current();
+  uint64_t Period = Launches.endPeriod();
+  std::optional<int> Status;
+  if (A && A->IsFreed)
+    Status = CUDA_ERROR_INVALID_VALUE;
+  else if (A && A->Start == Pointer && In)
+    Status = Freed.take(*In, *A, Call, Where);
+  if (Status == CUDA_SUCCESS && Call.Kind == MemoryKind::Device)
+    Launches.synchronised(In->Handle, abi::WholeDevice, Period);
+  if (!Status) {
+    Status = Call(Pointer);
+    if (A && Status == CUDA_SUCCESS) {
+      Memory.markFreed(*A, Call.Name, Where);
+      Memory.remove(*A);
+    }
+  }
+  if (Status == CUDA_ERROR_INVALID_VALUE)
+    reportFree(Call);
+  return *Status;
+}
+
+static bool fits(const abi::Span &S, const Allocation &A) {
+  return Wide(uintptr_t(S.Base) - A.Start) + S.Offset + S.Bytes <= A.Bytes;
+}
+
+/// CUDA would let these pass, as the memory is padding or in the quarantine.
+std::optional<Allocation> HostCalls::overrunBy(const abi::Span &S) {
+  std::optional<Allocation> A =
+      S.Bytes ? Memory.holding(uintptr_t(S.Base)) : std::nullopt;
+  return A && (A->IsFreed || (A->IsPadded && !fits(S, *A))) ? A : std::nullopt;
+}
+
+/// False if \p S is not seen to be why CUDA refused the call.
+bool HostCalls::explainFailure(const abi::Call &Call, const abi::Span &S) {
+  uint64_t Base = uintptr_t(S.Base);
+  if (!S.Bytes)
+    return false;
+  std::optional<Allocation> A = Memory.holding(Base);
+  if (A && fits(S, *A))
+    return false;
+  if (!A) {
+    bool IsOnHost = isHostMemory(Base);
+    if (Base >= abi::NullPage &&
+        (IsOnHost ? !S.IsOnDevice : Memory.mayBeUndescribed()))
+      return false;
+    A = Memory.goneFrom(Base);
+    if (!A && !IsOnHost)
+      A = Memory.preceding(Base);
+  }
+  if (isNew(Call))
+    report(Words.badTransfer(Call, S, A));
+  return true;
+}
+
+int HostCalls::transfer(const abi::Call &Call, const abi::Span *Spans,
+                        size_t Count) {
+  for (const abi::Span *S = Spans; S != Spans + Count; ++S)
+    if (std::optional<Allocation> A = overrunBy(*S)) {
+      if (isNew(Call))
+        report(Words.badTransfer(Call, *S, A));
+      return CUDA_ERROR_INVALID_VALUE;
+    }
+  int Status = Call();
+  for (size_t I = 0; I < Count && Status == CUDA_ERROR_INVALID_VALUE; ++I)
+    if (explainFailure(Call, Spans[I]))
+      break;
+  return Status;
+}
+
+void HostCalls::beforeMemoryQuery() {
+  if (Context *In = Known.current())
+    Freed.drain(*In, /*MayWait=*/Launches.since(In->Handle).empty());
+}
+
+void HostCalls::beforeReset(Context &In, const abi::CallChain &Where) {
+  HasReset = true;
+  Freed.drain(In, /*MayWait=*/true);
+  Memory.removeAll(In.Id, Reset, Sites.here(Where));
+}
+
+} // namespace gpubounds

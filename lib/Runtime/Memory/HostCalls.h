@@ -1,0 +1,45 @@
+// Makes the program's calls that allocate, free, copy and fill, and reports the
+// wrong ones.
+#pragma once
+
+#include "Runtime/Launch/Ledger.h"
+#include "Runtime/Memory/Quarantine.h"
+#include "Runtime/Report/HostText.h"
+#include "Runtime/Report/Reporter.h"
+
+namespace gpubounds {
+
+class HostCalls {
+public:
+  HostCalls(const Driver &Cuda, const RuntimeOptions &Options, Contexts &Known,
+            Allocations &Memory, Ledger &Launches, CallSites &Sites,
+            Reporter &Reports)
+      : Cuda(Cuda), Known(Known), Memory(Memory), Launches(Launches),
+        Sites(Sites), Reports(Reports), Freed(Cuda, Options, Memory),
+        Words(Memory, Sites) {}
+
+  int allocate(const abi::AllocateCall &Call);
+  int free(const abi::FreeCall &Call);
+  int transfer(const abi::Call &Call, const abi::Span *Spans, size_t Count);
+  void beforeMemoryQuery();
+  void beforeReset(Context &In, const abi::CallChain &Where);
+
+private:
+  void reportFree(const abi::FreeCall &Call);
+  std::optional<Allocation> overrunBy(const abi::Span &S);
+  bool explainFailure(const abi::Call &Call, const abi::Span &S);
+  bool isNew(const abi::Call &Call);
+  void report(const Report &R);
+
+  const Driver &Cuda;
+  Contexts &Known;
+  Allocations &Memory;
+  Ledger &Launches;
+  CallSites &Sites;
+  Reporter &Reports;
+  Quarantine Freed;
+  HostText Words;
+  std::atomic<bool> HasReset{false};
+};
+
+} // namespace gpubounds

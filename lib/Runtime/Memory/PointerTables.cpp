@@ -1,0 +1,223 @@
+#include "Runtime/Memory/PointerTables.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace gpubounds {
+
+static_assert(sizeof(abi::PointerTable) == sizeof(abi::PointerRange));
+
+/// Asks the driver again, and says whether the claim has changed.
+bool PointerTables::retest(Claim &C, Gpu From) {
+  const Allocation &A = C.What;
+  auto Old = std::pair(C.State, C.Border);
+  uint64_t Id = Memory.idAt(A.Start);
+  if (C.IsGone
+          ? Id || Memory.idAt(A.end() - 1) || !Reach.isStillGone(A.Start, From)
+          : Id != A.Id) {
+    if (!C.IsGone)
+      Memory.remove(A);
+    C.State = PointerState::Unknown;
+  } else {
+    C.State = Reach.stateOf(A, From);
+    Buffer Entry{A.Start, A.Start, A.Start, A, 0, C.State, C.IsShielded};
+    Reach.widenOnBorder(Entry, From);
+    C.Border = Entry.Low == A.Start ? 0 : Entry.Low;
+  }
+  return Old != std::pair(C.State, C.Border);
+}
+
+void PointerTables::gather(OfContext &Own, Gpu From) {
+  // Each launch tests these, since any library may be given their addresses.
+  constexpr size_t MostGone = 8;
+  auto [Present, Gone] = Memory.snapshot(MostGone);
+  std::vector<Claim> Old = std::move(Own.Claims);
+  Own.Claims.clear(), Own.GoneClaims.clear();
+  auto Known = Old.begin();
+  for (size_t I = 0; I < Present.size(); ++I) {
+    const Allocation &A = Present[I];
+    Claim C{A};
+    C.IsShielded = I && shields(Present[I - 1], A.Start);
+    while (Known != Old.end() && Known->What.Start < A.Start)
+      ++Known;
+    if (C.IsShielded && A.Device == From.Ordinal && Known != Old.end() &&
+        Known->What.Id == A.Id)
+      C.State = Reach.stateOf(A, From);
+    else
+      retest(C, From);
+    Own.Claims.push_back(C);
+  }
+  auto ByStart = [](const Claim &C, uint64_t Start) {
+    return C.What.Start < Start;
+  };
+  for (const Allocation &A : Gone) {
+    auto At = std::lower_bound(Own.Claims.begin(), Own.Claims.end(), A.Start,
+                               ByStart);
+    if ((At == Own.Claims.end() || At->What.Start >= A.end()) &&
+        (At == Own.Claims.begin() ||
+         std::prev(At)->What.end() + Padding * std::prev(At)->What.IsPadded <=
+             A.Start))
+      Own.Claims.insert(At, {A, PointerState::Unknown, 0, false, true});
+  }
+  for (size_t I = 0; I < Own.Claims.size(); ++I)
+    if (Own.Claims[I].IsGone)
+      Own.GoneClaims.push_back(I);
+}
+
+/// Code without the plugin may have freed an allocation, and made another
+/// there. Looking for that takes at most about a tenth of the host's time.
+void PointerTables::retestSome(OfContext &Own, Gpu From) {
+  using namespace std::chrono;
+  constexpr size_t Least = 16;
+  auto Now = steady_clock::now();
+  size_t Count =
+      Least + duration_cast<microseconds>(Now - Own.LastTested).count();
+  for (Count = std::min(Count, Own.Claims.size()); Count; --Count)
+    if (Claim &C = Own.Claims[Own.NextToTest++ % Own.Claims.size()]; !C.IsGone)
+      Own.IsOutdated |= retest(C, From);
+  for (size_t I : Own.GoneClaims)
+    Own.IsOutdated |= retest(Own.Claims[I], From);
+  Own.LastTested = Now;
+}
+
+std::vector<abi::PointerRange> PointerTables::contentOf(const OfContext &Own) {
+  std::vector<abi::PointerRange> Ranges(1);
+  for (const Claim &C : Own.Claims) {
+    if (C.State == PointerState::Unknown)
+      continue;
+    const Allocation &A = C.What;
+    uint64_t Bytes = C.State == PointerState::Live ? A.Bytes : 0,
+             First = A.Start;
+    uint64_t Last = A.end() - 1 + (A.IsPadded && !C.IsGone ? Padding : 0);
+    if (C.Border)
+      Ranges.push_back(
+          {A.Start, First++, C.Border, A.Start - C.Border + Bytes});
+    if (First <= Last)
+      Ranges.push_back({First, Last, A.Start, Bytes});
+  }
+  abi::PointerTable Header{Ranges.size() - 1, Own.HasLostHeap ? 0 : Own.Heap,
+                           Own.Misses, 0};
+  std::memcpy(Ranges.data(), &Header, sizeof Header);
+  return Ranges;
+}
+
+/// It also forgets the streams that are done with \p T.
+bool PointerTables::isIdle(Table &T) const {
+  for (auto It = T.Users.begin(); It != T.Users.end();) {
+    if (Cuda.cuEventQuery(It->second) != CUDA_SUCCESS)
+      return false;
+    Cuda.cuEventDestroy(It->second);
+    It = T.Users.erase(It);
+  }
+  return true;
+}
+
+/// Memory is never given back, as freeing it would wait for the GPU.
+PointerTables::Lease PointerTables::place(OfContext &Own, size_t Bytes) {
+  constexpr size_t Allowance = 4 << 20, MostCopies = 16, MostLooks = 4;
+  size_t Total = 0, Looks = 0;
+  for (auto It = Own.Retired.begin(); It != Own.Retired.end(); ++It) {
+    Total += (*It)->Capacity;
+    if ((*It)->Capacity < Bytes || It->use_count() > 1 || ++Looks > MostLooks ||
+        !isIdle(**It))
+      continue;
+    Lease Found = std::move(*It);
+    Own.Retired.erase(It);
+    return Found;
+  }
+  // The odd size keeps its end from being the start of the program's buffer.
+  Table Fresh{0, (Bytes + Bytes / 2) / Granule * Granule + Granule + Padding};
+  if (Total > Allowance + MostCopies * Bytes ||
+      Cuda.cuMemAlloc(&Fresh.Address, Fresh.Capacity) != CUDA_SUCCESS)
+    return nullptr;
+  return std::make_shared<Table>(std::move(Fresh));
+}
+
+CUdeviceptr PointerTables::allocateZeros(Context &In, size_t Bytes) const {
+  CUdeviceptr Address = 0;
+  std::vector<char> Zeros(Bytes);
+  // A fill would be a kernel, which may have to wait for the program's.
+  bool IsDone =
+      In.copyStream() && Cuda.cuMemAlloc(&Address, Bytes) == CUDA_SUCCESS &&
+      Cuda.cuMemcpyHtoDAsync(Address, Zeros.data(), Bytes, In.copyStream()) ==
+          CUDA_SUCCESS &&
+      Cuda.cuStreamSynchronize(In.copyStream()) == CUDA_SUCCESS;
+  return IsDone ? Address : 0;
+}
+
+PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
+                                            bool UsesHeap) {
+  RelaxedCapture Relaxed(Cuda);
+  std::lock_guard Guard(Lock);
+  OfContext &Own = ByContext[In.Id];
+  if (UsesHeap && !Own.Heap && !Own.HasLostHeap) {
+    Memory.expectUndescribedMemory();
+    Own.Heap = allocateZeros(In, sizeof(abi::HeapIndex));
+    Own.HasLostHeap = !Own.Heap, Own.IsOutdated = true;
+  }
+  if (Options.Summary && !Own.Misses)
+    Own.Misses = allocateZeros(In, sizeof(uint64_t));
+  if (uint64_t Changes = Memory.numChanges(); Changes != Own.NumChanges) {
+    gather(Own, In.Device);
+    Own.NumChanges = Changes, Own.IsOutdated = true;
+  }
+  retestSome(Own, In.Device);
+  if (Own.IsOutdated || !Own.Current) {
+    std::vector<abi::PointerRange> Content = contentOf(Own);
+    if (Own.Current)
+      Own.Retired.push_back(std::move(Own.Current));
+    Own.Current = place(Own, Content.size() * sizeof Content[0]);
+    if (!Own.Current)
+      return nullptr;
+    Own.Current->Content = std::move(Content);
+    Own.IsOutdated = false;
+  }
+
+  Table &T = *Own.Current;
+  unsigned long long StreamId = 0;
+  if (Cuda.cuStreamGetId(Stream, &StreamId) != CUDA_SUCCESS)
+    return nullptr;
+  if (T.Users.count(StreamId))
+    return Own.Current;
+  if (constexpr size_t ManyStreams = 64;
+      T.Users.size() > ManyStreams && Own.Current.use_count() == 1)
+    isIdle(T);
+  // Other streams may be reading it, but these are the same bytes.
+  CUevent Done = nullptr;
+  if (Cuda.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+    return nullptr;
+  if (Cuda.cuMemcpyHtoDAsync(T.Address, T.Content.data(),
+                             T.Content.size() * sizeof T.Content[0],
+                             Stream) != CUDA_SUCCESS ||
+      Cuda.cuEventRecord(Done, Stream) != CUDA_SUCCESS) {
+    Cuda.cuEventDestroy(Done);
+    return nullptr;
+  }
+  T.Users[StreamId] = Done;
+  return Own.Current;
+}
+
+void PointerTables::submitted(Table &T, CUstream Stream) {
+  unsigned long long StreamId = 0;
+  Cuda.cuStreamGetId(Stream, &StreamId);
+  std::lock_guard Guard(Lock);
+  if (auto It = T.Users.find(StreamId); It != T.Users.end())
+    Cuda.cuEventRecord(It->second, Stream);
+}
+
+void PointerTables::loseHeap(const Context &In) {
+  Memory.expectUndescribedMemory();
+  std::lock_guard Guard(Lock);
+  OfContext &Own = ByContext[In.Id];
+  Own.IsOutdated |= !Own.HasLostHeap;
+  Own.HasLostHeap = true;
+}
+
+uint64_t PointerTables::numMisses(Context &In) {
+  std::unique_lock Guard(Lock);
+  CUdeviceptr Counter = ByContext[In.Id].Misses;
+  Guard.unlock();
+  return Counter ? In.readCounter(Counter) : 0;
+}
+
+} // namespace gpubounds

@@ -1,0 +1,77 @@
+// The tables in which kernels look up the pointers that they load. A table
+// never changes. A launch gets the one that was true when it was made, and a
+// copy in its own stream puts that on the GPU. So the tables follow stream
+// order, and no stream waits for another.
+#pragma once
+
+#include "Runtime/Launch/Contexts.h"
+
+#include <chrono>
+#include <memory>
+
+namespace gpubounds {
+
+class PointerTables {
+public:
+  struct Table {
+    CUdeviceptr Address = 0;
+    size_t Capacity = 0;
+    std::vector<abi::PointerRange> Content; ///< The header takes the first.
+    /// By stream, when its last launch with this table has ended.
+    std::map<uint64_t, CUevent> Users;
+  };
+  /// While there is a lease, the table's memory is not used for another.
+  using Lease = std::shared_ptr<Table>;
+
+  PointerTables(const Driver &Cuda, const RuntimeOptions &Options,
+                Allocations &Memory, Pointers &Reach)
+      : Cuda(Cuda), Options(Options), Memory(Memory), Reach(Reach) {}
+
+  /// Null if there is no room for a table. \p In must be current, here and
+  /// below.
+  Lease acquire(Context &In, CUstream Stream, bool UsesHeap);
+  /// The work that uses the table is now in \p Stream.
+  void submitted(Table &T, CUstream Stream);
+  /// A kernel uses the device heap without keeping account of it.
+  void loseHeap(const Context &In);
+  /// How many lookups found nothing, if the options ask for that.
+  uint64_t numMisses(Context &In);
+
+private:
+  /// What a table says about one allocation.
+  struct Claim {
+    Allocation What;
+    PointerState State = PointerState::Unknown;
+    uint64_t Border =
+        0; ///< The start of a live allocation that ends at this one.
+    bool IsShielded = false, IsGone = false;
+  };
+  struct OfContext {
+    std::vector<Claim> Claims;
+    std::vector<size_t> GoneClaims;
+    size_t NextToTest = 0;
+    std::chrono::steady_clock::time_point LastTested;
+    uint64_t NumChanges = 0;
+    bool IsOutdated = true, HasLostHeap = false;
+    CUdeviceptr Heap = 0, Misses = 0;
+    Lease Current;
+    std::vector<Lease> Retired;
+  };
+
+  bool retest(Claim &C, Gpu From);
+  void gather(OfContext &Own, Gpu From);
+  void retestSome(OfContext &Own, Gpu From);
+  static std::vector<abi::PointerRange> contentOf(const OfContext &Own);
+  bool isIdle(Table &T) const;
+  Lease place(OfContext &Own, size_t Bytes);
+  CUdeviceptr allocateZeros(Context &In, size_t Bytes) const;
+
+  const Driver &Cuda;
+  const RuntimeOptions &Options;
+  Allocations &Memory;
+  Pointers &Reach;
+  std::mutex Lock;
+  std::map<uint64_t, OfContext> ByContext;
+};
+
+} // namespace gpubounds

@@ -1,0 +1,141 @@
+#include "Runtime/Memory/Pointers.h"
+
+#include <cerrno>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace gpubounds {
+
+bool isHostMemory(uint64_t Address) {
+  // The kernel reads the signal set before it refuses the request.
+  constexpr int NoSuchRequest = -1;
+  constexpr uint64_t SetBytes = 8;
+  int Saved = errno;
+  bool IsReadable = syscall(SYS_rt_sigprocmask, NoSuchRequest,
+                            Address & -SetBytes, nullptr, SetBytes) < 0 &&
+                    errno == EINVAL;
+  errno = Saved;
+  return IsReadable;
+}
+
+bool shields(const Allocation &Before, uint64_t Start) {
+  return Before.IsPadded && Start - (Before.end() + Padding) < Granule;
+}
+
+/// The driver has two ways to say it, and either will do.
+bool Pointers::isReachable(uint64_t Address) const {
+  CUpointer_attribute Wanted[] = {CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                  CU_POINTER_ATTRIBUTE_ACCESS_FLAGS};
+  uint64_t Mapped = 0, Access = 0;
+  void *Into[] = {&Mapped, &Access};
+  return Cuda.cuPointerGetAttributes(std::size(Wanted), Wanted, Into,
+                                     Address) != CUDA_SUCCESS ||
+         Mapped || Access;
+}
+
+PointerState Pointers::stateOf(const Allocation &A, Gpu From) const {
+  if (A.IsFreed)
+    return PointerState::Freed;
+  bool IsElsewhere = A.Device != From.Ordinal && A.Kind != MemoryKind::Pinned &&
+                     A.Kind != MemoryKind::Managed;
+  return IsElsewhere && !isReachable(A.Start) ? PointerState::OnOtherDevice
+                                              : PointerState::Live;
+}
+
+bool Pointers::isStillGone(uint64_t Address, Gpu From) const {
+  return !Memory.mayBeUndescribed() &&
+         !(From.ReachesPageableMemory && isHostMemory(Address));
+}
+
+std::optional<Allocation> Pointers::live(uint64_t Address, Gpu From) {
+  std::optional<Allocation> A = Memory.holding(Address);
+  return A && stateOf(*A, From) == PointerState::Live ? A : std::nullopt;
+}
+
+/// For a pointer in the gap between allocations.
+std::optional<Allocation> Pointers::nearest(uint64_t Pointer, Gpu From) {
+  uint64_t GranuleStart = Pointer / Granule * Granule;
+  std::optional<Allocation> Before = live(Pointer - 1, From);
+  if (!Before && GranuleStart != Pointer)
+    Before = live(GranuleStart, From);
+  if (Before && Before->end() == Pointer)
+    return Before;
+  std::optional<Allocation> After = live(GranuleStart + Granule, From);
+  // Beside pinned memory lies pageable memory, which some GPUs can reach.
+  if (Before && Before->Kind == MemoryKind::Pinned)
+    Before.reset();
+  if (After && (After->Start <= Pointer || After->Kind == MemoryKind::Pinned))
+    After.reset();
+  if (Before && After)
+    return Pointer - Before->end() <= After->Start - Pointer ? Before : After;
+  return Before ? Before : After;
+}
+
+/// For a pointer that the driver does not know.
+void Pointers::explain(Buffer &B, Gpu From) {
+  // No GPU memory lies this low.
+  constexpr uint64_t NearNull = uint64_t(1) << 32;
+  if (std::optional<Allocation> Gone = Memory.goneFrom(B.Pointer);
+      Gone && isStillGone(B.Pointer, From))
+    B.State = PointerState::Freed, B.Owner = *Gone;
+  else if (B.Owner.Id)
+    return;
+  else if (!From.ReachesPageableMemory && isHostMemory(B.Pointer))
+    B.State = PointerState::OnHost;
+  else if (B.Pointer < NearNull && Memory.lastFailure() &&
+           !isHostMemory(B.Pointer))
+    B.State = PointerState::Null;
+  else
+    B.Low -= abi::Anywhere, B.High += abi::Anywhere;
+}
+
+Buffer Pointers::find(uint64_t Pointer, Gpu From) {
+  Buffer B{Pointer, Pointer, Pointer};
+  if (Pointer < abi::NullPage) {
+    B.State = PointerState::Null, B.IsClearOfBorders = true;
+    return B;
+  }
+  std::optional<Allocation> Holder = Memory.holding(Pointer);
+  if (Holder)
+    B.Owner = *Holder, B.State = stateOf(*Holder, From);
+  if (Holder && Holder->holds(Pointer)) {
+    if (B.State == PointerState::Live)
+      B.Low = Holder->Start, B.High = Holder->end();
+    std::optional<Allocation> Before =
+        Pointer == Holder->Start ? Memory.preceding(Pointer - 1) : std::nullopt;
+    B.IsClearOfBorders =
+        Pointer != Holder->Start || (Before && shields(*Before, Pointer));
+    return B;
+  }
+  // It may be the end of a live neighbour, even if it is also freed memory.
+  if (std::optional<Allocation> Near = nearest(Pointer, From))
+    B = {Pointer, Near->Start, Near->end(), *Near, 0, PointerState::Live};
+  if (!Holder)
+    explain(B, From);
+  B.IsClearOfBorders = true;
+  return B;
+}
+
+void Pointers::find(uint64_t Pointer, Gpu From, Cache &Recent, Buffer &Found) {
+  Answer &Known = Recent[Pointer * 0x9e3779b97f4a7c15 >> 57];
+  uint64_t Losses = Memory.numLosses(), Id = Pointer ? Memory.idAt(Pointer) : 0;
+  if (Known.Found.Pointer == Pointer && Known.Id == Id &&
+      Known.NumLosses == Losses && Known.Device == From.Ordinal) {
+    Found = Known.Found;
+    return;
+  }
+  Found = find(Pointer, From);
+  if (Id ? Found.restsOnOwnerAlone(From) : !Found.Owner.Id)
+    Known = {Found, Id, Losses, From.Ordinal};
+}
+
+void Pointers::widenOnBorder(Buffer &B, Gpu From) {
+  B.IdBefore = B.IsClearOfBorders ? 0 : Memory.idAt(B.Pointer - 1);
+  if (!B.IdBefore)
+    return;
+  if (std::optional<Allocation> Before = live(B.Pointer - 1, From);
+      Before && Before->end() == B.Pointer)
+    B.Low = Before->Start;
+}
+
+} // namespace gpubounds

@@ -1,0 +1,83 @@
+// What a kernel may touch through a pointer.
+#pragma once
+
+#include "Runtime/Memory/Allocations.h"
+
+#include <array>
+
+namespace gpubounds {
+
+/// The device of the current context.
+struct Gpu {
+  int Ordinal = 0;
+  bool ReachesPageableMemory = true;
+};
+
+enum class PointerState : uint8_t {
+  Unknown, ///< Anything is allowed.
+  Live,
+  Null,
+  Freed,
+  OnHost,
+  OnOtherDevice,
+};
+
+/// A kernel may touch Low up to High.
+struct Buffer {
+  uint64_t Pointer = 0, Low = 0, High = 0;
+  Allocation Owner;
+  /// The driver's id for the byte before the pointer, if that was asked.
+  uint64_t IdBefore = 0;
+  PointerState State = PointerState::Unknown;
+  /// No other allocation can end where this pointer is.
+  bool IsClearOfBorders = false;
+
+  /// Whether this holds until the owner is freed. Other answers rest on
+  /// neighbours, or on access that may be granted unseen.
+  bool restsOnOwnerAlone(Gpu From) const {
+    return State == PointerState::Live && Owner.Device == From.Ordinal &&
+           (Owner.holds(Pointer) || (Owner.IsPadded && Pointer == Owner.end()));
+  }
+};
+
+/// Whether the host can read at \p Address.
+bool isHostMemory(uint64_t Address);
+
+class Pointers {
+public:
+  /// One thread's recent answers, which spare it all but one call of the
+  /// driver.
+  struct Answer {
+    Buffer Found;
+    uint64_t Id = 0, NumLosses = 0;
+    int Device = 0;
+  };
+  using Cache = std::array<Answer, 128>;
+
+  Pointers(const Driver &Cuda, Allocations &Memory)
+      : Cuda(Cuda), Memory(Memory) {}
+
+  Buffer find(uint64_t Pointer, Gpu From);
+  void find(uint64_t Pointer, Gpu From, Cache &Recent, Buffer &Found);
+  /// Lets a pointer on the border of two allocations reach either.
+  void widenOnBorder(Buffer &B, Gpu From);
+
+  PointerState stateOf(const Allocation &A, Gpu From) const;
+  /// Whether freed memory at \p Address, which the driver does not know, can be
+  /// nothing else by now.
+  bool isStillGone(uint64_t Address, Gpu From) const;
+
+private:
+  bool isReachable(uint64_t Address) const;
+  std::optional<Allocation> live(uint64_t Address, Gpu From);
+  std::optional<Allocation> nearest(uint64_t Pointer, Gpu From);
+  void explain(Buffer &B, Gpu From);
+
+  const Driver &Cuda;
+  Allocations &Memory;
+};
+
+/// Whether \p Before is padded up to the granule at \p Start.
+bool shields(const Allocation &Before, uint64_t Start);
+
+} // namespace gpubounds

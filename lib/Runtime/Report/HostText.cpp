@@ -1,0 +1,87 @@
+#include "Runtime/Report/HostText.h"
+#include "Contract/Wording.h"
+#include "Runtime/Memory/Pointers.h"
+#include "Runtime/Report/Output.h"
+
+namespace gpubounds {
+
+Report HostText::start(const char *Kind, const std::string &What,
+                       const abi::Call &Call) {
+  Report R{Kind, What + " in " + Call.Name};
+  R.Facts.set("call", std::string(Call.Name));
+  R.addPlace("called", "called", Sites.describe(Sites.here(*Call.Where, 2)));
+  return R;
+}
+
+Report HostText::badFree(const abi::FreeCall &Call,
+                         const std::optional<Allocation> &A) {
+  uint64_t Pointer = uintptr_t(Call.Pointer);
+  bool IsStart = A && A->Start == Pointer;
+  Report R = start(IsStart && A->IsFreed ? "double-free" : "invalid-free",
+                   " of " + hex(Pointer), Call);
+  R.Facts.set("address", hex(Pointer));
+  if (!A)
+    R.Lines.emplace_back(isHostMemory(Pointer)
+                             ? "the pointer is to ordinary host memory, which "
+                               "CUDA did not allocate"
+                             : "the pointer is in no allocation; it may not be "
+                               "initialised, or was freed long ago");
+  else if (!IsStart)
+    R.Lines.emplace_back("the pointer is not the one that the allocation gave");
+  else if (A->IsFreed)
+    R.Lines.emplace_back("the pointer was freed already");
+  else if (!A->IsSeen)
+    R.Lines.emplace_back("this call cannot free such memory; it may be a "
+                         "symbol's, or registered");
+  else
+    R.Lines.push_back(
+        std::string("free this memory with ") +
+        (A->Kind == MemoryKind::Pinned ? "cudaFreeHost" : "cudaFree"));
+  if (A)
+    addAllocation(R, "the pointer", Pointer, *A, Memory, Sites);
+  return R;
+}
+
+Report HostText::badTransfer(const abi::Call &Call, const abi::Span &S,
+                             const std::optional<Allocation> &A) {
+  uint64_t Base = uintptr_t(S.Base);
+  AccessKind Access = S.IsWritten ? AccessKind::Write : AccessKind::Read;
+  std::string Side = S.IsWritten ? "the destination" : "the source";
+  bool IsNull = Base < abi::NullPage, IsOnHost = !A && isHostMemory(Base);
+  bool IsFreed = A && A->IsFreed && A->holds(Base);
+  Report R =
+      start(IsNull     ? "null-pointer"
+            : IsFreed  ? "use-after-free"
+            : IsOnHost ? "host-pointer"
+                       : "out-of-bounds",
+            std::string(" ") + name(Access) + " of " + countOf(S.Bytes, "byte"),
+            Call);
+  R.Facts.set("access", std::string(name(Access)))
+      .set("bytes", S.Bytes)
+      .set("address", hex(Base + S.Offset));
+  if (IsNull)
+    R.Lines.push_back(Side + " is null");
+  else if (IsFreed)
+    R.Lines.push_back(Side + " was freed");
+  else if (IsOnHost)
+    R.Lines.push_back(
+        Side +
+        " is in pageable host memory, but the call takes it for device memory");
+  else if (!A)
+    R.Lines.push_back(Side + ", " + hex(Base) + ", is in no allocation");
+  else
+    R.Lines.push_back(
+        "it " +
+        describe(
+            {Access, Wide(Base - A->Start) + S.Offset, S.Bytes, 0, A->Bytes},
+            {ObjectKind::Buffer,
+             A->holds(Base) ? Side + "'s buffer" : "the nearest buffer"},
+            /*HasHappened=*/false));
+  if (A)
+    addAllocation(R, Side, Base, *A, Memory, Sites);
+  else
+    addFailedAllocation(R, Memory, Sites);
+  return R;
+}
+
+} // namespace gpubounds

@@ -1,0 +1,277 @@
+#include "Runtime/Report/KernelText.h"
+#include "Contract/Wording.h"
+#include "Runtime/Report/Output.h"
+
+namespace gpubounds {
+namespace {
+
+using abi::Failure;
+
+std::string overflowLine(const Fault &F) {
+  const RiskyOperation &Risky = F.In->Operations[F.Record.Operation - 1];
+  Wide Left = F.Record.Left, Right = F.Record.Right;
+  std::string Type = std::to_string(Risky.Bits) + " bits";
+  std::string Fix =
+      Risky.Bits < 64 ? "; widen it to 64 bits (size_t or int64_t)" : "";
+  if (!Risky.Symbol)
+    return "the index went wrong at " + Risky.Where.str() + ", where " +
+           toString(Left) + " was narrowed to " + Type + Fix;
+  Wide Exact = Risky.Symbol == '+'   ? Left + Right
+               : Risky.Symbol == '-' ? Left - Right
+                                     : Left * Right;
+  return "the index went wrong at " + Risky.Where.str() + ", where " +
+         toString(Left) + " " + Risky.Symbol + " " + toString(Right) + " = " +
+         toString(Exact) + " overflowed a signed integer of " + Type + Fix;
+}
+
+class Describer {
+public:
+  Describer(const Fault &F, Allocations &Memory, CallSites &Sites);
+  Report run();
+
+private:
+  void findBuffer();
+  const char *kind() const;
+  std::string whatHappened() const;
+  std::string elementUsed() const;
+  void addCause();
+  void addObject();
+  void addLaunch();
+
+  const Fault &F;
+  const abi::FaultRecord &Record;
+  Allocations &Memory;
+  CallSites &Sites;
+  Object O{ObjectKind::Heap, "the block"};
+  /// Its state is what matters at the address that was used.
+  Buffer B;
+  BadAccess Access;
+  Report R;
+};
+
+Describer::Describer(const Fault &F, Allocations &Memory, CallSites &Sites)
+    : F(F), Record(F.Record), Memory(Memory), Sites(Sites),
+      Access{F.At->Kind, Record.Offset, Record.Bytes, 0, Record.ObjectBytes} {
+  if (F.ObjectsOwner)
+    O = F.ObjectsOwner->Objects[F.ObjectNumber];
+  if (!isLaidOut(O.Kind) && O.Kind != ObjectKind::Buffer &&
+      Record.Bytes <= 16 && Record.Bytes &&
+      Record.Offset % int64_t(Record.Bytes) == 0)
+    O.ElementBytes = Record.Bytes;
+  B.State =
+      O.Kind == ObjectKind::Null ? PointerState::Null : PointerState::Live;
+  if (!isLaidOut(O.Kind))
+    findBuffer();
+}
+
+void Describer::findBuffer() {
+  uint64_t Address = Record.Start + Record.Offset;
+  bool IsEmpty = !Record.ObjectBytes;
+  if (O.Kind == ObjectKind::Buffer && F.Launch &&
+      F.Launch->Launched == F.ObjectsOwner) {
+    B = F.Launch->Buffers[F.ObjectNumber];
+  } else if (Record.Start < abi::NullPage) {
+    B.State = PointerState::Null;
+  } else if (O.Kind != ObjectKind::Heap) {
+    std::optional<Allocation> Owner = Memory.startingAt(Record.Start, false);
+    // What is live there now may be newer than the launch.
+    if (Owner && IsEmpty && Owner->Device == F.Device)
+      Owner = Memory.startingAt(Record.Start, true);
+    // The pointer was on the border of two.
+    if (Owner && Record.ObjectBytes > Owner->Bytes && Address >= Owner->end())
+      Owner = Memory.startingAt(Owner->end(), false).value_or(*Owner);
+    if (Owner) {
+      B = {Owner->Start, Record.Start, 0, *Owner, 0, PointerState::Live};
+      if (IsEmpty)
+        B.State =
+            Owner->IsFreed ? PointerState::Freed : PointerState::OnOtherDevice;
+    } else if (O.Kind == ObjectKind::Loaded &&
+               Record.ObjectBytes < abi::Anywhere &&
+               !Memory.idAt(Record.Start)) {
+      O.Kind = ObjectKind::Heap;
+    }
+  }
+  if (B.Pointer == 0 && B.State == PointerState::Live && IsEmpty &&
+      Record.Cause == Failure::Bounds)
+    B.State = PointerState::Freed;
+  B.Owner.IsFreed = B.State == PointerState::Freed;
+  if (B.Pointer)
+    Access.Offset = int64_t(Address - B.Pointer);
+  if (B.Owner.Id) {
+    Access.Before = int64_t(B.Pointer - B.Owner.Start);
+    Access.After = int64_t(B.Owner.end() - B.Pointer);
+  }
+}
+
+const char *Describer::kind() const {
+  if (Record.Cause != Failure::Bounds)
+    return Record.Cause == Failure::Alignment ? "misaligned"
+           : Record.Cause == Failure::Member  ? "out-of-bounds"
+                                              : "double-free";
+  switch (B.State) {
+  case PointerState::Null:
+    return "null-pointer";
+  case PointerState::Freed:
+    return "use-after-free";
+  case PointerState::OnHost:
+    return "host-pointer";
+  case PointerState::OnOtherDevice:
+    return "wrong-device";
+  default:
+    return Record.Operation ? "index-overflow" : "out-of-bounds";
+  }
+}
+
+/// "byte 12 of y", or "element 3 of y".
+std::string Describer::elementUsed() const {
+  bool IsWhole = O.ElementBytes && Access.Offset % O.ElementBytes == 0 &&
+                 Record.Cause == Failure::Bounds;
+  return (IsWhole ? "element " + toString(Access.Offset / O.ElementBytes)
+                  : "byte " + toString(Access.Offset)) +
+         " of " + O.Name;
+}
+
+std::string Describer::whatHappened() const {
+  switch (Record.Cause) {
+  case Failure::DoubleFree:
+    return "freed the block at " + hex(Record.Start) +
+           ", which was freed already";
+  case Failure::Alignment:
+    return "used " +
+           (B.State == PointerState::Unknown ||
+                    Record.ObjectBytes >= abi::Anywhere
+                ? O.Name
+                : elementUsed()) +
+           ", at an address that is " +
+           toString(Record.Right & (Record.Left - 1)) + " past a multiple of " +
+           toString(Record.Left);
+  case Failure::Member: {
+    Object Array{O.Kind, "an array in struct " + F.At->Struct};
+    if (Record.Left % int64_t(Record.Bytes) == 0 &&
+        Record.Right % int64_t(Record.Bytes) == 0)
+      Array.ElementBytes = Record.Bytes;
+    return describe({Access.Kind, Record.Left, Record.Bytes, 0, Record.Right},
+                    Array, /*HasHappened=*/true) +
+           ", at " + elementUsed();
+  }
+  case Failure::Bounds:
+    break;
+  }
+  switch (B.State) {
+  case PointerState::Null:
+    return "used byte " + toString(Access.Offset + B.Pointer) + " of " +
+           (O.Kind == ObjectKind::Null ? O.Name
+            : O.Kind == ObjectKind::Loaded
+                ? "a null pointer that it had loaded or computed"
+                : O.Name + ", which is null");
+  case PointerState::Freed:
+    return "used " + elementUsed() + ", which was freed";
+  case PointerState::OnHost:
+    return "used " + elementUsed() + ", which is in pageable host memory at " +
+           hex(B.Pointer);
+  case PointerState::OnOtherDevice:
+    return "used " + elementUsed() + ", which is on device " +
+           std::to_string(B.Owner.Device);
+  default:
+    return describe(Access, O, /*HasHappened=*/true);
+  }
+}
+
+void Describer::addCause() {
+  std::string Here = std::to_string(F.Device),
+              There = std::to_string(B.Owner.Device);
+  if (R.Kind == "index-overflow")
+    R.Lines.push_back(overflowLine(F));
+  else if (R.Kind == "misaligned")
+    R.Lines.push_back(
+        "its type needs " + toString(Record.Left) +
+        "-byte alignment; align the offset, or use a narrower type");
+  else if (R.Kind == "host-pointer")
+    R.Lines.push_back(
+        "device " + Here +
+        " cannot reach pageable memory; pass a copy from cudaMalloc, or use "
+        "cudaMallocManaged or cudaHostRegister");
+  else if (R.Kind == "wrong-device")
+    R.Lines.push_back("the kernel ran on device " + Here +
+                      ", and has no peer access to device " + There +
+                      "; call cudaSetDevice(" + There +
+                      ") before the launch, or enable peer access");
+  else if (R.Kind == "null-pointer" && O.Kind == ObjectKind::Heap)
+    R.Lines.emplace_back("malloc failed on the device; check its result, or "
+                         "raise cudaLimitMallocHeapSize");
+  if (O.Kind != ObjectKind::Heap &&
+      (R.Kind == "null-pointer" || R.Kind == "host-pointer"))
+    addFailedAllocation(R, Memory, Sites);
+}
+
+void Describer::addObject() {
+  if (Record.Cause == Failure::DoubleFree)
+    return;
+  R.Facts.set("object", Json::object()
+                            .set("name", O.Name)
+                            .set("memory", std::string(name(O.Kind)))
+                            .set("offset", Access.Offset + Access.Before)
+                            .set("bytes", Access.Before + Access.After));
+  if (B.Owner.Id)
+    addAllocation(R, O.Name, B.Pointer, B.Owner, Memory, Sites);
+  else if (B.State == PointerState::Live && Record.ObjectBytes < abi::Anywhere)
+    R.Lines.push_back(O.Name + ": " + countOf(Record.ObjectBytes, "byte") +
+                      " of " + name(O.Kind));
+}
+
+void Describer::addLaunch() {
+  const abi::LaunchConfig &C = F.Launch->Config;
+  Triple Grid{C.Grid.X, C.Grid.Y, C.Grid.Z},
+      Block{C.Block.X, C.Block.Y, C.Block.Z};
+  R.addPlace("launched", F.Launch->Graph ? "launched in a graph" : "launched",
+             Sites.describe(F.Launch->Where),
+             " as " + describeShape(Grid, Block, C.SharedBytes) +
+                 describeArguments(*F.Launch->Launched, F.Launch->Fields));
+  R.Facts.set("grid_size", std::vector(Grid.begin(), Grid.end()))
+      .set("block_size", std::vector(Block.begin(), Block.end()));
+}
+
+Report Describer::run() {
+  const Kernel &K = F.Launch ? *F.Launch->Launched : *F.In;
+  const Location &Where = F.At->Where;
+  Triple Thread{Record.Thread[0], Record.Thread[1], Record.Thread[2]},
+      Block{Record.Block[0], Record.Block[1], Record.Block[2]};
+  R.Kind = kind();
+  if (Record.Cause != Failure::DoubleFree)
+    R.Headline = std::string(" ") + name(F.At->Kind) + " of " +
+                 countOf(Record.Bytes, "byte");
+  R.Headline += " in kernel " + K.Name;
+  R.Lines = {Where.str() + (F.At->Text.empty() ? "" : "    " + F.At->Text),
+             describeThread(Thread, Block) + " " + whatHappened()};
+  R.Facts.set("file", Where.File)
+      .set("line", Where.Line)
+      .set("column", Where.Column)
+      .set("source", F.At->Text)
+      .set("kernel", K.Name)
+      .set("device", F.Device)
+      .set("access", std::string(name(F.At->Kind)))
+      .set("bytes", Record.Bytes)
+      .set("thread", std::vector(Thread.begin(), Thread.end()))
+      .set("block", std::vector(Block.begin(), Block.end()));
+  addCause();
+  addObject();
+  if (F.Launch)
+    addLaunch();
+  if (!F.Count)
+    R.Lines.emplace_back("there may be more on this line: the GPU was still "
+                         "busy, or had failed");
+  else
+    R.Facts.set("count", F.Count);
+  if (F.Count > 1)
+    R.Lines.push_back("this line made " + std::to_string(F.Count) +
+                      " bad accesses");
+  return std::move(R);
+}
+
+} // namespace
+
+Report describe(const Fault &F, Allocations &Memory, CallSites &Sites) {
+  return Describer(F, Memory, Sites).run();
+}
+
+} // namespace gpubounds

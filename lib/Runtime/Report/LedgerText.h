@@ -1,0 +1,17 @@
+// The reports that are drawn from the ledger of launches.
+#pragma once
+
+#include "Runtime/Launch/Ledger.h"
+#include "Runtime/Report/Report.h"
+
+namespace gpubounds {
+
+/// For a fault that no check caught. \p Call returned it, as \p Error.
+Report describeUncheckedFault(const std::string &Call, const std::string &Error,
+                              const Place &Where,
+                              std::vector<Ledger::Line> Suspects,
+                              CallSites &Sites);
+
+Report summarise(const std::vector<Ledger::Line> &Lines, uint64_t NumMisses);
+
+} // namespace gpubounds

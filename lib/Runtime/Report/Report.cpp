@@ -1,0 +1,59 @@
+#include "Runtime/Report/Report.h"
+#include "Contract/Wording.h"
+#include "Runtime/Report/Output.h"
+
+namespace gpubounds {
+
+std::string joinLines(const Frames &Where) {
+  std::string Text;
+  for (const std::string &Line : Where.Lines)
+    Text += (Text.empty() ? "" : ", called from ") + Line;
+  return Text;
+}
+
+void Report::addPlace(const char *Key, const std::string &Before,
+                      const Frames &Where, const std::string &After) {
+  Lines.push_back(
+      Before + (Where.Lines.empty() ? "" : " at " + joinLines(Where)) + After);
+  for (size_t I = 0; I < Where.Stack.size(); ++I)
+    Lines.push_back("  #" + std::to_string(I) + " " + Where.Stack[I]);
+  Facts.set(Key,
+            Json::object().set("lines", Where.Lines).set("stack", Where.Stack));
+}
+
+void addAllocation(Report &R, const std::string &Name, uint64_t Pointer,
+                   const Allocation &A, Allocations &Memory, CallSites &Sites) {
+  std::string Text = Name + ": ";
+  if (Wide Into = int64_t(Pointer - A.Start))
+    Text += "points at byte " + toString(Into) + " of ";
+  Text += countOf(A.Bytes, "byte") +
+          (A.Kind == MemoryKind::Pinned ? " of pinned host memory"
+           : A.Kind == MemoryKind::Managed
+               ? " of managed memory"
+               : " on device " + std::to_string(A.Device));
+  R.Facts.set("allocation", Json::object()
+                                .set("address", hex(A.Start))
+                                .set("bytes", A.Bytes)
+                                .set("device", A.Device));
+  Life Story = Memory.lifeOf(A);
+  if (A.IsSeen)
+    R.addPlace("allocated", Text + ", allocated",
+               Sites.describe(Story.Allocated));
+  else
+    R.Lines.push_back(Text + ", allocated where gpubounds did not see it");
+  if (A.IsFreed)
+    R.addPlace("freed",
+               Story.FreedBy.empty() ? "freed" : "freed by " + Story.FreedBy,
+               Sites.describe(Story.Freed));
+}
+
+void addFailedAllocation(Report &R, Allocations &Memory, CallSites &Sites) {
+  if (std::optional<FailedAllocation> Failed = Memory.lastFailure())
+    R.addPlace("failed_allocation",
+               "earlier, " + Failed->Call + " of " +
+                   countOf(Failed->Bytes, "byte") + " failed",
+               Sites.describe(Failed->Where),
+               " with " + Failed->Error + "; check what it returns");
+}
+
+} // namespace gpubounds

@@ -1,0 +1,96 @@
+#include "Runtime/Report/Reporter.h"
+#include "Runtime/Report/Output.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace gpubounds {
+
+constexpr int JsonVersion = 1;
+
+bool Reporter::isNew(const std::string &Key) {
+  std::lock_guard Guard(Lock);
+  return Keys.insert(Key).second;
+}
+
+int Reporter::open(Log &L, const std::string &Path, const char *Suffix) {
+  if (Path.empty() || Path == "stderr")
+    return STDERR_FILENO;
+  if (L.Owner == getpid())
+    return L.File;
+  L.Owner = getpid();
+  std::string Name = Path + "." + std::to_string(L.Owner) + Suffix;
+  L.File =
+      ::open(Name.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  if (L.File < 0) {
+    warn("reports go to stderr, as " + Name +
+         " cannot be written: " + std::strerror(errno));
+    L.File = STDERR_FILENO;
+  }
+  return L.File;
+}
+
+void Reporter::write(const Report &R, const std::string &FirstLine) {
+  std::string Words =
+      "==" + std::to_string(getpid()) + "== " + FirstLine + "\n";
+  for (const std::string &Line : R.Lines)
+    Words += "  " + Line + "\n";
+  std::lock_guard Guard(Lock);
+  print(Words, open(Text, Options.LogPath, ""));
+  if (Options.JsonPath.empty())
+    return;
+  Json Record = Json::object();
+  Record.set("version", JsonVersion).set("pid", getpid()).set("kind", R.Kind);
+  print(Record.merge(R.Facts).set("text", Words).text() + "\n",
+        open(JsonLines, Options.JsonPath, ".jsonl"));
+}
+
+void Reporter::add(const Report &R) {
+  write(R, "gpubounds: " + R.Kind + R.Headline);
+  HasReported = true;
+}
+
+void Reporter::note(const Report &R) {
+  write(R, "gpubounds " + R.Kind + ": " + R.Headline);
+}
+
+void Reporter::summarise() {
+  if (Options.Summary)
+    std::call_once(SummaryOnce, [this] { note(Summarise()); });
+}
+
+/// Not fflush(nullptr), which would wait for a thread that is reading stdin.
+static void flushOutput() {
+  if (ftrylockfile(stdout) == 0)
+    std::fflush(stdout);
+}
+
+void Reporter::haltIfAsked() {
+  if (!Options.HaltOnError || !HasReported)
+    return;
+  summarise();
+  // No other thread's report is cut short.
+  Lock.lock();
+  flushOutput();
+  if (Options.AbortOnError)
+    std::abort();
+  _exit(Options.ExitCode);
+}
+
+void Reporter::atExit() {
+  summarise();
+  if (!HasReported)
+    return;
+  if (Options.AbortOnError) {
+    flushOutput();
+    std::abort();
+  }
+  // glibc lets a handler change the status so, and still runs the other
+  // handlers and flushes the program's files.
+  std::exit(Options.ExitCode);
+}
+
+} // namespace gpubounds
