@@ -1,3 +1,4 @@
-foreach(folder Contract Solver Normalize Analysis Prover Device Host Plugin Runtime Verify)
+foreach(folder Contract Solver Normalize Analysis Prover Device Host Plugin Jit Runtime Preload
+    Nvrtc Verify)
   add_subdirectory(${folder})
 endforeach()

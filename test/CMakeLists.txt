@@ -13,7 +13,8 @@ add_custom_target(check
     --build ${PROJECT_BINARY_DIR} --unit $<TARGET_FILE:gpubounds-unit> --lit ${GPUBOUNDS_LIT}
     --cmake ${CMAKE_COMMAND} --clang ${GPUBOUNDS_CLANG} --cuda ${CUDA_PATH}
   USES_TERMINAL VERBATIM)
-add_dependencies(check gpubounds-unit cuda-double gpubounds gpubounds-plugin gpubounds-runtime)
+add_dependencies(check gpubounds-unit cuda-double gpubounds gpubounds-plugin gpubounds-runtime
+  gpubounds-preload)
 get_property(folders DIRECTORY ${PROJECT_SOURCE_DIR}/tools PROPERTY SUBDIRECTORIES)
 foreach(folder ${folders})
   get_property(tools DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)

@@ -62,6 +62,7 @@ for variable in ("CUDA_VISIBLE_DEVICES", "HOME"):
     if variable in os.environ:
         config.environment[variable] = os.environ[variable]
 config.environment["CUDA_PATH"] = toolkit
+config.environment["XDG_CACHE_HOME"] = f"{config.test_exec_root}/cache"
 
 old_clangs = (shutil.which(f"clang++-{major}") for major in range(21, 13, -1))
 old_clang = next(filter(None, old_clangs), None)
@@ -70,6 +71,7 @@ features = {
     "double": target == "double" and (double / "libcuda.so.1").is_file(),
     "build-tree": (prefix / "cmake_install.cmake").is_file(),
     "old-clang": old_clang,
+    "nvrtc": Path(toolkit, "lib64/libnvrtc.so").exists(),
 }
 config.available_features.update(name for name, present in features.items() if present)
 

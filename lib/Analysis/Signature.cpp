@@ -74,6 +74,23 @@ bool isKernel(const Function &F) {
   return F.getCallingConv() == CallingConv::PTX_Kernel;
 }
 
+std::vector<std::pair<uint64_t, uint64_t>> parameterLayout(const Function &F) {
+  const DataLayout &DL = F.getDataLayout();
+  std::vector<std::pair<uint64_t, uint64_t>> Layout;
+  uint64_t End = 0;
+  for (const Argument &Param : F.args()) {
+    Type *T =
+        Param.hasByValAttr() ? Param.getParamByValType() : Param.getType();
+    Align Alignment = DL.getABITypeAlign(T);
+    if (Param.hasByValAttr())
+      Alignment = std::max(Alignment, Param.getParamAlign().valueOrOne());
+    auto [Offset, Bytes] =
+        Layout.emplace_back(alignTo(End, Alignment), DL.getTypeAllocSize(T));
+    End = Offset + Bytes;
+  }
+  return Layout;
+}
+
 unsigned mostThreads(const Function &Kernel) {
   unsigned Most = 0;
   bool IsMissing = Kernel.getFnAttribute("nvvm.maxntid")
@@ -145,7 +162,36 @@ bool Signature::isDeclaredInteger(unsigned Index) const {
   return D && !D->Described.IsPointer;
 }
 
-static std::optional<Field> placeOf(const Value *V) {
+std::optional<unsigned> Signature::fieldAt(const Argument &Param,
+                                           const APInt &Offset, Type *Loaded) {
+  const DataLayout &DL = Param.getParent()->getDataLayout();
+  uint64_t Bytes = DL.getTypeStoreSize(Loaded);
+  if (!isKernel(*Param.getParent()) || Bytes > 8 || !isPowerOf2_64(Bytes) ||
+      Offset.getActiveBits() > 31 ||
+      (Param.hasByValAttr() &&
+       Offset.getZExtValue() + Bytes >
+           DL.getTypeAllocSize(Param.getParamByValType())))
+    return std::nullopt;
+  Field F;
+  F.Param = Param.getArgNo();
+  F.Offset = Offset.getZExtValue();
+  F.Bytes = Bytes;
+  F.IsPointer = Loaded->isPointerTy();
+  F.IsSigned = !F.IsPointer && !Param.hasZExtAttr();
+  for (auto [Index, Known] : enumerate(Used))
+    if (samePlace(Known, F))
+      return Index;
+  if (const Declared *D = declared(F))
+    F = D->Described;
+  else
+    F.Name =
+        parameterName(F.Param) +
+        (Param.hasByValAttr() ? " at byte " + std::to_string(F.Offset) : "");
+  Used.push_back(F);
+  return Used.size() - 1;
+}
+
+std::optional<unsigned> Signature::fieldOf(const Value *V) {
   if (!V->getType()->isIntOrPtrTy())
     return std::nullopt;
   const auto *Load = dyn_cast<LoadInst>(V);
@@ -155,40 +201,9 @@ static std::optional<Field> placeOf(const Value *V) {
     Param = dyn_cast<Argument>(
         Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
             Load->getDataLayout(), Offset, /*AllowNonInbounds=*/true));
-  if (!Param || Param->hasByValAttr() != (Load != nullptr) ||
-      !isKernel(*Param->getParent()))
+  if (!Param || Param->hasByValAttr() != (Load != nullptr))
     return std::nullopt;
-
-  const DataLayout &DL = Param->getParent()->getDataLayout();
-  uint64_t Bytes = DL.getTypeStoreSize(V->getType());
-  if (Bytes > 8 || !isPowerOf2_64(Bytes) || Offset.getActiveBits() > 31 ||
-      (Load && Offset.getZExtValue() + Bytes >
-                   DL.getTypeAllocSize(Param->getParamByValType())))
-    return std::nullopt;
-  Field F;
-  F.Param = Param->getArgNo();
-  F.Offset = Offset.getZExtValue();
-  F.Bytes = Bytes;
-  F.IsPointer = V->getType()->isPointerTy();
-  F.IsSigned = !F.IsPointer && !Param->hasZExtAttr();
-  return F;
-}
-
-std::optional<unsigned> Signature::fieldOf(const Value *V) {
-  std::optional<Field> F = placeOf(V);
-  if (!F)
-    return std::nullopt;
-  for (auto [Index, Known] : enumerate(Used))
-    if (samePlace(Known, *F))
-      return Index;
-  if (const Declared *D = declared(*F))
-    F = D->Described;
-  else if (isa<LoadInst>(V))
-    F->Name = parameterName(F->Param) + " at byte " + std::to_string(F->Offset);
-  else
-    F->Name = parameterName(F->Param);
-  Used.push_back(*F);
-  return Used.size() - 1;
+  return fieldAt(*Param, Offset, V->getType());
 }
 
 } // namespace gpubounds

@@ -6,9 +6,12 @@
 #include "llvm/ADT/StringRef.h"
 
 namespace llvm {
+class APInt;
 class AllocaInst;
+class Argument;
 class Function;
 class Module;
+class Type;
 class Value;
 } // namespace llvm
 
@@ -25,6 +28,10 @@ void absorbNameAnnotations(llvm::Module &M);
 
 bool isKernel(const llvm::Function &F);
 
+/// The offset and the size of each parameter, as a launch lays them out.
+std::vector<std::pair<uint64_t, uint64_t>>
+parameterLayout(const llvm::Function &F);
+
 /// The largest block that the hardware lets \p Kernel run in.
 unsigned mostThreads(const llvm::Function &Kernel);
 
@@ -40,6 +47,11 @@ public:
   /// The field whose value \p V is: a parameter, or a load from a struct that
   /// is one.
   std::optional<unsigned> fieldOf(const llvm::Value *V);
+
+  /// The field that a load of \p Loaded at \p Offset in a struct would give.
+  std::optional<unsigned> fieldAt(const llvm::Argument &Struct,
+                                  const llvm::APInt &Offset,
+                                  llvm::Type *Loaded);
 
   const std::vector<Field> &fields() const { return Used; }
   /// All that the source declares.

@@ -59,6 +59,7 @@ struct Launch {
   bool IsThroughDriver; ///< Function is the driver's handle.
   /// cudaFuncGetName of the caller's own CUDA runtime, if it has one.
   int (*GetName)(const char **Name, const void *Function);
+  void **Extra; ///< The driver's other way to pass arguments.
 };
 
 /// A call of CUDA, which the runtime makes on the program's behalf.
@@ -129,6 +130,11 @@ struct Runtime {
   void (*BeforeNodeDestroyed)(void *Node);
   /// True if the runtime still needs the graph, and will destroy it later.
   bool (*KeepsGraph)(void *Graph);
+
+  /// The driver is about to unload a module or a library.
+  void (*BeforeUnload)();
+  /// From now on, all launches and unloads through the driver are told.
+  void (*DriverIsHooked)();
 };
 
 /// The runtime's one exported function. Null if \p Version is too new for it.

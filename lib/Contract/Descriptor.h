@@ -113,10 +113,18 @@ enum class Variant : uint8_t { Original, Residual, Full };
 
 const char *name(Variant V);
 
+/// What is left for the solver to prove once a launch's values are known.
+struct LaunchObligations {
+  ExprList Exprs;
+  /// Conditions that no thread may meet. The first list stands in for the
+  /// contract, and the second for all the checks. Each is empty if it cannot.
+  std::vector<ExprId> ForContract, ForChecks;
+};
+
 /// A kernel, or a function that kernels call and that could not be inlined.
 struct Kernel {
   std::string Symbol, Name;
-  std::vector<uint32_t> ParamBytes;
+  std::vector<uint32_t> ParamBytes, ParamOffsets;
   /// Where its sites start among the module's counters. Its objects are known
   /// by the addresses of the same counters.
   uint32_t FirstCounter = 0;
@@ -128,6 +136,7 @@ struct Kernel {
   /// is no such site.
   ExprList Contract;
   ExprList Model;
+  LaunchObligations AtLaunch;
 
   size_t count(Verdict V) const;
   /// Whether it has a site of this kind that the variants attend to.
@@ -162,6 +171,8 @@ std::string countersSymbol(uint64_t Id);
 std::string variantSymbol(const Kernel &K, Variant V, uint64_t Id);
 /// The checked copy of a function, under a name that other files can work out.
 std::string checkedFunctionSymbol(std::string_view Function);
+/// Holds the module's id, for when there is no host code to tell it.
+constexpr const char *IdSymbol = "__gpubounds_id";
 /// An empty kernel through which the runtime finds the loaded module.
 constexpr const char *AnchorSymbol = "__gpubounds_anchor";
 

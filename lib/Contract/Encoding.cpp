@@ -18,14 +18,6 @@ constexpr size_t PayloadStart = Magic.size() + sizeof(Header);
 
 using Bits = unsigned __int128;
 
-/// FNV-1a. std::hash may change between the compiler's build and the runtime's.
-uint64_t hash(std::string_view Bytes) {
-  uint64_t Hash = 0xcbf29ce484222325;
-  for (unsigned char Byte : Bytes)
-    Hash = (Hash ^ Byte) * 0x100000001b3;
-  return Hash;
-}
-
 Header headerOf(std::string_view Encoded) {
   Header H;
   std::memcpy(&H, Encoded.data() + Magic.size(), sizeof H);
@@ -76,9 +68,12 @@ template <class Coder> void members(Coder &C, Expr &E) {
   for (unsigned I = 0; I < numOperands(E.Operation); ++I)
     C(E.Operands[I]);
 }
+template <class Coder> void members(Coder &C, LaunchObligations &O) {
+  C(O.Exprs, O.ForContract, O.ForChecks);
+}
 template <class Coder> void members(Coder &C, Kernel &K) {
-  C(K.Symbol, K.Name, K.ParamBytes, K.FirstCounter, K.Fields, K.Objects,
-    K.Sites, K.Operations, K.Contract, K.Model);
+  C(K.Symbol, K.Name, K.ParamBytes, K.ParamOffsets, K.FirstCounter, K.Fields,
+    K.Objects, K.Sites, K.Operations, K.Contract, K.Model, K.AtLaunch);
 }
 template <class Coder> void members(Coder &C, Descriptor &D) {
   C(D.Architecture, D.Kernels, D.Functions, D.Details);
@@ -190,9 +185,11 @@ bool isValid(const Kernel &K, Input In) {
     return In.Index < K.Fields.size();
   case InputKind::BytesBefore:
   case InputKind::BytesAfter:
+  case InputKind::Skew:
     return In.Index < K.Objects.size() &&
            K.Objects[In.Index].Kind == ObjectKind::Buffer;
   case InputKind::Counter:
+  case InputKind::Symbol:
     return true;
   default:
     return In.Index < 3;
@@ -228,7 +225,13 @@ bool isValid(const Kernel &K) {
         (M->Object >= K.Objects.size() ||
          std::max({M->MustReach, M->MayReach, M->Offset}) >= K.Model.size()))
       return false;
-  return isValid(K, K.Contract) && isValid(K, K.Model);
+  for (const auto *Roots : {&K.AtLaunch.ForContract, &K.AtLaunch.ForChecks})
+    for (ExprId Root : *Roots)
+      if (Root >= K.AtLaunch.Exprs.size())
+        return false;
+  return K.ParamOffsets.size() == K.ParamBytes.size() &&
+         isValid(K, K.Contract) && isValid(K, K.Model) &&
+         isValid(K, K.AtLaunch.Exprs);
 }
 
 bool isValid(const std::vector<Kernel> &All) {
@@ -238,12 +241,25 @@ bool isValid(const std::vector<Kernel> &All) {
 
 } // namespace
 
+uint64_t hash(std::string_view Bytes) {
+  uint64_t Hash = 0xcbf29ce484222325;
+  for (unsigned char Byte : Bytes)
+    Hash = (Hash ^ Byte) * 0x100000001b3;
+  return Hash;
+}
+
 std::string encode(const Descriptor &D) {
   Writer W;
   W(const_cast<Descriptor &>(D));
   Header H{DescriptorVersion, uint32_t(W.Out.size()), hash(W.Out)};
   return std::string(Magic) +
          std::string(reinterpret_cast<const char *>(&H), sizeof H) + W.Out;
+}
+
+std::string encode(const LaunchObligations &O) {
+  Writer W;
+  W(const_cast<LaunchObligations &>(O));
+  return W.Out;
 }
 
 std::vector<std::string_view> findDescriptors(std::string_view Binary) {

@@ -8,7 +8,12 @@ namespace gpubounds {
 
 constexpr uint32_t DescriptorVersion = 1;
 
+/// FNV-1a. std::hash may change between the compiler's build and the runtime's.
+uint64_t hash(std::string_view Bytes);
+
 std::string encode(const Descriptor &D);
+/// As a key; it is not read back.
+std::string encode(const LaunchObligations &O);
 
 /// The distinct descriptors that lie whole and undamaged in \p Binary.
 std::vector<std::string_view> findDescriptors(std::string_view Binary);

@@ -13,6 +13,9 @@ namespace gpubounds {
 using Wide = __int128;
 
 constexpr Wide pow2(unsigned Exponent) { return Wide(1) << Exponent; }
+constexpr Wide gcd(Wide A, Wide B) {
+  return B ? gcd(B, A % B) : A < 0 ? -A : A;
+}
 std::string toString(Wide Value);
 
 enum class InputKind : uint8_t {
@@ -26,8 +29,9 @@ enum class InputKind : uint8_t {
   BytesAfter,    ///< From that pointer to the buffer's end.
   GlobalIdx,     ///< BlockIdx * BlockDim + ThreadIdx.
   Counter,       ///< The rounds that a loop has completed.
-  Symbol,        ///< A value of the host program that is not known.
-  Last = Symbol
+  Symbol,        ///< A value that is not known.
+  Skew,          ///< A buffer's pointer modulo 16, or -1 if it is null.
+  Last = Skew
 };
 
 struct Input {

@@ -7,6 +7,7 @@
 #include "Normalize/Members.h"
 #include "Normalize/Normalizer.h"
 #include "Prover/KernelModel.h"
+#include "Prover/LaunchObligations.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Module.h"
@@ -159,9 +160,10 @@ Kernel DeviceInstrumenter::describe(Function &Original,
   Kernel K;
   K.Symbol = Original.getName();
   K.Name = demangle(Original.getName());
-  for (Argument &Param : Original.args())
-    K.ParamBytes.push_back(M.getDataLayout().getTypeAllocSize(
-        Param.hasByValAttr() ? Param.getParamByValType() : Param.getType()));
+  for (auto [Offset, Bytes] : parameterLayout(Original)) {
+    K.ParamOffsets.push_back(Offset);
+    K.ParamBytes.push_back(Bytes);
+  }
   K.Objects = Accesses.Pointers.objects();
   K.Contract = Proof.Contract;
   for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
@@ -203,6 +205,8 @@ void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
     const DILocation *Frame = Sources.userFrame(*A.First);
     return Frame && !Sources.isInSystemHeader(*Frame);
   });
+  if (Options.Budget > 0)
+    K.AtLaunch = obligationsAtLaunch(Accesses, Proof);
   if (!Options.DetailsFile.empty())
     addDetails(Accesses, Proof, K);
   K.Fields = Accesses.Params.fields();
@@ -256,6 +260,8 @@ Error DeviceInstrumenter::finish() {
   uint64_t Id = descriptorId(Encoded);
   addGlobal(ConstantDataArray::getString(Context, Encoded, false), true)
       ->setName(descriptorSymbol(Id));
+  addGlobal(ConstantInt::get(Type::getInt64Ty(Context), Id), true)
+      ->setName(IdSymbol);
   Counts->replaceInitializer(Constant::getNullValue(
       ArrayType::get(Type::getInt64Ty(Context), NumCounters + 1)));
   Counts->setName(countersSymbol(Id));

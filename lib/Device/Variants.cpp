@@ -62,15 +62,9 @@ static bool callsProgram(const Function &F) {
 }
 
 bool KernelVariant::isPossible(const KernelAccesses &Kernel) {
-  const DataLayout &DL = Kernel.Clean.getDataLayout();
   uint64_t Bytes = 0;
-  for (const Argument &Param : Kernel.Clean.args()) {
-    Type *T =
-        Param.hasByValAttr() ? Param.getParamByValType() : Param.getType();
-    Align Alignment =
-        std::max(DL.getABITypeAlign(T), Param.getParamAlign().valueOrOne());
-    Bytes = alignTo(Bytes, Alignment) + DL.getTypeAllocSize(T);
-  }
+  for (auto [Offset, Size] : parameterLayout(Kernel.Clean))
+    Bytes = Offset + Size;
   size_t Buffers = count_if(Kernel.Pointers.objects(), [](const Object &O) {
     return O.Kind == ObjectKind::Buffer;
   });

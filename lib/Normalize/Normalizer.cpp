@@ -2,6 +2,7 @@
 #include "Normalize/Assumptions.h"
 #include "Normalize/IndirectCalls.h"
 #include "Normalize/Members.h"
+#include "Normalize/Peeling.h"
 #include "Normalize/Promotion.h"
 #include "Normalize/Splitting.h"
 
@@ -84,6 +85,10 @@ Function &Normalizer::clean(Function &F) {
   if (F.getCallingConv() == CallingConv::PTX_Kernel &&
       any_of(F.args(), [](Argument &A) { return A.hasByValAttr(); })) {
     copyWrittenParameters(*Copy);
+    constexpr unsigned MostPeeled = 24;
+    for (unsigned I = 0; I < MostPeeled && peelLoopOverParameters(*Copy, FAM);
+         ++I)
+      foldConstants(*Copy);
     simplify(*Copy);
   }
   Unfinished.erase(&F);

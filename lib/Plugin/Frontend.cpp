@@ -75,7 +75,14 @@ private:
         }
     OptionalFileEntryRef Entry =
         Compiler.getFileManager().getOptionalFileRef(Path);
-    return Entry ? Files.lookup(&Entry->getFileEntry()) : FileID();
+    if (!Entry)
+      return {};
+    // A #line directive may name a file that clang has not read.
+    FileID &File = Files[&Entry->getFileEntry()];
+    if (File.isInvalid() && Entry->getSize() > 0 &&
+        Compiler.getFileManager().getBufferForFile(*Entry))
+      File = Sources.createFileID(*Entry, {}, SrcMgr::C_User);
+    return File;
   }
 
   CompilerInstance &Compiler;

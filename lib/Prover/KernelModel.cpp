@@ -1,5 +1,6 @@
 #include "Prover/KernelModel.h"
 #include "Analysis/CallEffects.h"
+#include "Prover/Executions.h"
 #include "Prover/Translator.h"
 
 #include "llvm/IR/InlineAsm.h"
@@ -12,28 +13,13 @@ using namespace llvm::PatternMatch;
 namespace gpubounds {
 namespace {
 
-std::optional<Input> specialRegister(const Value *V) {
-  const auto *Call = dyn_cast<IntrinsicInst>(V);
-  StringRef Name = Call ? Call->getCalledFunction()->getName() : "";
-  if (!Name.consume_front("llvm.nvvm.read.ptx.sreg."))
-    return std::nullopt;
-  auto [Register, Axis] = Name.split('.');
-  for (auto [Known, Kind] : {std::pair("tid", InputKind::ThreadIdx),
-                             std::pair("ctaid", InputKind::BlockIdx),
-                             std::pair("ntid", InputKind::BlockDim),
-                             std::pair("nctaid", InputKind::GridDim)})
-    if (Register == Known && (Axis == "x" || Axis == "y" || Axis == "z"))
-      return Input{Kind, uint32_t(Axis[0] - 'x')};
-  return std::nullopt;
-}
-
 /// The axis on which \p V is blockIdx * blockDim + threadIdx.
 std::optional<uint32_t> globalIndexAxis(Value *V) {
   Value *A, *B, *C;
   if (!match(V, m_c_Add(m_Mul(m_Value(A), m_Value(B)), m_Value(C))))
     return std::nullopt;
-  std::optional<Input> Block = specialRegister(A), Size = specialRegister(B),
-                       Thread = specialRegister(C);
+  std::optional<Input> Block = dimensionReadBy(A), Size = dimensionReadBy(B),
+                       Thread = dimensionReadBy(C);
   if (!Block || !Size || !Thread)
     return std::nullopt;
   if (Block->Kind == InputKind::BlockDim)
@@ -56,7 +42,7 @@ private:
       return exact(L.input({InputKind::Field, *Index}));
     if (std::optional<uint32_t> Axis = globalIndexAxis(V))
       return exact(L.input({InputKind::GlobalIdx, *Axis}));
-    if (std::optional<Input> Register = specialRegister(V))
+    if (std::optional<Input> Register = dimensionReadBy(V))
       return exact(L.input(*Register));
     // Any address will do that is not null and is apart from the others.
     if (isa<GlobalVariable, AllocaInst, Argument>(V) &&

@@ -8,7 +8,7 @@ gpubounds_library(GpuboundsRuntime
   Report/CallSites.cpp Report/Faults.cpp Report/HostText.cpp Report/Json.cpp
   Report/KernelText.cpp Report/LedgerText.cpp Report/Output.cpp Report/Report.cpp
   Report/Reporter.cpp Report/Shutdown.cpp Report/Stacks.cpp
-  USES GpuboundsContract gpubounds_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+  USES GpuboundsJit gpubounds_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(gpubounds-runtime SHARED Entry.cpp)
 target_link_libraries(gpubounds-runtime PRIVATE GpuboundsRuntime)

@@ -14,10 +14,16 @@ bool Driver::load() {
     void *Library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!Library)
       return;
+    // Under gpubounds run, dlsym gives hooks that lead back here. This is
+    // libc's.
+    void *Loader = dlopen("libdl.so.2", RTLD_NOW);
+    auto *LookUp =
+        Loader ? reinterpret_cast<decltype(&dlsym)>(dlsym(Loader, "dlsym"))
+               : dlsym;
     const char *Missing = nullptr;
     auto Find = [&](auto &Call, const char *Symbol) {
       Call = reinterpret_cast<std::decay_t<decltype(Call)>>(
-          dlsym(Library, Symbol));
+          LookUp(Library, Symbol));
       if (!Call)
         Missing = Symbol;
     };

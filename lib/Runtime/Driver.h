@@ -32,6 +32,7 @@ namespace gpubounds {
   X(cuGraphKernelNodeGetAttribute)                                             \
   X(cuGraphKernelNodeGetParams)                                                \
   X(cuGraphNodeGetType)                                                        \
+  X(cuKernelGetFunction)                                                       \
   X(cuLaunchKernelEx)                                                          \
   X(cuMemAlloc)                                                                \
   X(cuMemFree)                                                                 \

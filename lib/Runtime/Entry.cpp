@@ -112,6 +112,12 @@ static constexpr abi::Runtime makeTable() {
   T.KeepsGraph = [](void *Graph) {
     return graphs() && graphs()->keeps(asGraph(Graph));
   };
+
+  T.BeforeUnload = [] {
+    if (runtime().isReady())
+      runtime().beforeUnload();
+  };
+  T.DriverIsHooked = [] { runtime().launcher().trustHandles(); };
   return T;
 }
 

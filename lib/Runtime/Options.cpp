@@ -1,4 +1,5 @@
 #include "Runtime/Options.h"
+#include "Runtime/Report/Output.h"
 
 #include <algorithm>
 #include <charconv>
@@ -37,6 +38,19 @@ constexpr Option Table[] = {
      "the stack that each thread gains for checking recursive functions"},
     {"explain_shutdown", &RuntimeOptions::ExplainShutdown, 0, 1,
      "explain a CUDA call or a crash that comes after CUDA has shut down"},
+    {"solver", &RuntimeOptions::Solver, 0, 1,
+     "ask the solver about launches that no contract covers"},
+    {"solver_wait", &RuntimeOptions::SolverWait, 0, 1,
+     "wait for its answer, and report a certain fault before the kernel "
+     "starts"},
+    {"solver_path", nullptr, 0, 0,
+     "its worker program, if not the one beside the runtime",
+     &RuntimeOptions::SolverPath},
+    {"cache_dir", nullptr, 0, 0,
+     "where proofs and compiled kernels are kept, if not in ~/.cache/gpubounds",
+     &RuntimeOptions::CacheDir},
+    {"cache_mb", &RuntimeOptions::CacheMb, 0, 1 << 20,
+     "how much of each to keep there"},
     {"trace", &RuntimeOptions::Trace, 0, 1,
      "print which variant each launch runs"},
     {"wait_ms", &RuntimeOptions::WaitMs, 0, 86400000,
@@ -99,6 +113,16 @@ std::vector<std::string> RuntimeOptions::parse(std::string_view Text) {
           std::to_string(Known->Least) + " to " + std::to_string(Known->Most));
   }
   return Problems;
+}
+
+RuntimeOptions RuntimeOptions::fromEnvironment() {
+  RuntimeOptions Options;
+  if (const char *Text = secure_getenv("GPUBOUNDS_OPTIONS"))
+    for (const std::string &Problem : Options.parse(Text))
+      warn(Problem);
+  if (Options.Help)
+    print(help());
+  return Options;
 }
 
 std::string RuntimeOptions::help() {

@@ -19,11 +19,16 @@ struct RuntimeOptions {
   int QuarantineMb = 64;
   int RecursionBytes = 4096;
   int ExplainShutdown = 0;
-  std::string LogPath, JsonPath;
+  int Solver = 1;
+  int SolverWait = 0;
+  int CacheMb = 256;
+  std::string LogPath, JsonPath, CacheDir, SolverPath;
 
   /// Gives a message for each setting that it cannot use, and skips that one.
   std::vector<std::string> parse(std::string_view Text);
   static std::string help();
+  /// It prints the problems, and the help if that is asked for.
+  static RuntimeOptions fromEnvironment();
 };
 
 } // namespace gpubounds

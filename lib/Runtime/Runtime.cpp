@@ -2,8 +2,9 @@
 #include "Runtime/Report/LedgerText.h"
 #include "Runtime/Report/Output.h"
 
-#include <csignal>
 #include <cstdlib>
+#include <dlfcn.h>
+#include <filesystem>
 #include <thread>
 
 namespace gpubounds {
@@ -14,11 +15,6 @@ Runtime &Runtime::instance() {
 }
 
 Runtime::Runtime() {
-  if (const char *Text = secure_getenv("GPUBOUNDS_OPTIONS"))
-    for (const std::string &Problem : Options.parse(Text))
-      warn(Problem);
-  if (Options.Help)
-    print(RuntimeOptions::help());
   // A child cannot use its parent's CUDA. If there was none, it starts its own.
   pthread_atfork(nullptr, nullptr, [] {
     if (instance().HasDriver)
@@ -44,7 +40,7 @@ void Runtime::removeModule(const Module &M) {
   Plans.invalidate();
   GraphLaunches.forget(M);
   for (Context *C = Known.first(); C; C = C->Next)
-    C->forget(M);
+    C->forget(M.Serial);
   Code.remove(M);
 }
 
@@ -62,22 +58,28 @@ void Runtime::afterLaunch() {
   for (Context *C = Known.first();
        C && !IsWatching.load(std::memory_order_relaxed); C = C->Next)
     if (C->Log.load(std::memory_order_relaxed) && isFirst(IsWatching))
-      startWatching();
+      startQuietThread(
+          [](void *) -> void * {
+            instance().watch();
+            return nullptr;
+          },
+          nullptr);
 }
 
-void Runtime::startWatching() {
-  // The thread must take none of the program's signals.
-  sigset_t All, Old;
-  sigfillset(&All);
-  pthread_sigmask(SIG_SETMASK, &All, &Old);
-  pthread_t Thread;
-  auto Watch = [](void *) -> void * {
-    instance().watch();
-    return nullptr;
-  };
-  if (pthread_create(&Thread, nullptr, Watch, nullptr) == 0)
-    pthread_detach(Thread);
-  pthread_sigmask(SIG_SETMASK, &Old, nullptr);
+Proofs::Settings Runtime::proofSettings() {
+  Dl_info Own{};
+  dladdr(reinterpret_cast<void *>(&isFirst), &Own);
+  std::error_code Ignored;
+  std::filesystem::path Beside =
+      std::filesystem::canonical(Own.dli_fname, Ignored).parent_path();
+  return {
+      Options.SolverPath.empty()
+          ? std::string(Beside / "gpubounds/gpubounds-solver")
+          : Options.SolverPath,
+      DiskCache(Options.CacheDir, "proofs", uint64_t(Options.CacheMb) << 20),
+      Options.SolverWait != 0,
+      // Graphs and repeated launches are then planned again.
+      [this] { Memory.noteLoss(); }};
 }
 
 /// Reports for a program that is stuck in a kernel or makes no further call.
@@ -140,7 +142,7 @@ void Runtime::reportUncheckedFault(CUresult Status, const char *Name,
     Suspects = Launches.since(nullptr);
   Report R =
       describeUncheckedFault(Name, Cuda.errorName(Status), Sites.here(Where),
-                             std::move(Suspects), Sites);
+                             std::move(Suspects), Streams.isHooked(), Sites);
   addFailedAllocation(R, Memory, Sites);
   Reports.add(R);
   Reports.haltIfAsked();
@@ -153,6 +155,7 @@ void Runtime::afterCall(int Status, const char *Name,
     Shutdown.explainCall(Name, Where);
   if (!isActive())
     return;
+  Streams.originalLaunched();
   // For a program that never launches.
   if (!HasCalled.load(std::memory_order_relaxed) && isReady() &&
       isFirst(HasCalled))
@@ -161,6 +164,13 @@ void Runtime::afterCall(int Status, const char *Name,
     Faults.collect();
   if (isMemoryFault(Status) && isReady())
     reportUncheckedFault(CUresult(Status), Name, Where);
+}
+
+void Runtime::beforeUnload() {
+  // A fault's count is in the module.
+  if (Faults.hasNews())
+    Faults.collect();
+  Plans.invalidate();
 }
 
 void Runtime::settingsChanged() {

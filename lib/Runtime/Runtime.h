@@ -23,6 +23,7 @@ public:
   int synchronise(const abi::Call &Call, uint64_t Stream);
   void afterCall(int Status, const char *Name, const abi::CallChain &Where);
   void beforeReset(const abi::CallChain &Where);
+  void beforeUnload();
   void settingsChanged();
   /// Work has gone to the GPU, and perhaps with checks.
   void afterLaunch();
@@ -38,11 +39,11 @@ private:
   void reportUncheckedFault(CUresult Status, const char *Name,
                             const abi::CallChain &Where);
   Report summary();
-  void startWatching();
+  Proofs::Settings proofSettings();
   void watch();
   void atExit();
 
-  RuntimeOptions Options;
+  RuntimeOptions Options = RuntimeOptions::fromEnvironment();
   Driver Cuda;
   CallSites Sites{Options};
   Reporter Reports{Options, [this] { return summary(); }};
@@ -51,7 +52,9 @@ private:
   Allocations Memory{Cuda};
   Pointers Reach{Cuda, Memory};
   PointerTables Tables{Cuda, Options, Memory, Reach};
-  Planner Plans{Cuda, Options, Reach};
+  Proofs Jit{proofSettings()};
+  Planner Plans{Cuda, Options, Reach, Jit,
+                [this](auto &&...Found) { Faults.foresee(Found...); }};
   History Past;
   Ledger Launches{Options};
   LaunchServices Services{Cuda,  Options, Code,   Known, Memory,

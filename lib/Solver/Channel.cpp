@@ -1,10 +1,51 @@
 #include "Solver/Channel.h"
 
 #include <cerrno>
+#include <csignal>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 namespace gpubounds {
+
+int Child::start(std::string Path) {
+  int Pair[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Pair) != 0)
+    return errno;
+  posix_spawn_file_actions_t Actions;
+  posix_spawn_file_actions_init(&Actions);
+  posix_spawn_file_actions_adddup2(&Actions, Pair[1], STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&Actions, Pair[1], STDOUT_FILENO);
+#if __GLIBC_PREREQ(2, 34)
+  // The worker must not hold the program's pipes and sockets open.
+  posix_spawn_file_actions_addclosefrom_np(&Actions, STDERR_FILENO + 1);
+#endif
+  char *Arguments[] = {Path.data(), nullptr};
+  int Error = posix_spawn(&Process, Arguments[0], &Actions, nullptr, Arguments,
+                          environ);
+  posix_spawn_file_actions_destroy(&Actions);
+  close(Pair[1]);
+  Socket = Pair[0];
+  if (Error) {
+    Process = -1;
+    stop();
+  }
+  return Error;
+}
+
+void Child::stop() {
+  // The program may have reaped it, and its number may then be another's.
+  if (Process > 0 && waitpid(Process, nullptr, WNOHANG) == 0) {
+    kill(Process, SIGKILL);
+    while (waitpid(Process, nullptr, 0) < 0 && errno == EINTR)
+      ;
+  }
+  if (Socket >= 0)
+    close(Socket);
+  Process = Socket = -1;
+}
 
 static bool waitFor(int Socket, short Event, int TimeoutMs) {
   pollfd Wanted{Socket, Event, 0};

@@ -1,14 +1,7 @@
 #include "Solver/Solver.h"
-#include "Solver/Channel.h"
 
-#include <cerrno>
-#include <csignal>
 #include <cstring>
-#include <spawn.h>
 #include <sstream>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace gpubounds {
 
@@ -16,57 +9,26 @@ std::string smtNumber(Wide Value) {
   return Value < 0 ? "(- " + toString(Value).substr(1) + ")" : toString(Value);
 }
 
-bool Solver::start() {
-  int Pair[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Pair) != 0) {
-    Problem = std::string("cannot talk to the solver: ") + std::strerror(errno);
-    return false;
-  }
-  posix_spawn_file_actions_t Actions;
-  posix_spawn_file_actions_init(&Actions);
-  posix_spawn_file_actions_adddup2(&Actions, Pair[1], STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&Actions, Pair[1], STDOUT_FILENO);
-  char *Arguments[] = {Options.WorkerPath.data(), nullptr};
-  int Error =
-      posix_spawn(&Worker, Arguments[0], &Actions, nullptr, Arguments, environ);
-  posix_spawn_file_actions_destroy(&Actions);
-  close(Pair[1]);
-  Socket = Pair[0];
-  if (Error) {
-    Worker = -1;
-    StartsLeft = 0;
-    stop();
-    Problem = "cannot run the solver " + Options.WorkerPath + " (" +
-              std::strerror(Error) +
-              "); reinstall gpubounds, or name the solver with -mllvm "
-              "-gpubounds-solver=PATH";
-  }
-  return !Error;
-}
-
-void Solver::stop() {
-  if (Socket >= 0)
-    close(Socket);
-  if (Worker > 0) {
-    kill(Worker, SIGKILL);
-    while (waitpid(Worker, nullptr, 0) < 0 && errno == EINTR)
-      ;
-  }
-  Worker = Socket = -1;
-}
-
 std::optional<std::string> Solver::ask(const std::string &Request) {
-  if (Worker < 0) {
+  if (Deadline && std::chrono::steady_clock::now() > *Deadline)
+    return std::nullopt;
+  if (Worker.socket() < 0) {
     if (!StartsLeft)
       return std::nullopt;
     --StartsLeft;
-    if (!start())
+    if (int Error = Worker.start(Options.WorkerPath)) {
+      StartsLeft = 0;
+      Problem = "cannot run the solver " + Options.WorkerPath + " (" +
+                std::strerror(Error) +
+                "); reinstall gpubounds, or name the solver with -mllvm "
+                "-gpubounds-solver=PATH";
       return std::nullopt;
+    }
   }
-  if (sendMessage(Socket, Request, Options.TimeoutMs))
-    if (auto Reply = receiveMessage(Socket, Options.TimeoutMs))
+  if (sendMessage(Worker.socket(), Request, Options.TimeoutMs))
+    if (auto Reply = receiveMessage(Worker.socket(), Options.TimeoutMs))
       return Reply;
-  stop();
+  Worker.stop();
   Problem = "the solver " + Options.WorkerPath +
             " died or stopped answering; run it with --version to test it, or "
             "raise -mllvm -gpubounds-solver-timeout";
@@ -115,7 +77,7 @@ Answer Solver::check(const std::string &Query,
   if (std::optional<Answer> Parsed = parseReply(*Reply, Wanted.size())) {
     It->second = std::move(*Parsed);
   } else {
-    stop();
+    Worker.stop();
     Problem = "the solver " + Options.WorkerPath +
               " gives answers that make no sense; reinstall gpubounds, or "
               "correct -mllvm -gpubounds-solver=PATH";

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "Contract/Expr.h"
+#include "Solver/Channel.h"
 
-#include <sys/types.h>
+#include <algorithm>
+#include <chrono>
 #include <unordered_map>
 
 namespace gpubounds {
@@ -26,28 +28,30 @@ struct Answer {
 class Solver {
 public:
   explicit Solver(SolverOptions Options) : Options(std::move(Options)) {}
-  Solver(const Solver &) = delete;
-  Solver &operator=(const Solver &) = delete;
-  ~Solver() { stop(); }
 
   /// \p Query holds SMT-LIB declarations and assertions over integers.
   /// \p Wanted names constants that it declares.
   Answer check(const std::string &Query,
                const std::vector<std::string> &Wanted = {});
 
+  /// Forgets all answers. Once \p Budget has passed, every new one is Unknown.
+  void beginTask(std::chrono::seconds Budget) {
+    Answers.clear();
+    Deadline = std::chrono::steady_clock::now() + Budget;
+    StartsLeft = std::max(StartsLeft, 1U);
+  }
+
   /// What went wrong with the worker and how to mend it, or nothing.
   const std::string &problem() const { return Problem; }
 
 private:
-  bool start();
-  void stop();
   std::optional<std::string> ask(const std::string &Request);
 
   SolverOptions Options;
   std::unordered_map<std::string, Answer> Answers;
   std::string Problem;
-  pid_t Worker = -1;
-  int Socket = -1;
+  std::optional<std::chrono::steady_clock::time_point> Deadline;
+  Child Worker;
   unsigned StartsLeft = 2;
 };
 

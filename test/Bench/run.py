@@ -95,6 +95,8 @@ def spread(times: Sequence[float]) -> str:
 def call(command: Sequence[str | Path], options: str = "") -> str:
     """Returns stdout and stderr as one stream, in the order they were written."""
     shown = shlex.join(map(str, command))
+    # Only the first round of a program starts with no proofs.
+    cache = str(Path(command[0]).parent)
     try:
         done = subprocess.run(
             command,
@@ -103,7 +105,7 @@ def call(command: Sequence[str | Path], options: str = "") -> str:
             text=True,
             errors="replace",
             # The caller's options could switch checks off, or tracing on.
-            env={**os.environ, "GPUBOUNDS_OPTIONS": options},
+            env={**os.environ, "GPUBOUNDS_OPTIONS": options, "XDG_CACHE_HOME": cache},
             timeout=TIMEOUT_SECONDS,
             check=False,
         )

@@ -1,6 +1,6 @@
 // Buffers of exactly the right size run the original kernel. Each twin, with
 // one element fewer, runs the full variant and is reported.
-// DEFINE: %{options} = env GPUBOUNDS_OPTIONS=trace=1:halt_on_error=0
+// DEFINE: %{options} = env GPUBOUNDS_OPTIONS=trace=1:halt_on_error=0:solver=0
 // RUN: %build -O2 %s -o %t
 // RUN: %{options} %t 0 2>&1 | FileCheck %s -DSEEN='trace: original' --implicit-check-not=gpubounds:
 // RUN: %{options} not %t 1 2> %t.short

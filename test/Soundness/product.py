@@ -90,7 +90,7 @@ def build(tools: Toolchain, source: Path, level: int, program: Path) -> Claims:
 
 def observe(program: Path, plan: str) -> list[Observed]:
     """Stops after a launch that ends the process."""
-    os.environ["GPUBOUNDS_OPTIONS"] = "trace=1:halt_on_error=0"
+    os.environ["GPUBOUNDS_OPTIONS"] = "trace=1:halt_on_error=0:solver_wait=1:cache_mb=0"
     done = attempt([program], RUN_SECONDS, plan)
     output, is_done, _ = done.output.partition("soundness: done\n")
     start, *parts = output.split("soundness: launch\n")

@@ -291,6 +291,11 @@ CUresult cuFuncGetModule(CUmodule *Module, CUfunction Function) {
   });
 }
 
+// Libraries are absent, so no handle is a kernel's.
+CUresult cuKernelGetFunction(CUfunction *, CUkernel) {
+  return CUDA_ERROR_INVALID_HANDLE;
+}
+
 CUresult cuFuncGetName(const char **Name, CUfunction Function) {
   return withKernel(Function, [&](LoadedKernel &K) {
     return give(Name, K.Code->Name.c_str());
@@ -348,9 +353,14 @@ CUresult cuLaunchKernel(CUfunction Function, unsigned GridX, unsigned GridY,
                         unsigned GridZ, unsigned BlockX, unsigned BlockY,
                         unsigned BlockZ, unsigned Shared, CUstream Stream,
                         void **Arguments, void **Extra) {
-  if (Extra)
-    return CUDA_ERROR_NOT_SUPPORTED;
   return withKernel(Function, [&](LoadedKernel &K) {
+    // The buffer is taken to come first.
+    std::vector<void *> Unpacked;
+    Unpacked.reserve(K.Code->Parameters.size());
+    for (auto [Offset, Size] : K.Code->Parameters)
+      Unpacked.push_back(Extra ? static_cast<char *>(Extra[1]) + Offset
+                               : nullptr);
+    Arguments = Extra ? Unpacked.data() : Arguments;
     return launch(K, {{GridX, GridY, GridZ}, {BlockX, BlockY, BlockZ}, Shared},
                   Arguments, Stream);
   });

@@ -4,6 +4,8 @@ add_executable(gpubounds-unit
   Analysis/InlinePtxTest.cpp
   Contract/EncodingTest.cpp
   Contract/ExprTest.cpp
+  Jit/CacheTest.cpp
+  Jit/SpecialiserTest.cpp
   Prover/AtomsTest.cpp
   Prover/PolynomialTest.cpp
   Runtime/AllocationsTest.cpp

@@ -1,3 +1,4 @@
+#include "Run.h"
 #include "Verify/Compile.h"
 #include "Verify/Verifier.h"
 
@@ -16,9 +17,14 @@ constexpr int Proved = 0, Violated = 1, BadUsage = 2, Undecided = 3;
 
 cl::OptionCategory Category("Options");
 cl::SubCommand Verify("verify", "Verify kernels, with no host code and no GPU");
+cl::SubCommand
+    Run("run",
+        "Run a program, and check the kernels that it compiles with NVRTC");
 const cl::sub InVerify(Verify);
 const cl::cat Listed(Category);
 
+cl::list<std::string> Program(cl::Positional, cl::sub(Run), Listed,
+                              cl::desc("-- PROGRAM [ARGUMENT...]"));
 cl::list<std::string> Files(cl::Positional, InVerify, Listed,
                             cl::desc("FILE.cu... [-- CLANG FLAGS]"));
 cl::list<std::string>
@@ -134,15 +140,17 @@ int main(int Argc, const char **Argv) {
           Own.size(), Argv, "Finds illegal memory accesses in CUDA kernels\n",
           &errs()))
     return BadUsage;
-  if (!Verify) {
+  if (!Verify && !Run) {
     errs() << "gpubounds: error: expected a command; see gpubounds --help\n";
     return BadUsage;
   }
   std::string Self = sys::fs::getMainExecutable(
       Argv[0], reinterpret_cast<void *>(&chooseFiles));
-  Expected<Outcome> Result =
-      verify(sys::path::parent_path(sys::path::parent_path(Self)),
-             All.drop_front(std::min(Own.size() + 1, All.size())));
+  StringRef Prefix = sys::path::parent_path(sys::path::parent_path(Self));
+  auto Rest = All.drop_front(std::min(Own.size() + 1, All.size()));
+  if (Run)
+    return runChecked(Prefix, Program.empty() ? Rest : All.drop_front(2));
+  Expected<Outcome> Result = verify(Prefix, Rest);
   if (!Result) {
     errs() << "gpubounds: error: " << toString(Result.takeError()) << "\n";
     return BadUsage;

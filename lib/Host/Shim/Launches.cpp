@@ -32,13 +32,6 @@ static int noteInstance(int Status, void **Exec, void *Graph, U64 Flags) {
         });                                                                    \
   }
 
-/// Laid out as CUlaunchConfig.
-struct DriverConfig {
-  Dim3 Grid, Block;
-  U32 SharedBytes;
-  void *Stream;
-};
-
 #define WRAP_STREAM_CALLS(Suffix, IsPerThread)                                 \
   WRAP_LAUNCH(cudaLaunchKernel##Suffix, false, IsPerThread)                    \
   WRAP_LAUNCH(cudaLaunchCooperativeKernel##Suffix, true, IsPerThread)          \
@@ -54,29 +47,34 @@ struct DriverConfig {
   WRAP(cuLaunchKernel##Suffix, void *Function, U32 GridX, U32 GridY,           \
        U32 GridZ, U32 X, U32 Y, U32 Z, U32 Shared, void *Stream,               \
        void **Arguments, void **Extra) {                                       \
-    return launch({Function,                                                   \
-                   Arguments,                                                  \
-                   {{GridX, GridY, GridZ}, {X, Y, Z}, Shared, Stream},         \
-                   false,                                                      \
-                   true},                                                      \
-                  IsPerThread, [&] {                                           \
-                    return cuLaunchKernel##Suffix(Function, GridX, GridY,      \
-                                                  GridZ, X, Y, Z, Shared,      \
-                                                  Stream, Arguments, Extra);   \
-                  });                                                          \
+    return launch(                                                             \
+        driverLaunch({{GridX, GridY, GridZ}, {X, Y, Z}, Shared, Stream},       \
+                     Function, Arguments, Extra),                              \
+        IsPerThread, [&] {                                                     \
+          return cuLaunchKernel##Suffix(Function, GridX, GridY, GridZ, X, Y,   \
+                                        Z, Shared, Stream, Arguments, Extra);  \
+        });                                                                    \
   }                                                                            \
-  WRAP(cuLaunchKernelEx##Suffix, const DriverConfig *C, void *Function,        \
+  WRAP(cuLaunchCooperativeKernel##Suffix, void *Function, U32 GridX,           \
+       U32 GridY, U32 GridZ, U32 X, U32 Y, U32 Z, U32 Shared, void *Stream,    \
+       void **Arguments) {                                                     \
+    return launch(                                                             \
+        driverLaunch({{GridX, GridY, GridZ}, {X, Y, Z}, Shared, Stream},       \
+                     Function, Arguments, nullptr, true),                      \
+        IsPerThread, [&] {                                                     \
+          return cuLaunchCooperativeKernel##Suffix(Function, GridX, GridY,     \
+                                                   GridZ, X, Y, Z, Shared,     \
+                                                   Stream, Arguments);         \
+        });                                                                    \
+  }                                                                            \
+  WRAP(cuLaunchKernelEx##Suffix, const DriverConfig *Config, void *Function,   \
        void **Arguments, void **Extra) {                                       \
     auto Original = [&] {                                                      \
-      return cuLaunchKernelEx##Suffix(C, Function, Arguments, Extra);          \
+      return cuLaunchKernelEx##Suffix(Config, Function, Arguments, Extra);     \
     };                                                                         \
-    return C ? launch({Function,                                               \
-                       Arguments,                                              \
-                       {C->Grid, C->Block, C->SharedBytes, C->Stream},         \
-                       false,                                                  \
-                       true},                                                  \
-                      IsPerThread, Original)                                   \
-             : Original();                                                     \
+    return Config ? launch(driverLaunch(*Config, Function, Arguments, Extra),  \
+                           IsPerThread, Original)                              \
+                  : Original();                                                \
   }                                                                            \
   WRAP(cudaStreamSynchronize##Suffix, void *Stream) {                          \
     return synchronise("cudaStreamSynchronize",                                \
@@ -108,6 +106,16 @@ WRAP(cudaDeviceSynchronize, void) {
 WRAP(cuCtxSynchronize, void) {
   return synchronise("cuCtxSynchronize", WholeDevice, cuCtxSynchronize);
 }
+
+#define WRAP_UNLOAD(Name)                                                      \
+  WRAP(Name, void *Handle) {                                                   \
+    if (Loaded)                                                                \
+      Loaded->BeforeUnload();                                                  \
+    return Name(Handle);                                                       \
+  }
+WRAP_UNLOAD(cuModuleUnload)
+WRAP_UNLOAD(cuLibraryUnload)
+WRAP_UNLOAD(cudaLibraryUnload)
 
 WRAP(cudaGraphInstantiate, void **Exec, void *Graph, U64 Flags) {
   return noteInstance(cudaGraphInstantiate(Exec, Graph, Flags), Exec, Graph,

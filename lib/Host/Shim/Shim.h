@@ -3,7 +3,7 @@
 // static one. It spells out CUDA's types, so that it serves every version.
 #pragma once
 
-#include "Contract/Abi.h"
+#include "Contract/DriverCalls.h"
 
 // Shared by all objects, so that inline functions may come from any of them.
 inline thread_local gpubounds::abi::CallChain __gpubounds_call_chain_v1;
@@ -26,10 +26,6 @@ template <class Function> Call callOf(const char *Name, const Function &Make) {
             return (*static_cast<const Function *>(State))(Value);
           },
           &Make};
-}
-
-inline void *streamOf(void *Stream, bool IsPerThread) {
-  return !Stream && IsPerThread ? reinterpret_cast<void *>(2) : Stream;
 }
 
 template <class Function>

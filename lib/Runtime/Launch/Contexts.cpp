@@ -111,13 +111,17 @@ LoadedKernel *Context::kernel(const Module &M, const void *Function,
     Guard.lock();
     BySerial.try_emplace(M.Serial, Loaded);
   }
-  const LoadedModule &In = BySerial[M.Serial];
+  return kernelIn(BySerial[M.Serial], M.Symbols.at(Function), All);
+}
+
+LoadedKernel *Context::kernelIn(const LoadedModule &In, std::string_view Symbol,
+                                Modules &All) {
   if (!In.Code)
     return nullptr;
-  auto Found = In.Code->BySymbol.find(M.Symbols.at(Function));
+  auto Found = In.Code->BySymbol.find(Symbol);
   if (Found == In.Code->BySymbol.end())
     return nullptr;
-  auto [It, IsNew] = Kernels.try_emplace({M.Serial, Function});
+  auto [It, IsNew] = Kernels.try_emplace({In.Serial, Found->second});
   LoadedKernel &New = It->second;
   if (IsNew) {
     const Kernel &K = *Found->second;
@@ -133,11 +137,75 @@ LoadedKernel *Context::kernel(const Module &M, const void *Function,
   return &New;
 }
 
-void Context::forget(const Module &M) {
+/// A launch takes a CUkernel as well.
+CUfunction Context::functionOf(void *Handle) const {
+  auto *Function = static_cast<CUfunction>(Handle);
+  CUmodule Ignored;
+  if (!Handle || Cuda.cuFuncGetModule(&Ignored, Function) == CUDA_SUCCESS)
+    return Function;
+  return Cuda.cuKernelGetFunction(&Function, static_cast<CUkernel>(Handle)) ==
+                 CUDA_SUCCESS
+             ? Function
+             : nullptr;
+}
+
+/// It has no code if it was built without gpubounds.
+LoadedModule Context::examine(CUmodule Handle, Modules &All) {
+  CUdeviceptr At = 0;
+  size_t Bytes = 0;
+  uint64_t Id = 0;
+  if (Cuda.cuModuleGetGlobal(&At, nullptr, Handle, IdSymbol) != CUDA_SUCCESS ||
+      !download(&Id, At, sizeof Id))
+    return {};
+  LoadedModule Result{All.newSerial(), Handle, All.image(Id), 0,
+                      /*IsAdopted=*/true};
+  if (!Result.Code &&
+      Cuda.cuModuleGetGlobal(&At, &Bytes, Handle,
+                             descriptorSymbol(Id).c_str()) == CUDA_SUCCESS)
+    if (std::string Encoded(Bytes, '\0'); download(Encoded.data(), At, Bytes))
+      Result.Code = All.image(Id, Encoded);
+  Cuda.cuModuleGetGlobal(&Result.Counters, nullptr, Handle,
+                         countersSymbol(Id).c_str());
+  return Result;
+}
+
+LoadedKernel *Context::adopt(void *Handle, Modules &All) {
+  RelaxedCapture Relaxed(Cuda);
+  CUfunction Function = functionOf(Handle);
+  CUmodule Home = nullptr;
+  const char *Symbol = nullptr;
+  if (!Function || !Cuda.FunctionName ||
+      Cuda.FunctionName(&Symbol, Function) != CUDA_SUCCESS ||
+      Cuda.cuFuncGetModule(&Home, Function) != CUDA_SUCCESS)
+    return nullptr;
+  auto Known = [&]() -> const LoadedModule * {
+    for (const auto &[Serial, In] : BySerial)
+      if (CUdeviceptr Counters = 0;
+          In.Handle == Home && In.IsAdopted &&
+          Cuda.cuModuleGetGlobal(&Counters, nullptr, Home,
+                                 countersSymbol(In.Code->Id).c_str()) ==
+              CUDA_SUCCESS &&
+          Counters == In.Counters)
+        return &In;
+    return nullptr;
+  };
+  std::unique_lock Guard(Lock);
+  if (const LoadedModule *In = Known())
+    return kernelIn(*In, Symbol, All);
+  Guard.unlock();
+  LoadedModule Found = examine(Home, All);
+  Guard.lock();
+  if (!Found.Code || !Found.Counters)
+    return nullptr;
+  const LoadedModule *In = Known();
+  return kernelIn(In ? *In : BySerial[Found.Serial] = Found, Symbol, All);
+}
+
+void Context::forget(uint64_t Serial) {
   std::lock_guard Guard(Lock);
-  Kernels.erase(Kernels.lower_bound({M.Serial, nullptr}),
-                Kernels.lower_bound({M.Serial + 1, nullptr}));
-  BySerial.erase(M.Serial);
+  Kernels.erase(Kernels.lower_bound({Serial, nullptr}),
+                Kernels.lower_bound({Serial + 1, nullptr}));
+  BySerial.erase(Serial);
 }
 
 CUdeviceptr Context::mapLog() {
@@ -175,12 +243,16 @@ CUstream Context::stream(size_t Index) {
   return Streams[Index];
 }
 
+bool Context::download(void *To, CUdeviceptr From, size_t Bytes) {
+  return copyStream() &&
+         Cuda.cuMemcpyDtoHAsync(To, From, Bytes, copyStream()) ==
+             CUDA_SUCCESS &&
+         Cuda.cuStreamSynchronize(copyStream()) == CUDA_SUCCESS;
+}
+
 uint64_t Context::readCounter(CUdeviceptr Address) {
   uint64_t Count = 0;
-  if (copyStream() && Cuda.cuMemcpyDtoHAsync(&Count, Address, sizeof Count,
-                                             copyStream()) == CUDA_SUCCESS)
-    Cuda.cuStreamSynchronize(copyStream());
-  return Count;
+  return download(&Count, Address, sizeof Count) ? Count : 0;
 }
 
 bool Context::growStack(size_t Bytes) {
@@ -208,18 +280,24 @@ findCounter(const Image &Code, CUdeviceptr Counters, CUdeviceptr Counter) {
   return std::nullopt;
 }
 
-std::optional<Context::Counted> Context::ownerOf(CUdeviceptr Counter,
-                                                 Modules &All) {
+std::optional<Context::Counted>
+Context::ownerOf(CUdeviceptr Counter, const Kernel *Launched, Modules &All) {
   std::lock_guard Guard(Lock);
-  for (const auto &[Serial, In] : BySerial)
-    if (auto Found = In.Code ? findCounter(*In.Code, In.Counters, Counter)
-                             : std::nullopt)
-      return Found;
+  // A module that was unloaded may have had the same addresses.
+  auto HasLaunched = [&](const LoadedModule &In) {
+    auto It = In.Code->BySymbol.find(Launched->Symbol);
+    return It != In.Code->BySymbol.end() && It->second == Launched;
+  };
+  for (auto It = BySerial.rbegin(); It != BySerial.rend(); ++It)
+    if (const LoadedModule &In = It->second;
+        In.Code && (!Launched || HasLaunched(In)))
+      if (auto Found = findCounter(*In.Code, In.Counters, Counter))
+        return Found;
   // The device linker may have added the functions of other files.
   for (const Image *Code : All.images())
     for (const auto &[Serial, In] : BySerial)
       if (CUdeviceptr Counters = 0;
-          !Code->Described.Functions.empty() &&
+          !Code->Described.Functions.empty() && !In.IsAdopted &&
           Cuda.cuModuleGetGlobal(&Counters, nullptr, In.Handle,
                                  countersSymbol(Code->Id).c_str()) ==
               CUDA_SUCCESS)

@@ -2,6 +2,7 @@
 // and kernels as that context has loaded them.
 #pragma once
 
+#include "Jit/Proofs.h"
 #include "Runtime/Launch/Modules.h"
 #include "Runtime/Memory/Pointers.h"
 
@@ -14,6 +15,7 @@ struct LoadedModule {
   CUmodule Handle = nullptr;
   const Image *Code = nullptr; ///< Null if it cannot be checked.
   CUdeviceptr Counters = 0;
+  bool IsAdopted = false;
 };
 
 struct LoadedVariant {
@@ -29,6 +31,9 @@ struct LoadedKernel {
   Variant IfContractHolds = Variant::Original, Otherwise = Variant::Original;
   /// These count the functions that it may call.
   bool UsesTable = false, UsesHeap = false, MayRecurse = false;
+  /// For the solver, once a launch has needed them.
+  std::once_flag GoalsOnce;
+  Proofs::Goal *ForContract = nullptr, *ForChecks = nullptr;
   LoadedVariant Variants[3];
   /// Of the original, which decides whether a launch is valid.
   std::atomic<int> MostThreads{0};
@@ -42,7 +47,10 @@ public:
 
   /// Null if the kernel cannot be checked. This context must be current.
   LoadedKernel *kernel(const Module &M, const void *Function, Modules &All);
-  void forget(const Module &M);
+  /// As kernel(), for a function or a kernel of the driver's. The module itself
+  /// holds its descriptor, however it was loaded.
+  LoadedKernel *adopt(void *Function, Modules &All);
+  void forget(uint64_t Serial);
   /// The log's address on the GPU, or 0 if it cannot be had.
   CUdeviceptr mapLog();
 
@@ -60,7 +68,8 @@ public:
     const Kernel *In;
     size_t Number;
   };
-  std::optional<Counted> ownerOf(CUdeviceptr Counter, Modules &All);
+  std::optional<Counted> ownerOf(CUdeviceptr Counter, const Kernel *Launched,
+                                 Modules &All);
 
   CUcontext Handle = nullptr;
   Gpu Device;
@@ -74,11 +83,16 @@ public:
 private:
   LoadedModule load(const Module &M, Modules &All) const;
   CUstream stream(size_t Index);
+  CUfunction functionOf(void *Handle) const;
+  bool download(void *To, CUdeviceptr From, size_t Bytes);
+  LoadedModule examine(CUmodule Handle, Modules &All);
+  LoadedKernel *kernelIn(const LoadedModule &In, std::string_view Symbol,
+                         Modules &All);
 
   const Driver &Cuda;
   std::mutex Lock;
   std::map<uint64_t, LoadedModule> BySerial;
-  std::map<std::pair<uint64_t, const void *>, LoadedKernel> Kernels;
+  std::map<std::pair<uint64_t, const Kernel *>, LoadedKernel> Kernels;
   std::once_flag LogOnce, StreamsOnce;
   CUdeviceptr LogOnDevice = 0;
   CUstream Streams[2] = {};

@@ -3,6 +3,7 @@
 #include "Runtime/Report/Output.h"
 
 #include <cstdlib>
+#include <utility>
 
 // cxxabi.h would clash with our own namespace abi.
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -20,6 +21,7 @@ struct Launcher::Binding {
   Precedent Last;
   ContractMemo Memo;
   std::string Name;
+  bool IsAdopted = false;
   /// By how it ran, and whether a pointer was unknown.
   Ledger::Entry *Entries[NumWaysToRun][2] = {};
 };
@@ -27,6 +29,10 @@ struct Launcher::Binding {
 struct Launcher::ThreadState {
   std::array<Binding, 256> Bindings;
   Workspace Work;
+  std::vector<void *> Unpacked;
+  /// A launch that is judged already is on its way to the driver's hook.
+  bool IsOriginalDue = false;
+  bool IsForeign = false;
 };
 
 Launcher::Launcher(const LaunchServices &Services) : LaunchServices(Services) {
@@ -90,15 +96,23 @@ Launcher::Binding *Launcher::bind(ThreadState &Thread, const Module *Caller,
   Binding &Bound = Thread.Bindings[Hash >> 56];
   uint64_t Now = Plans.epoch();
   if (Bound.Function == Function && Bound.Caller == Caller &&
-      Bound.ContextId == ContextId && Bound.Epoch == Now)
+      Bound.ContextId == ContextId && Bound.Epoch == Now &&
+      // Its module may have been unloaded unseen, and the handle used again.
+      (!Bound.IsAdopted || IsHooked))
     return &Bound;
 
   Context *In = Known.current();
   if (!In)
     return nullptr;
   Bound = {Function, Caller, ContextId, Now, In};
-  if (const Module *Owner = Code.owner(Function, Caller))
+  if (Request.IsThroughDriver)
+    Bound.Loaded = In->adopt(const_cast<void *>(Function), Code);
+  else if (const Module *Owner = Code.owner(Function, Caller))
     Bound.Loaded = In->kernel(*Owner, Function, Code);
+  Bound.IsAdopted = Request.IsThroughDriver && Bound.Loaded;
+  if (Bound.IsAdopted && !IsHooked)
+    for (LoadedVariant &V : Bound.Loaded->Variants)
+      V.AttributesAsOf = 0;
   if (Bound.Loaded)
     Bound.Memo = ContractMemo(*Bound.Loaded->Described);
   Bound.Name =
@@ -140,22 +154,69 @@ Ran Launcher::launchAnew(Workspace &Work, Binding &Bound,
   return Ran::Unchecked;
 }
 
+/// Points \p Arguments into the buffer that \p Extra names. False if it has
+/// none.
+static bool unpack(const Kernel &K, void **Extra,
+                   std::vector<void *> &Arguments) {
+  char *Packed = nullptr;
+  size_t Bytes = 0;
+  for (; *Extra != CU_LAUNCH_PARAM_END; Extra += 2)
+    if (Extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+      Packed = static_cast<char *>(Extra[1]);
+    else if (Extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE && Extra[1])
+      Bytes = *static_cast<size_t *>(Extra[1]);
+    else
+      return false;
+  Arguments.clear();
+  for (size_t I = 0; Packed && I < K.ParamBytes.size(); ++I)
+    if (size_t(K.ParamOffsets[I]) + K.ParamBytes[I] <= Bytes)
+      Arguments.push_back(Packed + K.ParamOffsets[I]);
+  return Arguments.size() == K.ParamBytes.size();
+}
+
+void Launcher::originalLaunched() {
+  if (IsHooked)
+    threadState().IsOriginalDue = false;
+}
+
 bool Launcher::launch(const Module *Caller, const abi::Launch &Request,
                       const abi::CallChain &Where) {
   ThreadState &Thread = threadState();
-  Binding *Bound = bind(Thread, Caller, Request);
+  // Only the hook has no module.
+  if (std::exchange(Thread.IsOriginalDue, false) && !Caller)
+    return false;
+  bool IsLaunched = launch(Thread, Caller, Request, Where);
+  // This may be the first call that the hooks see.
+  Thread.IsOriginalDue = Caller && !IsLaunched && !Thread.IsForeign &&
+                         (IsHooked || Request.IsThroughDriver);
+  return IsLaunched;
+}
+
+bool Launcher::launch(ThreadState &Thread, const Module *Caller,
+                      const abi::Launch &Given, const abi::CallChain &Where) {
+  Binding *Bound = bind(Thread, Caller, Given);
+  // The hook will have the driver's handle, which may lead to a descriptor.
+  Thread.IsForeign =
+      Bound && !Bound->Loaded && Caller && IsHooked && !Given.IsThroughDriver;
   // Programs compare a captured node's function with their own, and patch it.
   // The legacy stream is never captured.
-  if (!Bound ||
-      (Request.Config.Stream &&
-       Cuda.isCapturing(static_cast<CUstream>(Request.Config.Stream))))
+  if (!Bound || Thread.IsForeign ||
+      (Given.Config.Stream &&
+       Cuda.isCapturing(static_cast<CUstream>(Given.Config.Stream))))
     return false;
   LoadedKernel *K = Bound->Loaded;
-  if (K && !K->Described->ParamBytes.empty() && !Request.Arguments)
+  abi::Launch Request = Given;
+  if (K && Given.Extra && !Given.Arguments &&
+      unpack(*K->Described, Given.Extra, Thread.Unpacked))
+    Request.Arguments = Thread.Unpacked.data();
+  // The driver refuses these.
+  if (K && ((!K->Described->ParamBytes.empty() && !Request.Arguments) ||
+            (Given.Extra && Given.Arguments)))
     return false;
 
   Workspace &Work = Thread.Work;
-  Place Here = Sites.here(Where);
+  // A hook has no lines, and a stack for each launch would be slow.
+  Place Here = Sites.here(Where, Caller ? 1 : 0);
   Ran How = !K ? Ran::Foreign
             : launchAgain(Work, *Bound, Request, Here)
                 ? Ran(Bound->Last.Chosen)

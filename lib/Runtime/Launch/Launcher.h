@@ -35,11 +35,19 @@ public:
   bool launch(const Module *Caller, const abi::Launch &Request,
               const abi::CallChain &Where);
 
+  /// The driver's launches and unloads all come to the runtime.
+  void trustHandles() { IsHooked = true; }
+  bool isHooked() const { return IsHooked; }
+  /// The call that this thread was told to make has been made.
+  void originalLaunched();
+
 private:
   struct Binding;
   struct ThreadState;
 
   ThreadState &threadState();
+  bool launch(ThreadState &Thread, const Module *Caller,
+              const abi::Launch &Given, const abi::CallChain &Where);
   Binding *bind(ThreadState &Thread, const Module *Caller,
                 const abi::Launch &Request);
   bool launchAgain(Workspace &Work, Binding &Bound, const abi::Launch &Request,
@@ -53,6 +61,7 @@ private:
 
   /// Not thread_local, whose objects die before static destructors launch.
   pthread_key_t ThreadKey;
+  std::atomic<bool> IsHooked{false};
 };
 
 } // namespace gpubounds

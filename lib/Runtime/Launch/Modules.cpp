@@ -38,37 +38,51 @@ Modules::withSymbol(std::string_view Symbol) {
   return Found;
 }
 
+uint64_t Modules::newSerial() {
+  std::lock_guard Guard(Lock);
+  return ++NumAdded;
+}
+
 std::vector<const Image *> Modules::images() {
   std::lock_guard Guard(Lock);
-  std::vector<const Image *> All;
   for (const Module &M : Loaded)
-    for (const Image *One : imagesOf(M))
-      All.push_back(One);
+    imagesOf(M);
+  std::vector<const Image *> All;
+  for (const auto &[Id, Known] : Images)
+    if (Known)
+      All.push_back(&*Known);
   return All;
 }
 
-std::vector<const Image *> Modules::imagesOf(const Module &M) {
+const Image *Modules::image(uint64_t Id, std::string_view Encoded) {
   std::lock_guard Guard(Lock);
+  if (auto It = Images.find(Id); It != Images.end())
+    return It->second ? &*It->second : nullptr;
+  if (Encoded.empty())
+    return nullptr;
+  std::optional<Image> &Known = Images[Id];
+  std::string Problem;
+  std::optional<Descriptor> D = decode(Encoded, Problem);
+  if (!D) {
+    warn("some kernels run unchecked: " + Problem);
+    return nullptr;
+  }
+  Image &New = Known.emplace(Image{Id, std::move(*D)});
+  for (const Kernel &K : New.Described.Kernels) {
+    New.BySymbol[K.Symbol] = &K;
+    New.NumCounters += K.numCounters();
+  }
+  for (const Kernel &Function : New.Described.Functions)
+    New.NumCounters += Function.numCounters();
+  return &New;
+}
+
+std::vector<const Image *> Modules::imagesOf(const Module &M) {
   std::vector<const Image *> Result;
   for (std::string_view Encoded :
-       findDescriptors({M.Record.Descriptors, M.Record.DescriptorBytes})) {
-    auto [It, IsNew] = Images.try_emplace(descriptorId(Encoded));
-    std::string Problem;
-    if (std::optional<Descriptor> D =
-            IsNew ? decode(Encoded, Problem) : std::nullopt) {
-      Image &New = It->second.emplace(Image{It->first, std::move(*D)});
-      for (const Kernel &K : New.Described.Kernels) {
-        New.BySymbol[K.Symbol] = &K;
-        New.NumCounters += K.numCounters();
-      }
-      for (const Kernel &Function : New.Described.Functions)
-        New.NumCounters += Function.numCounters();
-    }
-    if (!Problem.empty())
-      warn("some kernels run unchecked: " + Problem);
-    if (It->second)
-      Result.push_back(&*It->second);
-  }
+       findDescriptors({M.Record.Descriptors, M.Record.DescriptorBytes}))
+    if (const Image *One = image(descriptorId(Encoded), Encoded))
+      Result.push_back(One);
   return Result;
 }
 

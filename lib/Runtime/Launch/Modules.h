@@ -36,8 +36,11 @@ public:
   /// Each module that has a kernel named \p Symbol, and that kernel's stub.
   std::vector<std::pair<const Module *, const void *>>
   withSymbol(std::string_view Symbol);
-  /// The images of all modules.
+  /// The images of all modules, and all that have been met.
   std::vector<const Image *> images();
+  /// Null if \p Encoded cannot be read, or is empty and \p Id is not known yet.
+  const Image *image(uint64_t Id, std::string_view Encoded = {});
+  uint64_t newSerial();
   /// Decoded when first asked for. Images stay, since reports may need them.
   std::vector<const Image *> imagesOf(const Module &M);
 

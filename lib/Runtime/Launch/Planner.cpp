@@ -32,6 +32,10 @@ static Wide valueOf(Input In, const LaunchFacts &Launch) {
   case InputKind::BytesAfter:
     return int64_t(Launch.Buffers[In.Index].High -
                    Launch.Buffers[In.Index].Pointer);
+  case InputKind::Skew:
+    return Launch.Buffers[In.Index].Pointer
+               ? Wide(Launch.Buffers[In.Index].Pointer % 16)
+               : -1;
   default:
     return 0;
   }
@@ -52,7 +56,36 @@ static bool contractHolds(const Kernel &K, ContractMemo &Memo,
   return *Memo.LastHeld;
 }
 
-Variant Planner::choose(const Context &In, const LoadedKernel &Loaded,
+Variant Planner::askSolver(const Context &In, LoadedKernel &K,
+                           Variant ByContract, Workspace &Work) {
+  const LaunchObligations &Left = K.Described->AtLaunch;
+  std::call_once(K.GoalsOnce, [&] {
+    K.ForContract = Jit.goal(Left, Left.ForContract);
+    K.ForChecks = Jit.goal(Left, Left.ForChecks);
+  });
+  auto IsProved = [&](Proofs::Goal *G) {
+    if (!G)
+      return false;
+    Work.Values.clear();
+    for (const Parameter &P : Proofs::parametersOf(*G))
+      Work.Values.push_back(valueOf(P.Source, Work.Launch));
+    return Jit.isProved(*G, Work.Values);
+  };
+  Variant Chosen = ByContract == Variant::Full && IsProved(K.ForContract)
+                       ? K.IfContractHolds
+                       : ByContract;
+  if (Chosen == Variant::Residual && IsProved(K.ForChecks))
+    Chosen = Variant::Original;
+  // A graph may never be launched as it stands.
+  if (Options.SolverWait && !Work.Launch.Graph &&
+      (Chosen == Variant::Full || (Chosen == Variant::Residual && K.ForChecks)))
+    Foresee(In, Work.Launch, Jit.certainFaults(*K.Described, [&](Input I) {
+      return valueOf(I, Work.Launch);
+    }));
+  return Chosen;
+}
+
+Variant Planner::choose(const Context &In, LoadedKernel &Loaded,
                         void **Arguments, ContractMemo &Memo, Workspace &Work) {
   const Kernel &K = *Loaded.Described;
   LaunchFacts &Launch = Work.Launch;
@@ -84,7 +117,11 @@ Variant Planner::choose(const Context &In, const LoadedKernel &Loaded,
     return Chosen;
   for (uint32_t I : Loaded.Buffers)
     Reach.widenOnBorder(Launch.Buffers[I], In.Device);
-  return Chosen == Variant::Full ? Choose() : Chosen;
+  if (Chosen == Variant::Full)
+    Chosen = Choose();
+  return Options.Solver && Chosen != Variant::Original
+             ? askSolver(In, Loaded, Chosen, Work)
+             : Chosen;
 }
 
 bool Planner::copyAttributes(LoadedKernel &K, CUfunction To) const {

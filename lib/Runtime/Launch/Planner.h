@@ -33,11 +33,17 @@ void joinArguments(const Kernel &K, void **Own, std::vector<uint64_t> &Extras,
 
 class Planner {
 public:
-  Planner(const Driver &Cuda, const RuntimeOptions &Options, Pointers &Reach)
-      : Cuda(Cuda), Options(Options), Reach(Reach) {}
+  /// It is told of a fault that a launch is about to make.
+  using Foresight = std::function<void(const Context &, const LaunchFacts &,
+                                       const std::vector<CertainFault> &)>;
+
+  Planner(const Driver &Cuda, const RuntimeOptions &Options, Pointers &Reach,
+          Proofs &Jit, Foresight Foresee)
+      : Cuda(Cuda), Options(Options), Reach(Reach), Jit(Jit),
+        Foresee(std::move(Foresee)) {}
 
   /// It fills in \p Work's launch, whose configuration must be set.
-  Variant choose(const Context &In, const LoadedKernel &K, void **Arguments,
+  Variant choose(const Context &In, LoadedKernel &K, void **Arguments,
                  ContractMemo &Memo, Workspace &Work);
 
   /// Null if the original must run. Where that is a loss, it says so once.
@@ -56,9 +62,14 @@ public:
   void invalidate() { ++Epoch; }
 
 private:
+  Variant askSolver(const Context &In, LoadedKernel &K, Variant ByContract,
+                    Workspace &Work);
+
   const Driver &Cuda;
   const RuntimeOptions &Options;
   Pointers &Reach;
+  Proofs &Jit;
+  Foresight Foresee;
   std::atomic<uint64_t> Epoch{1};
 };
 

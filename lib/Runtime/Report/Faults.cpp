@@ -58,8 +58,11 @@ std::optional<Fault> FaultCollector::resolve(Context &C,
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   Fault F{Shared};
   const abi::FaultRecord &R = F.Record;
-  std::optional<Context::Counted> Site = C.ownerOf(R.Counter, Code),
-                                  Object = R.Origin ? C.ownerOf(R.Origin, Code)
+  F.Launch = R.IsComplete ? Past.find(R.Launch) : std::nullopt;
+  const Kernel *Launched = F.Launch ? F.Launch->Launched : nullptr;
+  std::optional<Context::Counted> Site = C.ownerOf(R.Counter, Launched, Code),
+                                  Object = R.Origin ? C.ownerOf(R.Origin,
+                                                                Launched, Code)
                                                     : std::nullopt;
   if (!R.IsComplete || !Site || Site->Number >= Site->In->Sites.size() ||
       R.Operation > Site->In->Operations.size())
@@ -68,7 +71,6 @@ std::optional<Fault> FaultCollector::resolve(Context &C,
   F.Device = C.Device.Ordinal;
   if (Object && Object->Number < Object->In->Objects.size())
     F.ObjectsOwner = Object->In, F.ObjectNumber = Object->Number;
-  F.Launch = Past.find(R.Launch);
   return F;
 }
 
@@ -109,6 +111,41 @@ void FaultCollector::collect() {
     // Until now other threads see news, and so wait here instead of going on.
     if (!Options.HaltOnError)
       C->NumReported = Seen;
+  }
+  Reports.haltIfAsked();
+}
+
+void FaultCollector::foresee(const Context &In, const LaunchFacts &Launch,
+                             const std::vector<CertainFault> &Certain) {
+  const Kernel &K = *Launch.Launched;
+  for (const auto &[Number, Thread, Offset] : Certain) {
+    const Site &S = K.Sites[Number];
+    const Object &O = K.Objects[S.Model->Object];
+    Fault F{{},
+            &K,
+            &S,
+            &K,
+            S.Model->Object,
+            In.Device.Ordinal,
+            0,
+            Launch,
+            /*HasHappened=*/false};
+    abi::FaultRecord &R = F.Record;
+    for (uint32_t Axis = 0; Axis < 3; ++Axis) {
+      R.Thread[Axis] = Thread.at({InputKind::ThreadIdx, Axis});
+      R.Block[Axis] = Thread.at({InputKind::BlockIdx, Axis});
+    }
+    R.Offset = Offset, R.Bytes = S.Model->Bytes;
+    R.ObjectBytes = O.Kind == ObjectKind::DynamicShared
+                        ? Launch.Config.SharedBytes
+                        : O.Bytes;
+    if (O.Kind == ObjectKind::Buffer) {
+      const Buffer &B = Launch.Buffers[F.ObjectNumber];
+      R.Start = B.Low, R.Offset += B.Pointer - B.Low,
+      R.ObjectBytes = B.High - B.Low;
+    }
+    if (Reports.isNew(Location{S.Where.File, S.Where.Line}.str()))
+      Reports.add(describe(F, Memory, Sites));
   }
   Reports.haltIfAsked();
 }

@@ -22,6 +22,10 @@ public:
   /// Waits for the checked kernels that are running, then collects.
   void drain();
 
+  /// Reports the faults that \p Launch, which has not started, would make.
+  void foresee(const Context &In, const LaunchFacts &Launch,
+               const std::vector<CertainFault> &Certain);
+
 private:
   bool waitUntilIdle(const Context &C) const;
   std::optional<Fault> resolve(Context &C, const abi::FaultRecord &Shared);

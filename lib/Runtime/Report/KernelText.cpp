@@ -173,7 +173,7 @@ std::string Describer::whatHappened() const {
     return "used " + elementUsed() + ", which is on device " +
            std::to_string(B.Owner.Device);
   default:
-    return describe(Access, O, /*HasHappened=*/true);
+    return describe(Access, O, F.HasHappened);
   }
 }
 
@@ -257,7 +257,9 @@ Report Describer::run() {
   addObject();
   if (F.Launch)
     addLaunch();
-  if (!F.Count)
+  if (!F.HasHappened)
+    R.Lines.emplace_back("the solver found this before the kernel started");
+  else if (!F.Count)
     R.Lines.emplace_back("there may be more on this line: the GPU was still "
                          "busy, or had failed");
   else

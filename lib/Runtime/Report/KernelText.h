@@ -17,6 +17,7 @@ struct Fault {
   int Device = 0;
   uint64_t Count = 0; ///< Of bad accesses on the line; 0 if it is not known.
   std::optional<LaunchFacts> Launch;
+  bool HasHappened = true; ///< Else the solver has found that it would.
 };
 
 Report describe(const Fault &F, Allocations &Memory, CallSites &Sites);

@@ -14,8 +14,7 @@ struct Suspicion {
 
 Suspicion suspicionOf(const LaunchKind &Kind) {
   if (Kind.How == Ran::Foreign)
-    return {0, "unchecked, as it was not built with gpubounds or was launched "
-               "through the driver"};
+    return {0, "unchecked, as it was not built with gpubounds"};
   if (Kind.How == Ran::Unchecked)
     return {0, "unchecked, as its checked variant could not run"};
   const Kernel &K = *Kind.Described;
@@ -42,7 +41,7 @@ Suspicion suspicionOf(const LaunchKind &Kind) {
 Report describeUncheckedFault(const std::string &Call, const std::string &Error,
                               const Place &Where,
                               std::vector<Ledger::Line> Suspects,
-                              CallSites &Sites) {
+                              bool SeesAllLaunches, CallSites &Sites) {
   constexpr size_t MostShown = 16;
   Report R{"unchecked-fault", " that no check caught: " + Error};
   R.Facts.set("call", Call).set("error", Error);
@@ -81,11 +80,12 @@ Report describeUncheckedFault(const std::string &Call, const std::string &Error,
   if (All.size() > MostShown)
     R.Lines.push_back("  and " + std::to_string(All.size() - MostShown) +
                       " more");
-  R.Lines.emplace_back(
-      Suspects.empty()
-          ? "gpubounds saw no launch since the last clean synchronisation, so "
-            "suspect a library built without it"
-          : "launches by libraries built without gpubounds are not listed");
+  if (Suspects.empty())
+    R.Lines.emplace_back(
+        "gpubounds saw no launch since the last clean synchronisation");
+  if (!SeesAllLaunches)
+    R.Lines.emplace_back(
+        "to list the launches of libraries too, use gpubounds run -- PROGRAM");
   R.Facts.set("suspects", All);
   return R;
 }

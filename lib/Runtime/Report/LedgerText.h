@@ -10,7 +10,7 @@ namespace gpubounds {
 Report describeUncheckedFault(const std::string &Call, const std::string &Error,
                               const Place &Where,
                               std::vector<Ledger::Line> Suspects,
-                              CallSites &Sites);
+                              bool SeesAllLaunches, CallSites &Sites);
 
 Report summarise(const std::vector<Ledger::Line> &Lines, uint64_t NumMisses);
 

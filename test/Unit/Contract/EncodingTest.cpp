@@ -11,6 +11,7 @@ Descriptor sample() {
   K.Symbol = "_Z5scalePfi";
   K.Name = "scale(float*, int)";
   K.ParamBytes = {64, 64};
+  K.ParamOffsets = {0, 64};
   K.Fields = {{"y", 0, 0, 8, false, true}, {"n", 1, 0, 4, true, false}};
   K.Objects = {{ObjectKind::Buffer, "y", 0, 0, 4},
                {ObjectKind::Shared, "tile", 0, UINT64_MAX, 4}};

@@ -1,0 +1,6 @@
+add_library(gpubounds-preload SHARED DriverHooks.cpp Loader.cpp NvrtcHooks.cpp)
+target_link_libraries(gpubounds-preload PRIVATE GpuboundsJit ${CMAKE_DL_LIBS})
+# Every program under gpubounds run loads it, so it must not choose their libstdc++.
+target_link_options(gpubounds-preload PRIVATE
+  -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL LINKER:-Bsymbolic LINKER:-z,defs LINKER:-z,nodelete)
+gpubounds_ship(gpubounds-preload lib/gpubounds preload.so)

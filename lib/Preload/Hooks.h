@@ -1,0 +1,23 @@
+// The library that gpubounds run preloads. A program may link to NVRTC and the
+// driver, or find their functions by dlsym or cuGetProcAddress. Each way leads
+// to a hook here.
+#pragma once
+
+#include <string>
+
+#define EXPORTED extern "C" __attribute__((visibility("default")))
+
+namespace gpubounds {
+
+/// libc's own dlsym.
+void *realSymbol(void *Library, const char *Name);
+/// For a hook that the program linked to. Null if the library is not loaded.
+void *nextDefinition(const char *Name, const char *LibraryPrefix);
+/// The path of \p Name in this library's folder.
+std::string besideSelf(const char *Name);
+
+/// What the program is to get in place of \p Real.
+void *hookDriverCall(const char *Name, void *Real, bool IsPerThread = false);
+void *hookNvrtcCall(const char *Name, void *Real, void *Library);
+
+} // namespace gpubounds
