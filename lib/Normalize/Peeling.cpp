@@ -74,7 +74,8 @@ bool peelLoopOverParameters(Function &Kernel, FunctionAnalysisManager &FAM) {
   FAM.clear(Kernel, Kernel.getName());
   auto &Loops = FAM.getResult<LoopAnalysis>(Kernel);
   bool Changed = false;
-  for (Loop *L : reverse(to_vector(Loops.getLoopsInPreorder()))) {
+  SmallVector<Loop *, 4> OuterFirst = Loops.getLoopsInPreorder();
+  for (Loop *L : reverse(OuterFirst)) {
     unsigned Rounds = roundsToPeel(*L, Structs);
     if (!Rounds)
       continue;
