@@ -23,6 +23,10 @@ bool isPeeled(const BasicBlock &Header) {
                 [](const PHINode &Phi) { return Phi.hasMetadata(PeeledMark); });
 }
 
+bool isPeeled(const Instruction &Access) {
+  return Access.hasMetadata(PeeledMark);
+}
+
 /// The structs among the parameters, and the locals that they are copied to.
 static SmallPtrSet<const Value *, 8> parameterStructs(Function &Kernel) {
   SmallPtrSet<const Value *, 8> Structs;
@@ -83,6 +87,11 @@ bool peelLoopOverParameters(Function &Kernel, FunctionAnalysisManager &FAM) {
     auto &Evolution = FAM.getResult<ScalarEvolutionAnalysis>(Kernel);
     simplifyLoop(L, &Dominators, &Loops, nullptr, nullptr, nullptr, false);
     formLCSSARecursively(*L, Dominators, &Loops, nullptr);
+    MDNode *Mark = MDNode::get(Kernel.getContext(), {});
+    for (BasicBlock *Block : L->blocks())
+      for (Instruction &I : *Block)
+        if (I.mayReadOrWriteMemory())
+          I.setMetadata(PeeledMark, Mark);
     // With its test at the end, a loop over a whole array ends in a peeled
     // round.
     constexpr unsigned LongestTest = 8;
@@ -97,7 +106,7 @@ bool peelLoopOverParameters(Function &Kernel, FunctionAnalysisManager &FAM) {
       peelLoop(L, Rounds, /*PeelLast=*/false, &Loops, &Evolution, Dominators,
                nullptr, /*PreserveLCSSA=*/false, Map);
     for (PHINode &Phi : Header->phis())
-      Phi.setMetadata(PeeledMark, MDNode::get(Kernel.getContext(), {}));
+      Phi.setMetadata(PeeledMark, Mark);
     Changed = true;
     break;
   }

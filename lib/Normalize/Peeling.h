@@ -17,5 +17,7 @@ bool peelLoopOverParameters(llvm::Function &Kernel,
 
 /// Whether \p Header starts what is left of such a loop.
 bool isPeeled(const llvm::BasicBlock &Header);
+/// Whether \p Access is one of several copies from such a loop.
+bool isPeeled(const llvm::Instruction &Access);
 
 } // namespace gpubounds

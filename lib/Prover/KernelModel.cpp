@@ -1,5 +1,6 @@
 #include "Prover/KernelModel.h"
 #include "Analysis/CallEffects.h"
+#include "Normalize/Peeling.h"
 #include "Prover/Executions.h"
 #include "Prover/Translator.h"
 
@@ -97,6 +98,9 @@ void addModel(KernelAccesses &Accesses, Kernel &K,
     ExprId Must = L.both(Reach.Must, Address.IsExact);
     if (L.asConstant(Must) == -1 || Kept.all().size() > LargestModel)
       continue;
+    // A round that always faults says nothing of launches that end before it.
+    if (isPeeled(*A.First))
+      Reach.May = L.truth(true);
     ExprId Base = Exact
                       .number(Root, isa<Instruction>(Root)
                                         ? cast<Instruction>(Root)->getParent()
