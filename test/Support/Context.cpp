@@ -5,14 +5,24 @@
 #include "llvm/Support/ErrorHandling.h"
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <map>
+#include <optional>
 
 namespace cudadouble {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+struct HandleState {
+  HandleKind Kind;
+  Context *Owner;
+  std::optional<Clock::time_point> RecordedAt;
+};
+
 struct Handles {
-  std::map<void *, std::pair<HandleKind, Context *>> Live;
+  std::map<void *, HandleState> Live;
   uintptr_t Next = 0x1000;
 };
 
@@ -44,7 +54,7 @@ void resetContext(Context &C) {
   releaseAll(C);
   auto &Live = immortal<Handles>().Live;
   for (auto It = Live.begin(); It != Live.end();)
-    It = It->second.second == &C ? Live.erase(It) : std::next(It);
+    It = It->second.Owner == &C ? Live.erase(It) : std::next(It);
   C = {C.Device, NextContextId++};
 }
 
@@ -107,8 +117,8 @@ Context *ownerOf(HandleKind Kind, void *Handle) {
     return currentContext();
   auto &Live = immortal<Handles>().Live;
   auto It = Live.find(Handle);
-  return It != Live.end() && It->second.first == Kind ? It->second.second
-                                                      : nullptr;
+  return It != Live.end() && It->second.Kind == Kind ? It->second.Owner
+                                                     : nullptr;
 }
 
 cudaError_t statusOf(HandleKind Kind, void *Handle) {
@@ -117,9 +127,20 @@ cudaError_t statusOf(HandleKind Kind, void *Handle) {
 }
 
 cudaError_t recordEvent(void *Event, Context *In) {
-  return In && ownerOf(HandleKind::Event, Event) == In
-             ? In->Sticky
-             : cudaErrorInvalidResourceHandle;
+  if (!In || ownerOf(HandleKind::Event, Event) != In)
+    return cudaErrorInvalidResourceHandle;
+  immortal<Handles>().Live[Event].RecordedAt = Clock::now();
+  return In->Sticky;
+}
+
+cudaError_t elapsedTime(float *Milliseconds, void *Start, void *End) {
+  auto &Live = immortal<Handles>().Live;
+  for (void *Event : {Start, End})
+    if (!ownerOf(HandleKind::Event, Event) || !Live[Event].RecordedAt)
+      return cudaErrorInvalidResourceHandle;
+  std::chrono::duration<float, std::milli> Elapsed =
+      *Live[End].RecordedAt - *Live[Start].RecordedAt;
+  return give(Milliseconds, Elapsed.count());
 }
 
 bool hasShutDown() {

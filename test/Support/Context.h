@@ -49,6 +49,8 @@ Context *ownerOf(HandleKind Kind, void *Handle);
 /// The error for a dead handle, or else the sticky error of its context.
 cudaError_t statusOf(HandleKind Kind, void *Handle);
 cudaError_t recordEvent(void *Event, Context *In);
+/// The time between two records, by the host's clock.
+cudaError_t elapsedTime(float *Milliseconds, void *Start, void *End);
 
 inline std::unique_lock<std::mutex> lock() {
   return std::unique_lock(immortal<std::mutex>());

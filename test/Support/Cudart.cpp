@@ -1,5 +1,8 @@
 // The cudart calls for devices, errors, streams and events.
 #include "Context.h"
+#include "Memory.h"
+
+#include <cstring>
 
 using namespace cudadouble;
 
@@ -47,6 +50,26 @@ cudaError_t cudaDeviceGetAttribute(int *Value, cudaDeviceAttr Attribute,
                                    int Device) {
   return cudartQuery(
       [&](Context &) { return deviceAttribute(Value, Attribute, Device); });
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *Result, int Device) {
+  return cudartQuery([&](Context &) {
+    cudaDeviceProp P{};
+    std::strcpy(P.name, "CUDA double");
+    P.totalGlobalMem = DeviceBytes;
+    P.sharedMemPerBlock = DefaultSharedBytes;
+    P.sharedMemPerBlockOptin = MaxSharedBytes;
+    const std::pair<int *, cudaDeviceAttr> Fields[] = {
+        {&P.maxThreadsPerBlock, cudaDevAttrMaxThreadsPerBlock},
+        {&P.warpSize, cudaDevAttrWarpSize},
+        {&P.multiProcessorCount, cudaDevAttrMultiProcessorCount},
+        {&P.major, cudaDevAttrComputeCapabilityMajor},
+        {&P.minor, cudaDevAttrComputeCapabilityMinor}};
+    for (auto [Field, Attribute] : Fields)
+      if (cudaError_t Status = deviceAttribute(Field, Attribute, Device))
+        return Status;
+    return give(Result, P);
+  });
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int Peer, unsigned) {
@@ -138,6 +161,12 @@ cudaError_t cudaEventSynchronize(cudaEvent_t Event) {
 
 cudaError_t cudaEventQuery(cudaEvent_t Event) {
   return checkHandle(HandleKind::Event, Event);
+}
+
+cudaError_t cudaEventElapsedTime(float *Milliseconds, cudaEvent_t Start,
+                                 cudaEvent_t End) {
+  return cudartCall(
+      [&](Context &) { return elapsedTime(Milliseconds, Start, End); });
 }
 
 } // extern "C"
