@@ -1,8 +1,10 @@
-// Runs every benchmark linked in, and prints one line for each:
+// Runs the named benchmarks in the order given, or all that are linked in, and
+// prints two lines for each:
 //
-//   result NAME kernel|launch MICROSECONDS OUTPUT_HASH
+//   begin NAME
+//   result NAME kernel|launch|loop|memory MICROSECONDS|BYTES OUTPUT_HASH
 //
-// With --quick the sizes stay and the repeats shrink, for slow tools.
+// --quick shrinks the repeats, and --small the sizes.
 
 #include "Harness.h"
 
@@ -34,47 +36,51 @@ static void finishLaunches() {
   check(cudaDeviceSynchronize(), "a kernel");
 }
 
-static uint64_t hashFirstOutput(const char *Name, const Buffer<float> &Output,
+static bool isUnwritten(uint32_t Bits, bool IsFloat) {
+  float Value;
+  std::memcpy(&Value, &Bits, sizeof(Value));
+  // Arithmetic on the poison gives other NaNs.
+  return IsFloat ? std::isnan(Value) : Bits == UINT32_MAX;
+}
+
+static uint64_t hashFirstOutput(const char *Name, Output Out,
                                 const Run::Launcher &Launch) {
   Launch();
   finishLaunches();
   uint64_t Hash = 0xcbf29ce484222325;
-  std::vector<float> Staging;
-  for (int Start = 0; Start < Output.size(); Start += StagingCount) {
-    Staging.resize(std::min(Output.size() - Start, StagingCount));
-    check(cudaMemcpy(Staging.data(), Output.data() + Start,
-                     Staging.size() * sizeof(float), cudaMemcpyDeviceToHost),
+  std::vector<uint32_t> Staging;
+  for (int Start = 0; Start < Out.Count; Start += StagingCount) {
+    Staging.resize(std::min(Out.Count - Start, StagingCount));
+    check(cudaMemcpy(Staging.data(), Out.Data + Start,
+                     Staging.size() * sizeof(uint32_t), cudaMemcpyDeviceToHost),
           "cudaMemcpy");
-    for (float Value : Staging) {
-      if (std::isnan(Value)) {
+    for (uint32_t Bits : Staging) {
+      if (isUnwritten(Bits, Out.IsFloat)) {
         std::fprintf(stderr, "%s left part of its output unwritten\n", Name);
         std::exit(1);
       }
-      uint32_t Bits;
-      std::memcpy(&Bits, &Value, sizeof(Bits));
       Hash = (Hash ^ Bits) * 0x100000001b3;
     }
   }
   return Hash;
 }
 
-/// Gives the time that \p Percent of the samples beat.
-static void report(const char *Name, const char *Kind,
-                   std::vector<double> Microseconds, size_t Percent,
-                   uint64_t Hash) {
-  std::sort(Microseconds.begin(), Microseconds.end());
-  std::printf("result %s %s %.4f %016" PRIx64 "\n", Name, Kind,
-              Microseconds[Microseconds.size() * Percent / 100], Hash);
-  // run.py gives each result the trace lines that came before it.
-  std::fflush(stdout);
+/// The time that \p Percent of the samples beat.
+static double percentile(std::vector<double> Samples, size_t Percent) {
+  std::sort(Samples.begin(), Samples.end());
+  return Samples[Samples.size() * Percent / 100];
 }
 
-void Run::timeKernel(const Buffer<float> &Output,
-                     const Launcher &Launch) const {
-  const int WarmUps = Quick ? 0 : 10;
-  const int Samples = Quick ? 3 : 15;
-  const int Batch = Quick ? 1 : 4;
-  uint64_t Hash = hashFirstOutput(Name, Output, Launch);
+static void report(const char *Name, const char *Kind, double Value,
+                   uint64_t Hash) {
+  std::printf("result %s %s %.4f %016" PRIx64 "\n", Name, Kind, Value, Hash);
+}
+
+void Run::timeKernel(Output Out, const Launcher &Launch) const {
+  const int WarmUps = Chosen.IsQuick ? 0 : size(10, 1);
+  const int Samples = Chosen.IsQuick ? size(3, 1) : size(15, 3);
+  const int Batch = Chosen.IsQuick ? 1 : size(4, 1);
+  uint64_t Hash = hashFirstOutput(Name, Out, Launch);
 
   std::vector<cudaEvent_t> Events(Samples + 1);
   for (cudaEvent_t &Event : Events)
@@ -98,30 +104,71 @@ void Run::timeKernel(const Buffer<float> &Output,
   }
   for (cudaEvent_t Event : Events)
     check(cudaEventDestroy(Event), "cudaEventDestroy");
-  report(Name, "kernel", std::move(Microseconds), 50, Hash);
+  report(Name, "kernel", percentile(std::move(Microseconds), 50), Hash);
 }
 
-void Run::timeLaunch(const Buffer<float> &Output,
-                     const Launcher &Launch) const {
+/// The microseconds that one of \p Batch calls takes by the host's clock.
+static double timeOnHost(const Run::Launcher &Launch, int Samples, int Batch,
+                         bool CountsWait) {
   using Clock = std::chrono::steady_clock;
-  const int WarmUps = Quick ? 0 : 2000;
-  const int Samples = Quick ? 3 : 101;
-  // A batch must fit in the driver's queue, or the host would wait for the GPU.
-  const int Batch = Quick ? 10 : 200;
-  uint64_t Hash = hashFirstOutput(Name, Output, Launch);
-
-  repeat(WarmUps, Launch);
-  finishLaunches();
   std::vector<double> Microseconds(Samples);
   for (double &Sample : Microseconds) {
+    finishLaunches();
     Clock::time_point Start = Clock::now();
     repeat(Batch, Launch);
+    if (CountsWait)
+      finishLaunches();
     std::chrono::duration<double, std::micro> Elapsed = Clock::now() - Start;
     Sample = Elapsed.count() / Batch;
-    finishLaunches();
   }
+  finishLaunches();
   // Whatever else the host runs can only add time.
-  report(Name, "launch", std::move(Microseconds), 10, Hash);
+  return percentile(std::move(Microseconds), 10);
+}
+
+void Run::timeLaunch(Output Out, const Launcher &Launch) const {
+  const int WarmUps = Chosen.IsQuick ? 0 : size(2000, 10);
+  const int Samples = Chosen.IsQuick ? 3 : size(101, 5);
+  // A batch must fit in the driver's queue, or the host would wait for the GPU.
+  const int Batch = Chosen.IsQuick ? 10 : size(200, 10);
+  uint64_t Hash = hashFirstOutput(Name, Out, Launch);
+  repeat(WarmUps, Launch);
+  report(Name, "launch",
+         timeOnHost(Launch, Samples, Batch, /*CountsWait=*/false), Hash);
+}
+
+void Run::timeLoop(Output Out, const Launcher &Step) const {
+  // Enough to fill the quarantine, after which each free releases a buffer.
+  const int WarmUps = Chosen.IsQuick ? 0 : size(300, 2);
+  const int Samples = Chosen.IsQuick ? 3 : size(21, 3);
+  const int Batch = Chosen.IsQuick ? 2 : size(40, 2);
+  uint64_t Hash = hashFirstOutput(Name, Out, Step);
+  repeat(WarmUps, Step);
+  report(Name, "loop", timeOnHost(Step, Samples, Batch, /*CountsWait=*/true),
+         Hash);
+}
+
+size_t usedDeviceBytes() {
+  size_t Free = 0, Total = 0;
+  check(cudaMemGetInfo(&Free, &Total), "cudaMemGetInfo");
+  return Total - Free;
+}
+
+void Run::measureMemory(Output Out, const Launcher &Launch, size_t Before,
+                        int Count) const {
+  uint64_t Hash = hashFirstOutput(Name, Out, Launch);
+  double Bytes = static_cast<double>(usedDeviceBytes()) - Before;
+  report(Name, "memory", Bytes / Count, Hash);
+}
+
+const std::vector<float *> &Run::crowd() const {
+  static const std::vector<float *> Crowd = [&] {
+    std::vector<float *> All(size(100000, 2000));
+    for (float *&Member : All)
+      check(cudaMalloc(&Member, CrowdBytes), "cudaMalloc");
+    return All;
+  }();
+  return Crowd;
 }
 
 static auto &benchmarks() {
@@ -136,16 +183,37 @@ Registration::Registration(const char *Name, void (*Body)(const Run &)) {
 } // namespace bench
 
 int main(int Argc, char **Argv) {
-  bool Quick = Argc == 2 && std::strcmp(Argv[1], "--quick") == 0;
-  if (Argc > 1 && !Quick) {
-    std::fprintf(stderr, "usage: %s [--quick]\n", Argv[0]);
-    return 2;
+  using namespace bench;
+  Options Chosen;
+  std::vector<std::string> Names;
+  for (const std::string &Word :
+       std::vector<std::string>(Argv + 1, Argv + Argc)) {
+    if (Word == "--quick") {
+      Chosen.IsQuick = true;
+    } else if (Word == "--small") {
+      Chosen.IsSmall = true;
+    } else if (benchmarks().count(Word)) {
+      Names.push_back(Word);
+    } else {
+      std::fprintf(stderr,
+                   "no benchmark is registered as %s\n"
+                   "usage: %s [--quick] [--small] [NAME...]\n",
+                   Word.c_str(), Argv[0]);
+      return 2;
+    }
   }
+  if (Names.empty())
+    for (const auto &[Name, Body] : benchmarks())
+      Names.push_back(Name);
+
+  // run.py blames a trace line or a crash on the last benchmark that began.
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   cudaDeviceProp Device;
-  bench::check(cudaGetDeviceProperties(&Device, 0), "finding a GPU");
+  check(cudaGetDeviceProperties(&Device, 0), "finding a GPU");
   std::printf("device %s\n", Device.name);
-  std::fflush(stdout);
-  for (const auto &[Name, Body] : bench::benchmarks())
-    Body(bench::Run(Name.c_str(), Quick));
+  for (const std::string &Name : Names) {
+    std::printf("begin %s\n", Name.c_str());
+    benchmarks().at(Name)(Run(Name.c_str(), Chosen));
+  }
   return 0;
 }

@@ -1,6 +1,7 @@
 // What every benchmark shares: seeded device buffers, timing and reporting.
 //
 // To add one, put NAME.cu in Cases/ and register it under the same NAME.
+// cases.py says which names get a process of their own.
 
 #ifndef GPUBOUNDS_TEST_BENCH_HARNESS_H
 #define GPUBOUNDS_TEST_BENCH_HARNESS_H
@@ -10,6 +11,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <type_traits>
 #include <vector>
 
 namespace bench {
@@ -46,6 +48,20 @@ inline auto randomIndices(uint32_t Seed, int Limit) {
   };
 }
 
+/// Where each of \p Count rows starts, and where the last ends, if each has
+/// \p Shortest to \p Longest entries.
+inline std::vector<int> randomRowStarts(uint32_t Seed, int Count, int Shortest,
+                                        int Longest) {
+  auto Extra = randomIndices(Seed, Longest - Shortest + 1);
+  std::vector<int> Starts(Count + 1);
+  for (int Row = 0; Row < Count; ++Row)
+    Starts[Row + 1] = Starts[Row] + Shortest + Extra(Row);
+  return Starts;
+}
+
+/// Generates the start of a sum.
+inline int zero(int) { return 0; }
+
 /// Copies go through a host buffer of this many elements, because faulting in
 /// whole host arrays would take longer than the kernels do.
 constexpr int StagingCount = 1 << 20;
@@ -73,6 +89,11 @@ public:
     }
   }
 
+  /// An input that is a copy of \p Values.
+  template <typename U>
+  explicit Buffer(const std::vector<U> &Values)
+      : Buffer(Values.size(), [&](int I) { return Values[I]; }) {}
+
   Buffer(const Buffer &) = delete;
   Buffer &operator=(const Buffer &) = delete;
   ~Buffer() { check(cudaFree(Data), "cudaFree"); }
@@ -85,25 +106,66 @@ private:
   int Count;
 };
 
-/// One benchmark's run. A benchmark calls exactly one of the two methods, with
-/// a function that launches its kernel once. The output is hashed after the
-/// first launch, so the hash does not depend on the number of repeats.
+/// The buffer by which two builds of a benchmark are compared.
+struct Output {
+  template <typename T>
+  Output(const Buffer<T> &Words)
+      : Data(reinterpret_cast<const uint32_t *>(Words.data())),
+        Count(Words.size()), IsFloat(std::is_same_v<T, float>) {
+    static_assert(sizeof(T) == sizeof(uint32_t));
+  }
+
+  const uint32_t *Data;
+  int Count;
+  bool IsFloat;
+};
+
+struct Options {
+  bool IsQuick = false; ///< Few repeats, for slow tools.
+  bool IsSmall = false; ///< Sizes that a CPU can run.
+};
+
+/// One benchmark's run. A benchmark calls exactly one method that reports, with
+/// a function that does its work once. The output is hashed after the first
+/// call, so the hash does not depend on the number of repeats.
 class Run {
 public:
   using Launcher = std::function<void()>;
 
-  Run(const char *Name, bool Quick) : Name(Name), Quick(Quick) {}
+  Run(const char *Name, Options Chosen) : Name(Name), Chosen(Chosen) {}
 
-  /// Reports the kernel's time on the GPU.
-  void timeKernel(const Buffer<float> &Output, const Launcher &Launch) const;
+  /// Chooses between a size that fills a GPU and one that a CPU can run.
+  int size(int Full, int Small) const { return Chosen.IsSmall ? Small : Full; }
+
+  /// Reports the kernels' time on the GPU.
+  void timeKernel(Output Out, const Launcher &Launch) const;
 
   /// Reports the time that the host spends in a launch.
-  void timeLaunch(const Buffer<float> &Output, const Launcher &Launch) const;
+  void timeLaunch(Output Out, const Launcher &Launch) const;
+
+  /// Reports the time of one step of a loop, until the GPU has finished it.
+  void timeLoop(Output Out, const Launcher &Step) const;
+
+  /// Reports how much GPU memory is in use after the launch, less \p Before,
+  /// for each of \p Count things.
+  void measureMemory(Output Out, const Launcher &Launch, size_t Before = 0,
+                     int Count = 1) const;
+
+  /// Allocations of CrowdBytes each, which live from the first call until the
+  /// process ends.
+  const std::vector<float *> &crowd() const;
 
 private:
   const char *Name;
-  bool Quick;
+  Options Chosen;
 };
+
+/// A multiple of the driver's granule, so that no padding fits in for free.
+constexpr int CrowdBytes = 1024;
+
+/// The GPU memory in use, by all processes. gpubounds empties its quarantine
+/// before it answers.
+size_t usedDeviceBytes();
 
 /// A static object of this type adds a benchmark to the program.
 struct Registration {

@@ -11,7 +11,7 @@ __global__ void axpy(int N, float A, const float *X, float *Y) {
 }
 
 static void run(const Run &Bench) {
-  const int N = 1 << 25;
+  const int N = Bench.size(1 << 25, 1000);
   Buffer<float> X(N, randomValues(1));
   Buffer<float> Y(N, randomValues(2));
   Bench.timeKernel(Y, [&] {

@@ -13,7 +13,8 @@ __global__ void gather(int N, const int *Index, const float *Table,
 
 static void run(const Run &Bench) {
   // The table fits in the L2 cache: misses would hide the cost of the check.
-  const int N = 1 << 24, TableSize = 1 << 20;
+  const int N = Bench.size(1 << 24, 1000);
+  const int TableSize = Bench.size(1 << 20, 100);
   Buffer<int> Index(N, randomIndices(1, TableSize));
   Buffer<float> Table(TableSize, randomValues(2));
   Buffer<float> Out(N);

@@ -17,7 +17,7 @@ __global__ void gemmNaive(int M, int N, int K, const float *A, const float *B,
 }
 
 static void run(const Run &Bench) {
-  const int M = 1536, N = 1536, K = 1536;
+  const int M = Bench.size(1536, 24), N = M, K = M;
   Buffer<float> A(M * K, randomValues(1));
   Buffer<float> B(K * N, randomValues(2));
   Buffer<float> C(M * N);

@@ -24,7 +24,8 @@ __global__ void permute(int N, Layout L, const float *In, float *Out) {
 static void run(const Run &Bench) {
   // From batch, token, part, head, feature to part, batch, head, token,
   // feature.
-  const int Batch = 12, Tokens = 1000, Parts = 3, Heads = 12, Features = 64;
+  const int Batch = Bench.size(12, 2), Tokens = Bench.size(1000, 3);
+  const int Parts = 3, Heads = 12, Features = 64;
   const int Row = Parts * Heads * Features, N = Batch * Tokens * Row;
   const Layout L{5,
                  {Parts, Batch, Heads, Tokens, Features},

@@ -20,7 +20,8 @@ __global__ void reduce(int N, const float *In, float *Sums) {
 }
 
 static void run(const Run &Bench) {
-  const int N = 1 << 25, Threads = 256, Blocks = blocksFor(N, Threads);
+  const int N = Bench.size(1 << 25, 1000);
+  const int Threads = 256, Blocks = blocksFor(N, Threads);
   Buffer<float> In(N, randomValues(1));
   Buffer<float> Sums(Blocks);
   Bench.timeKernel(Sums, [&] {

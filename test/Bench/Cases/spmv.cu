@@ -17,13 +17,9 @@ __global__ void spmv(int Rows, const int *RowStart, const int *Columns,
 
 static void run(const Run &Bench) {
   // Rows hold 8 to 24 entries, at random columns.
-  const int Rows = 1 << 20;
-  auto Extra = randomIndices(1, 17);
-  std::vector<int> Starts(Rows + 1);
-  for (int Row = 0; Row < Rows; ++Row)
-    Starts[Row + 1] = Starts[Row] + 8 + Extra(Row);
-
-  Buffer<int> RowStart(Rows + 1, [&](int I) { return Starts[I]; });
+  const int Rows = Bench.size(1 << 20, 300);
+  std::vector<int> Starts = randomRowStarts(1, Rows, 8, 24);
+  Buffer<int> RowStart(Starts);
   Buffer<int> Columns(Starts[Rows], randomIndices(2, Rows));
   Buffer<float> Values(Starts[Rows], randomValues(3));
   Buffer<float> X(Rows, randomValues(4));

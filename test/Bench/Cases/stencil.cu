@@ -18,7 +18,7 @@ __global__ void stencil(int Width, int Height, const float *In, float *Out) {
 }
 
 static void run(const Run &Bench) {
-  const int Width = 8192, Height = 4096;
+  const int Width = Bench.size(8192, 50), Height = Bench.size(4096, 20);
   Buffer<float> In(Width * Height, randomValues(1));
   Buffer<float> Out(Width * Height);
   dim3 Block(32, 8);
