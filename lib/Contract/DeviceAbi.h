@@ -9,14 +9,13 @@ using U32 = __UINT32_TYPE__;
 using U64 = __UINT64_TYPE__;
 using I64 = __INT64_TYPE__;
 
-/// A variant takes the kernel's own parameters, then these as 64-bit integers.
+/// A variant takes the kernel's own parameters, then one array of 64-bit
+/// integers, which starts with these.
 enum Extra : U32 {
   ExtraLog,    ///< The address of the FaultLog.
   ExtraLaunch, ///< The launch's number.
   ExtraTable,  ///< The address of the PointerTable, or 0.
-  /// The bytes of stack that checked functions may use. A function gets the
-  /// lowest address instead.
-  ExtraStack,
+  ExtraStack,  ///< The bytes of stack that checked functions may use.
   NumFixedExtras
 };
 /// Then come these for each buffer, in the order of the descriptor's objects.
@@ -24,9 +23,22 @@ enum BufferExtra : U32 {
   BufferBefore,
   BufferBytes,
   BufferStart,
+  /// How many whole elements lie from the pointer on, up to MostElements.
+  BufferElements,
   NumBufferExtras
 };
 
+/// A checked function takes its own parameters, then these as 64-bit integers,
+/// then a position for each pointer.
+enum FunctionExtra : U32 {
+  FunctionExtras, ///< The address of its kernel's extras.
+  FunctionTable,
+  FunctionFloor, ///< The lowest address of the stack that it may use.
+  NumFunctionExtras
+};
+
+/// The largest 32-bit index that is not negative.
+constexpr U64 MostElements = 0x7fffffff;
 /// How far a pointer of which nothing is known may reach each way.
 constexpr U64 Anywhere = U64(1) << 61;
 /// No memory lies below this address.
@@ -74,7 +86,14 @@ struct PointerTable {
   U64 NumRanges;
   U64 Heap;   ///< The address of the HeapIndex, or 0.
   U64 Misses; ///< The address of a count of failed lookups, or 0.
-  U64 Reserved;
+  U64 Hints;  ///< The address of the RangeHints, or 0.
+};
+
+/// By a hash of a pointer, the range in which a kernel last found it. A hint
+/// may be for another pointer, or for an older table.
+struct RangeHints {
+  static constexpr U32 Bits = 16;
+  U32 Slots[1 << Bits];
 };
 
 /// The blocks from malloc in device code. It starts as zeros.

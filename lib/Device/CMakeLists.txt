@@ -1,6 +1,7 @@
 gpubounds_library(GpuboundsDevice
-  Calls.cpp Checks.cpp DevicePass.cpp Offsets.cpp Overflows.cpp Variants.cpp
+  Calls.cpp Checks.cpp DevicePass.cpp EntryTests.cpp FastCopy.cpp FastPaths.cpp Inspections.cpp
+  Offsets.cpp Overflows.cpp Ranges.cpp Variants.cpp
   USES GpuboundsNormalize GpuboundsProver)
-foreach(source LookUp.cpp RecordFault.cpp)
+foreach(source LookUp.cpp Inspect.cpp)
   gpubounds_embed_bitcode(GpuboundsDevice ${source} --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib)
 endforeach()

@@ -34,10 +34,12 @@ CallRedirector::CallRedirector(KernelVariant &Variant, OffsetBuilder &Offsets)
 void CallRedirector::run() {
   Function &F = Variant.function();
   IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  Value *Floor = Variant.extra(abi::ExtraStack);
-  if (isKernel(F) && !Redirections.empty())
-    Floor =
-        B.CreateBinaryIntrinsic(Intrinsic::usub_sat, stackAddress(B), Floor);
+  Value *Floor = nullptr;
+  if (!isKernel(F))
+    Floor = Variant.extra(abi::FunctionFloor);
+  else if (!Redirections.empty())
+    Floor = B.CreateBinaryIntrinsic(Intrinsic::usub_sat, stackAddress(B),
+                                    Variant.extra(abi::ExtraStack));
 
   for (const Access &A : Variant.Kernel.All)
     if (auto *Call = dyn_cast<CallInst>(A.First);
@@ -47,10 +49,10 @@ void CallRedirector::run() {
     }
   for (auto &[Call, Positions] : Redirections) {
     SmallVector<Value *> Arguments(Call->args());
-    Arguments.append({Variant.extra(abi::ExtraLog),
-                      Variant.extra(abi::ExtraLaunch), Variant.table(), Floor});
-    append_range(Arguments, Positions);
     B.SetInsertPoint(Call);
+    Arguments.append({B.CreatePtrToInt(Variant.extras(), B.getInt64Ty()),
+                      Variant.table(), Floor});
+    append_range(Arguments, Positions);
     CallInst *Checked =
         B.CreateCall(&checkedFunction(*Call->getCalledFunction()), Arguments);
     Checked->setAttributes(Call->getAttributes());
@@ -69,7 +71,7 @@ static void forward(BasicBlock &Block, Function &Checked, Function &Original) {
     B.SetCurrentDebugLocation(
         DILocation::get(B.getContext(), Scope->getLine(), 0, Scope));
   callHelper(B, "leave_checked_code", B.getVoidTy(),
-             Checked.getArg(Original.arg_size() + abi::ExtraTable));
+             Checked.getArg(Original.arg_size() + abi::FunctionTable));
   SmallVector<Value *> Arguments;
   for (unsigned I = 0; I < Original.arg_size(); ++I)
     Arguments.push_back(Checked.getArg(I));
@@ -93,8 +95,9 @@ void limitStack(Function &Checked, Function &Original) {
         Local && Local->isStaticAlloca())
       Local->moveBefore(Start->getIterator());
   IRBuilder<> B(Start);
-  Value *IsTooDeep = B.CreateICmpULT(
-      stackAddress(B), Checked.getArg(Original.arg_size() + abi::ExtraStack));
+  Value *IsTooDeep =
+      B.CreateICmpULT(stackAddress(B),
+                      Checked.getArg(Original.arg_size() + abi::FunctionFloor));
   Instruction *End =
       SplitBlockAndInsertIfThen(IsTooDeep, Start, /*Unreachable=*/true);
   BasicBlock *Block = End->getParent();

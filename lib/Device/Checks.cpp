@@ -1,5 +1,7 @@
 #include "Device/Checks.h"
+#include "Analysis/Indexing.h"
 #include "Device/Calls.h"
+#include "Device/FastPaths.h"
 #include "Normalize/Assumptions.h"
 
 #include "llvm/Analysis/CFG.h"
@@ -14,27 +16,28 @@ using namespace llvm;
 namespace gpubounds {
 namespace {
 
+/// Beyond this many checks, the time to compile them matters more than tracing
+/// overflows and fast paths do.
+constexpr size_t MostPolished = 256;
+
 struct Check {
   const Access *Checked;
   unsigned Site;
   Position Where;
   SmallVector<Value *, 1> MemberOffsets; ///< Where Access::Members start.
   bool MayBeFreed = false;
-};
-
-/// One way for an access to be bad, with what abi::Failure says of it.
-struct Test {
-  abi::Failure Cause;
-  Value *Fails, *Left = nullptr, *Right = nullptr;
+  /// Whether an access that its guard suspects may yet be good.
+  bool MayBeGood = false;
 };
 
 class CheckInserter {
 public:
   CheckInserter(KernelVariant &Variant, const KernelProof &Proof,
-                Verdict Trusted)
-      : Variant(Variant), Proof(Proof), Trusted(Trusted) {}
+                Verdict Trusted, InspectionTable &Table)
+      : Variant(Variant), Proof(Proof), Trusted(Trusted), Cold(Variant, Table) {
+  }
 
-  void run(RiskyOperations &Operations);
+  void run(RiskyOperations &Operations, FunctionAnalysisManager &FAM);
 
 private:
   bool cannotOverflow(const Instruction &I) const;
@@ -42,17 +45,19 @@ private:
   bool anyOrigin(const Check &C, function_ref<bool(ObjectKind)> Is) const;
   void plan(const Access &A, unsigned Site, OffsetBuilder &Offsets);
   Value *lengthOf(const Check &C, IRBuilder<> &B);
-  std::optional<Test> testAlignment(const Check &C, IRBuilder<> &B);
-  SmallVector<Test, 2> testsOf(Check &C, IRBuilder<> &B);
-  Value *forgive(const Check &C, Value *IsOutside, Instruction *Before);
-  void record(const Check &C, Value *Length, ArrayRef<Test> Tests,
-              Overflow Cause, IRBuilder<> &B);
-  Instruction *branch(Check &C, OverflowTracer &Tracer);
+  bool mayBeMisaligned(const Check &C) const;
+  bool hasOwnAddress(const Check &C) const;
+  Value *misalignmentOf(const Check &C, OffsetBuilder &Offsets, IRBuilder<> &B);
+  Guard guard(Check &C, OffsetBuilder &Offsets);
+  Value *inspect(const Check &C, OverflowTracer &Tracer, IRBuilder<> &B);
+  Instruction *branch(const Check &C, Guard &G, OverflowTracer &Tracer);
   void trackHeap(const Access &A, unsigned Site);
+  void mergeResults(BasicBlock &Allowed);
 
   KernelVariant &Variant;
   const KernelProof &Proof;
   Verdict Trusted;
+  Inspector Cold;
   SmallVector<Check> Checks;
   SmallVector<Instruction *> Frees;
 };
@@ -112,127 +117,132 @@ Value *CheckInserter::lengthOf(const Check &C, IRBuilder<> &B) {
   return B.CreateZExt(Variant(C.Checked->Length), B.getInt64Ty());
 }
 
-Value *isOutside(Value *Offset, Value *Length, Value *Bytes, IRBuilder<> &B) {
-  // The number of offsets at which the access fits, which no thread changes.
-  Value *Room = B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Bytes,
-                                        B.CreateSub(Length, B.getInt64(1)));
-  return B.CreateICmpUGE(Offset, Room);
+/// The number of offsets at which an access fits, which no thread changes.
+Value *roomFor(Value *Length, Value *Bytes, IRBuilder<> &B) {
+  return B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Bytes,
+                                 B.CreateSub(Length, B.getInt64(1)));
 }
 
-std::optional<Test> CheckInserter::testAlignment(const Check &C,
-                                                 IRBuilder<> &B) {
+bool CheckInserter::mayBeMisaligned(const Check &C) const {
+  return C.Checked->Alignment > 1 &&
+         (!Proof.Judgements[C.Site].IsAlignedWithRoot ||
+          anyOrigin(C, std::not_fn(isLaidOut)));
+}
+
+/// Otherwise a sum gives the address. That leaves the pointer uncaptured, which
+/// read-only loads need.
+bool CheckInserter::hasOwnAddress(const Check &C) const {
+  return anyOrigin(C, [](ObjectKind K) {
+    return isLaidOut(K) || K == ObjectKind::Argument;
+  });
+}
+
+/// The earlier the pointer that it takes, the fewer times it is worked out.
+Value *CheckInserter::misalignmentOf(const Check &C, OffsetBuilder &Offsets,
+                                     IRBuilder<> &B) {
   const Access &A = *C.Checked;
-  if (A.Alignment == 1 || (Proof.Judgements[C.Site].IsAlignedWithRoot &&
-                           !anyOrigin(C, std::not_fn(isLaidOut))))
-    return std::nullopt;
-  // From a sum, the optimiser can drop the aligned terms and hoist the rest.
-  Value *Address = anyOrigin(C,
-                             [](ObjectKind K) {
-                               return isLaidOut(K) || K == ObjectKind::Argument;
-                             })
-                       ? B.CreatePtrToInt(Variant(A.Pointer), B.getInt64Ty())
-                       : B.CreateAdd(C.Where.Start, C.Where.Offset);
-  return Test{abi::Failure::Alignment,
-              B.CreateIsNotNull(B.CreateAnd(Address, A.Alignment - 1)),
-              B.getInt64(A.Alignment), Address};
+  Value *Base = alignedBaseOf(A, Variant.Kernel.Pointers), *Address;
+  if (hasOwnAddress(C)) {
+    Address = B.CreatePtrToInt(Variant(Base), B.getInt64Ty());
+  } else {
+    bool IsAsBuffer =
+        Proof.Judgements[C.Site].IsAlignedWithRoot &&
+        A.From.Objects.size() == 1 &&
+        anyOrigin(C, [](ObjectKind K) { return K == ObjectKind::Buffer; });
+    Position Where = IsAsBuffer ? Variant.entryOf(A.From.Objects[0])
+                                : Offsets.positionOf(Base);
+    Address = B.CreateAdd(Where.Start, Where.Offset);
+  }
+  return B.CreateAnd(Address, A.Alignment - 1);
 }
 
-/// The test of the bounds comes first.
-SmallVector<Test, 2> CheckInserter::testsOf(Check &C, IRBuilder<> &B) {
-  Value *Length = lengthOf(C, B);
+/// Adds the cheapest tests that every bad access fails.
+Guard CheckInserter::guard(Check &C, OffsetBuilder &Offsets) {
+  const Access &A = *C.Checked;
+  Guard G{cast<Instruction>(Variant(A.First)),
+          cast<Instruction>(Variant(A.Last))};
+  IRBuilder<> B(G.First);
+  auto Suspect = [&](Value *Index, Value *Limit) {
+    G.Suspicions.push_back(
+        B.Insert(new ICmpInst(ICmpInst::ICMP_UGE, Index, Limit)));
+  };
   if (C.MayBeFreed)
     C.Where.ObjectBytes =
         B.CreateSelect(callHelper(B, "is_freed", B.getInt1Ty(),
                                   {Variant.table(), C.Where.Start}),
                        B.getInt64(0), C.Where.ObjectBytes);
-  SmallVector<Test, 2> Tests{
-      {abi::Failure::Bounds,
-       isOutside(C.Where.Offset, Length, C.Where.ObjectBytes, B)}};
-  for (auto [Step, Start] : zip(C.Checked->Members, C.MemberOffsets)) {
-    Value *Into = B.CreateSub(C.Where.Offset, Start),
-          *Bytes = B.getInt64(memberBytes(*Step));
-    Tests.push_back(
-        {abi::Failure::Member, isOutside(Into, Length, Bytes, B), Into, Bytes});
-  }
-  if (std::optional<Test> Aligned = testAlignment(C, B))
-    Tests.push_back(*Aligned);
-  return Tests;
+
+  Value *Length = lengthOf(C, B);
+  std::optional<ElementIndex> Element =
+      elementIndexOf(A, Variant.Kernel.Pointers);
+  C.MayBeGood = Element || !A.fixedLength() || anyOrigin(C, [](ObjectKind K) {
+                  return K == ObjectKind::Loaded || K == ObjectKind::Argument;
+                });
+  if (Element)
+    Suspect(B.CreateIntCast(Variant(Element->Index), B.getInt32Ty(),
+                            Element->IsSigned),
+            B.CreateLShr(B.CreateTrunc(Variant.elementsOf(Element->Buffer),
+                                       B.getInt32Ty()),
+                         Log2_64(Element->Elements)));
+  else
+    Suspect(C.Where.Offset, roomFor(Length, C.Where.ObjectBytes, B));
+  for (auto [Step, Start] : zip(A.Members, C.MemberOffsets))
+    Suspect(B.CreateSub(C.Where.Offset, Start),
+            roomFor(Length, B.getInt64(memberBytes(*Step)), B));
+  if (mayBeMisaligned(C))
+    Suspect(misalignmentOf(C, Offsets, B), B.getInt64(1));
+  return G;
 }
 
-/// A pointer that was stored while it lay outside its array is found in the
-/// wrong buffer. Gives whether the access is outside all the same.
-Value *CheckInserter::forgive(const Check &C, Value *IsOutside,
-                              Instruction *Before) {
-  IRBuilder<> B(Before);
-  BasicBlock *Head = Before->getParent();
-  Instruction *Asking =
-      SplitBlockAndInsertIfThen(IsOutside, Before, false, unlikely(B));
-  B.SetInsertPoint(Asking);
-  Value *StillIs = B.CreateNot(
-      callHelper(B, "is_back_inside", B.getInt1Ty(),
-                 {Variant.table(), C.Where.Origin,
-                  B.CreateAdd(C.Where.Start, C.Where.Offset), lengthOf(C, B)},
-                 MemoryEffects::none()));
-  B.SetInsertPoint(Before);
-  PHINode *Result = B.CreatePHI(B.getInt1Ty(), 2);
-  Result->addIncoming(B.getFalse(), Head);
-  Result->addIncoming(StillIs, Asking->getParent());
-  return Result;
-}
-
-/// Records the first of \p Tests that fails. One does.
-void CheckInserter::record(const Check &C, Value *Length, ArrayRef<Test> Tests,
-                           Overflow Cause, IRBuilder<> &B) {
-  Value *Why[3] = {};
-  for (const Test &T : reverse(Tests)) {
-    Value *Own[] = {B.getInt32(unsigned(T.Cause)), T.Left ? T.Left : Cause.Left,
-                    T.Right ? T.Right : Cause.Right};
-    for (auto [Chosen, Next] : zip(Why, Own))
-      Chosen = Chosen ? B.CreateSelect(T.Fails, Next, Chosen) : Next;
+Value *CheckInserter::inspect(const Check &C, OverflowTracer &Tracer,
+                              IRBuilder<> &B) {
+  const Access &A = *C.Checked;
+  Inspection I{C.Site, C.Where, lengthOf(C, B)};
+  if (mayBeMisaligned(C)) {
+    I.Alignment = A.Alignment;
+    if (hasOwnAddress(C))
+      I.Address = B.CreatePtrToInt(Variant(A.Pointer), B.getInt64Ty());
   }
-  // It touches nothing that the kernel sees, so loads may still move past it.
-  callHelper(B, "record_fault", B.getVoidTy(),
-             {Variant.extra(abi::ExtraLog), Variant.extra(abi::ExtraLaunch),
-              Variant.Counts.address(C.Site), C.Where.Origin, C.Where.Start,
-              C.Where.Offset, Length, C.Where.ObjectBytes, Why[0],
-              Cause.Operation, Why[1], Why[2]},
-             MemoryEffects::inaccessibleMemOnly());
+  for (auto [Step, Start] : zip(A.Members, C.MemberOffsets))
+    I.Members.emplace_back(Start, memberBytes(*Step));
+  if (Checks.size() <= MostPolished)
+    I.Steps = Tracer.stepsTo(A.Pointer);
+  return Cold.inspect(I, B);
 }
 
 /// Branches before the access, and gives the end of the path on which it is
 /// made.
-Instruction *CheckInserter::branch(Check &C, OverflowTracer &Tracer) {
-  auto *First = cast<Instruction>(Variant(C.Checked->First));
-  IRBuilder<> B(First);
-  SmallVector<Test, 2> Tests = testsOf(C, B);
-  if (anyOrigin(C, [](ObjectKind K) {
-        return K == ObjectKind::Loaded || K == ObjectKind::Argument;
-      }))
-    Tests[0].Fails = forgive(C, Tests[0].Fails, First);
-  B.SetInsertPoint(First);
-  Value *Fails = Tests[0].Fails, *Length = lengthOf(C, B);
-  for (const Test &T : drop_begin(Tests))
-    Fails = B.CreateOr(Fails, T.Fails);
-  Fails = B.CreateAnd(Fails, B.CreateIsNotNull(Length));
-
-  Value *IsSkipped = C.Checked->IsWarpWide
-                         ? B.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync,
-                                             {B.getInt32(-1), Fails})
-                         : Fails;
+Instruction *CheckInserter::branch(const Check &C, Guard &G,
+                                   OverflowTracer &Tracer) {
+  IRBuilder<> B(G.First);
+  BasicBlock *Head = G.First->getParent();
+  Value *IsSuspect = B.CreateOr(to_vector_of<Value *>(G.Suspicions));
   Instruction *Bad, *Good;
-  SplitBlockAndInsertIfThenElse(IsSkipped, First, &Bad, &Good, unlikely(B));
-  B.SetInsertPoint(
-      IsSkipped == Fails ? Bad : SplitBlockAndInsertIfThen(Fails, Bad, false));
-  // Tracing is most of a check's code, and so of a huge kernel's compile time.
-  constexpr size_t MostTraced = 256;
-  record(C, Length, Tests,
-         Checks.size() <= MostTraced ? Tracer.trace(C.Checked->Pointer, B)
-                                     : Overflow::none(B),
-         B);
+  if (C.Checked->IsWarpWide) {
+    Instruction *Look =
+        SplitBlockAndInsertIfThen(IsSuspect, G.First, false, unlikely(B));
+    B.SetInsertPoint(Look);
+    Value *IsBad = inspect(C, Tracer, B);
+    B.SetInsertPoint(G.First);
+    PHINode *Fails = B.CreatePHI(B.getInt1Ty(), 2);
+    Fails->addIncoming(B.getFalse(), Head);
+    Fails->addIncoming(IsBad, Look->getParent());
+    SplitBlockAndInsertIfThenElse(
+        B.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync,
+                          {B.getInt32(-1), Fails}),
+        G.First, &Bad, &Good, unlikely(B));
+  } else {
+    SplitBlockAndInsertIfThenElse(IsSuspect, G.First, &Bad, &Good, unlikely(B));
+    G.Branch = cast<BranchInst>(Head->getTerminator());
+    B.SetInsertPoint(Bad);
+    Value *IsBad = inspect(C, Tracer, B);
+    if (C.MayBeGood)
+      ReplaceInstWithInst(Bad, BranchInst::Create(Bad->getSuccessor(0),
+                                                  Good->getParent(), IsBad));
+  }
   BasicBlock *Allowed = Good->getParent();
-  Allowed->splice(
-      Allowed->begin(), First->getParent(), First->getIterator(),
-      std::next(cast<Instruction>(Variant(C.Checked->Last))->getIterator()));
+  Allowed->splice(Allowed->begin(), G.First->getParent(),
+                  G.First->getIterator(), std::next(G.Last->getIterator()));
   return Good;
 }
 
@@ -249,34 +259,57 @@ void CheckInserter::trackHeap(const Access &A, unsigned Site) {
   }
   Value *Block = B.CreatePtrToInt(Call->getArgOperand(0), B.getInt64Ty()),
         *Zero = B.getInt64(0);
-  Test Twice{abi::Failure::DoubleFree, callHelper(B, "note_free", B.getInt1Ty(),
-                                                  {Variant.table(), Block})};
+  Value *IsTwice =
+      callHelper(B, "note_free", B.getInt1Ty(), {Variant.table(), Block});
   Instruction *Bad, *Good;
-  SplitBlockAndInsertIfThenElse(Twice.Fails, Call, &Bad, &Good, unlikely(B));
+  SplitBlockAndInsertIfThenElse(IsTwice, Call, &Bad, &Good, unlikely(B));
   Call->moveBefore(Good->getIterator());
   B.SetInsertPoint(Bad);
-  record({&A, Site, {Zero, Block, Zero, Zero}}, Zero, Twice, Overflow::none(B),
-         B);
+  Cold.inspect(
+      {Site, {Zero, Block, Zero, Zero}, Zero, abi::Failure::DoubleFree}, B);
+}
+
+/// Spreads \p Zero, an integer, over a value of any type.
+Value *zeroOfType(Type *T, Value *Zero, IRBuilder<> &B) {
+  if (auto *Vector = dyn_cast<FixedVectorType>(T))
+    return B.CreateVectorSplat(Vector->getNumElements(),
+                               zeroOfType(Vector->getElementType(), Zero, B));
+  if (T->isAggregateType()) {
+    Value *All = Constant::getNullValue(T);
+    for (unsigned I = 0; Type *Part = ExtractValueInst::getIndexedType(T, I);
+         ++I)
+      All = B.CreateInsertValue(All, zeroOfType(Part, Zero, B), I);
+    return All;
+  }
+  if (T->isPointerTy())
+    return B.CreateIntToPtr(Zero, T);
+  return B.CreateBitCast(
+      B.CreateZExtOrTrunc(Zero, B.getIntNTy(T->getScalarSizeInBits())), T);
 }
 
 /// Gives zero for whatever \p Allowed computes, when it is skipped.
-void mergeResults(BasicBlock &Allowed) {
+void CheckInserter::mergeResults(BasicBlock &Allowed) {
   BasicBlock *Rest = Allowed.getSingleSuccessor();
-  IRBuilder<> B(Rest, Rest->begin());
   for (Instruction &I : Allowed) {
     if (!I.isUsedOutsideOfBlock(&Allowed))
       continue;
-    PHINode *Result = B.CreatePHI(I.getType(), 2);
+    auto *Result = PHINode::Create(I.getType(), 2, "", Rest->begin());
     I.replaceUsesOutsideBlock(Result, &Allowed);
-    for (BasicBlock *From : predecessors(Rest))
-      Result->addIncoming(From == &Allowed
-                              ? cast<Value>(&I)
-                              : Constant::getNullValue(I.getType()),
-                          From);
+    for (BasicBlock *From : predecessors(Rest)) {
+      IRBuilder<> B(From->getTerminator());
+      // If the optimiser saw a zero reach a division or a call, it would delete
+      // the check. It cannot know that no address has its top bit set.
+      auto HiddenZero = [&] {
+        Value *Address = B.CreatePtrToInt(Variant.extras(), B.getInt64Ty());
+        return zeroOfType(I.getType(), B.CreateAShr(Address, 63), B);
+      };
+      Result->addIncoming(From == &Allowed ? &I : HiddenZero(), From);
+    }
   }
 }
 
-void CheckInserter::run(RiskyOperations &Operations) {
+void CheckInserter::run(RiskyOperations &Operations,
+                        FunctionAnalysisManager &FAM) {
   const std::vector<Access> &All = Variant.Kernel.All;
   for (const Access &A : All)
     if (A.Kind == AccessKind::Free)
@@ -287,6 +320,12 @@ void CheckInserter::run(RiskyOperations &Operations) {
       plan(A, Site, Offsets);
   CallRedirector Calls(Variant, Offsets);
   restoreHarmlessFlags();
+  std::vector<Guard> Guards;
+  for (Check &C : Checks)
+    Guards.push_back(guard(C, Offsets));
+  std::vector<FastPath> Paths;
+  if (!Variant.function().hasOptNone() && Checks.size() <= MostPolished)
+    Paths = planFastPaths(Variant.function(), Guards, FAM);
 
   auto IsSafe = [&](const Instruction &I) { return cannotOverflow(I); };
   OverflowTracer Tracer(Variant, Operations, IsSafe,
@@ -294,8 +333,8 @@ void CheckInserter::run(RiskyOperations &Operations) {
                             isKernel(Variant.function()));
   // Checks use earlier results too, so those are merged once all are in place.
   SmallVector<Instruction *> Guarded;
-  for (Check &C : Checks)
-    Guarded.push_back(branch(C, Tracer));
+  for (auto [C, G] : zip(Checks, Guards))
+    Guarded.push_back(branch(C, G, Tracer));
   for (auto [Site, A] : enumerate(All))
     if (A.Kind == AccessKind::Allocate || A.Kind == AccessKind::Free)
       trackHeap(A, Site);
@@ -303,13 +342,16 @@ void CheckInserter::run(RiskyOperations &Operations) {
   // Last first, since a copy's second check lies inside its first.
   for (Instruction *End : reverse(Guarded))
     mergeResults(*End->getParent());
+  for (const FastPath &Path : Paths)
+    addFastCopy(Path);
 }
 
 } // namespace
 
 void insertChecks(KernelVariant &Variant, const KernelProof &Proof,
-                  Verdict Trusted, RiskyOperations &Operations) {
-  CheckInserter(Variant, Proof, Trusted).run(Operations);
+                  Verdict Trusted, RiskyOperations &Operations,
+                  InspectionTable &Table, FunctionAnalysisManager &FAM) {
+  CheckInserter(Variant, Proof, Trusted, Table).run(Operations, FAM);
 }
 
 } // namespace gpubounds

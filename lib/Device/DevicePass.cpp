@@ -19,8 +19,8 @@ using namespace llvm;
 namespace gpubounds {
 namespace {
 
-constexpr uint8_t RecordFaultBitcode[] = {
-#include "RecordFault.cpp.inc"
+constexpr uint8_t InspectBitcode[] = {
+#include "Inspect.cpp.inc"
 };
 constexpr uint8_t LookUpBitcode[] = {
 #include "LookUp.cpp.inc"
@@ -29,9 +29,10 @@ constexpr unsigned LargestKernel = 200000;
 
 class DeviceInstrumenter {
 public:
-  DeviceInstrumenter(Module &M, const DeviceOptions &Options, Solver &Z3,
+  DeviceInstrumenter(Module &M, FunctionAnalysisManager &FAM,
+                     const DeviceOptions &Options, Solver &Z3,
                      SourceMap &Sources, Diagnostics &Out)
-      : M(M), Options(Options), Z3(Z3), Sources(Sources), Out(Out),
+      : M(M), FAM(FAM), Options(Options), Z3(Z3), Sources(Sources), Out(Out),
         Counts(addGlobal(ConstantInt::get(Type::getInt64Ty(M.getContext()), 0),
                          false)) {}
 
@@ -62,12 +63,14 @@ private:
   };
 
   Module &M;
+  FunctionAnalysisManager &FAM;
   const DeviceOptions &Options;
   Solver &Z3;
   SourceMap &Sources;
   Diagnostics &Out;
   GlobalVariable *Counts;
   Descriptor Described;
+  InspectionTable Inspections;
   SmallVector<UnnamedVariant> Variants;
   unsigned NumCounters = 0;
 };
@@ -129,7 +132,7 @@ void DeviceInstrumenter::addVariants(KernelAccesses &Accesses,
     if (K.variantFor(Kind == Variant::Residual) != Kind)
       continue;
     KernelVariant Copy(Accesses, {Counts, K.FirstCounter});
-    insertChecks(Copy, Proof, Trusted, Operations);
+    insertChecks(Copy, Proof, Trusted, Operations, Inspections, FAM);
     setLaunchBounds(Copy.function(), Options.IsRelocatable);
     Variants.push_back({&Copy.function(), Described.Kernels.size(), Kind});
   }
@@ -224,7 +227,7 @@ void DeviceInstrumenter::addFunction(Function &Original, Function &Clean) {
   Function &Checked = checkedFunction(Original);
   KernelVariant Copy(Accesses, {Counts, K.FirstCounter}, &Checked);
   RiskyOperations Operations;
-  insertChecks(Copy, Proof, Verdict::Proved, Operations);
+  insertChecks(Copy, Proof, Verdict::Proved, Operations, Inspections, FAM);
   addOperations(Operations, K);
   if (K.checks(AccessKind::Call))
     limitStack(Checked, Original);
@@ -276,8 +279,11 @@ Error DeviceInstrumenter::finish() {
   if (Variants.empty() && Called.empty())
     return Error::success();
   definePureVirtual(M);
-  return joinErrors(linkBitcode(M, RecordFaultBitcode),
-                    linkBitcode(M, LookUpBitcode));
+  if (Error Failure = joinErrors(linkBitcode(M, InspectBitcode),
+                                 linkBitcode(M, LookUpBitcode)))
+    return Failure;
+  bindInspections(M, Inspections, *Counts);
+  return Error::success();
 }
 
 } // namespace
@@ -298,7 +304,7 @@ Error instrumentDevice(Module &M, FunctionAnalysisManager &FAM,
   if ((Kernels.empty() && Exported.empty()) || M.getFunction(AnchorSymbol))
     return Error::success();
 
-  DeviceInstrumenter Instrumenter(M, Options, Z3, Sources, Out);
+  DeviceInstrumenter Instrumenter(M, FAM, Options, Z3, Sources, Out);
   {
     Normalizer Copies(M, FAM, isWorthInlining, LargestKernel);
     for (Function *Original : Kernels)

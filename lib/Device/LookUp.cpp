@@ -28,18 +28,24 @@ static auto *slotOf(U64 Table, U64 Block) {
              : nullptr;
 }
 
-static bool findRange(U64 Table, U64 Pointer, Extent &Found) {
-  U64 Count = Table ? inGlobalMemory<PointerTable>(Table)->NumRanges : 0;
-  if (!Count)
-    return false;
-  auto *Range = inGlobalMemory<PointerRange>(Table + sizeof(PointerTable));
-  for (U32 Left = Count; Left > 1;) {
-    U32 Half = Left / 2;
-    Range += Range[Half].First <= Pointer ? Half : 0;
-    Left -= Half;
-  }
-  Found = Extent{Range->Start, Range->Bytes};
-  return Range->First <= Pointer && Pointer <= Range->Last;
+/// As findRange, but only the first threads to ask have to search.
+static auto *recallRange(U64 Table, U64 Pointer) {
+  auto *Header = inGlobalMemory<PointerTable>(Table);
+  if (!Table || !Header->Hints)
+    return findRange(Table, Pointer);
+  constexpr U32 AllocationUnit = 512, GoldenRatio = 0x9e3779b9;
+  auto &Hint = inGlobalMemory<RangeHints>(Header->Hints)
+                   ->Slots[U32(Pointer / AllocationUnit) * GoldenRatio >>
+                           (32 - RangeHints::Bits)];
+  auto *Ranges = inGlobalMemory<PointerRange>(Table + sizeof(PointerTable));
+  if (U32 Index = Hint; Index < Header->NumRanges &&
+                        Ranges[Index].First <= Pointer &&
+                        Pointer <= Ranges[Index].Last)
+    return &Ranges[Index];
+  auto *Found = findRange(Table, Pointer);
+  if (Found)
+    Hint = Found - Ranges;
+  return Found;
 }
 
 extern "C" {
@@ -48,23 +54,15 @@ extern "C" {
 __attribute__((noinline)) Extent __gpubounds_look_up(U64 Table, U64 Pointer) {
   if (Pointer < NullPage)
     return Extent{0, 0};
-  if (Extent Found; __nvvm_isspacep_global(reinterpret_cast<void *>(Pointer)) &&
-                    findRange(Table, Pointer, Found))
-    return Found;
+  if (__nvvm_isspacep_global(reinterpret_cast<void *>(Pointer)))
+    if (auto *Range = recallRange(Table, Pointer))
+      return Extent{Range->Start, Range->Bytes};
   if (auto *Slot = slotOf(Table, Pointer))
     if (U64 Held = *Slot; (Held & ~SizeMask) == tagOf(Pointer))
       return Extent{Pointer, Held & SizeMask};
   if (U64 Misses = Table ? inGlobalMemory<PointerTable>(Table)->Misses : 0)
     __atomic_fetch_add(inGlobalMemory<U64>(Misses), 1, __ATOMIC_RELAXED);
   return Extent{Pointer - Anywhere, 2 * Anywhere};
-}
-
-/// Whether a pointer that had strayed has come home to some live buffer.
-__attribute__((noinline, cold)) bool
-__gpubounds_is_back_inside(U64 Table, U64 Origin, U64 Address, U64 Bytes) {
-  Extent Found;
-  return Origin & MayHaveStrayed && findRange(Table, Address, Found) &&
-         Bytes <= Found[1] && Address - Found[0] <= Found[1] - Bytes;
 }
 
 /// Gives \p Block, so that no use of it can move before this.

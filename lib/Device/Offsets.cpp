@@ -15,6 +15,11 @@ static bool isFoundOnTheWay(ObjectKind Kind) {
   return Kind == ObjectKind::Loaded || Kind == ObjectKind::Heap;
 }
 
+bool isLookUp(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  return Call && Call->getCalledOperand()->getName() == "__gpubounds_look_up";
+}
+
 BasicBlock::iterator OffsetBuilder::after(Value *InClean) {
   if (auto *I = dyn_cast<Instruction>(Variant(InClean)))
     return *I->getInsertionPointAfterDef();

@@ -31,4 +31,7 @@ private:
   unsigned Depth = 0;
 };
 
+/// Whether \p I finds a loaded pointer's buffer, which is safe for any value.
+bool isLookUp(const llvm::Instruction &I);
+
 } // namespace gpubounds

@@ -1,4 +1,5 @@
 #include "Device/Overflows.h"
+#include "Device/InspectionFormat.h"
 #include "Normalize/Assumptions.h"
 
 using namespace llvm;
@@ -90,18 +91,29 @@ Overflow OverflowTracer::carry(PHINode &Phi, bool IsReadSigned) {
   return Merged;
 }
 
+unsigned OverflowTracer::numberOf(Instruction &I) {
+  Numbered.insert(&I);
+  return find(Numbered, &I) - Numbered.begin() + 1;
+}
+
+/// A shift counts as a product.
+Value *OverflowTracer::rightOf(Instruction &I) {
+  IRBuilder<> B(I.getContext());
+  return isa<TruncInst>(I) ? B.getInt64(0)
+         : I.isShift()
+             ? B.CreateShl(ConstantInt::get(I.getType(), 1), I.getOperand(1))
+             : Variant(I.getOperand(1));
+}
+
 Overflow OverflowTracer::test(Step S, IRBuilder<> &B) {
   Instruction &I = *S.Operation;
   if (auto *Phi = dyn_cast<PHINode>(&I))
     return carry(*Phi, S.IsReadSigned);
-  Value *Left = Variant(I.getOperand(0)), *Right = B.getInt64(0), *Overflowed;
+  Value *Left = Variant(I.getOperand(0)), *Right = rightOf(I), *Overflowed;
   if (isa<TruncInst>(I)) {
     Overflowed = B.CreateICmpNE(
         B.CreateIntCast(Variant(&I), Left->getType(), S.IsReadSigned), Left);
   } else {
-    Right = Variant(I.getOperand(1));
-    if (I.isShift())
-      Right = B.CreateShl(ConstantInt::get(I.getType(), 1), Right);
     Intrinsic::ID Exact =
         I.getOpcode() == Instruction::Add   ? Intrinsic::sadd_with_overflow
         : I.getOpcode() == Instruction::Sub ? Intrinsic::ssub_with_overflow
@@ -109,9 +121,7 @@ Overflow OverflowTracer::test(Step S, IRBuilder<> &B) {
     Overflowed =
         B.CreateExtractValue(B.CreateBinaryIntrinsic(Exact, Left, Right), 1);
   }
-  Numbered.insert(&I);
-  Value *Number = B.getInt32(find(Numbered, &I) - Numbered.begin() + 1);
-  return {B.CreateSelect(Overflowed, Number, B.getInt32(0)),
+  return {B.CreateSelect(Overflowed, B.getInt32(numberOf(I)), B.getInt32(0)),
           B.CreateSExt(Left, B.getInt64Ty()),
           B.CreateSExt(Right, B.getInt64Ty())};
 }
@@ -129,8 +139,31 @@ Overflow OverflowTracer::trace(Value *V, bool IsReadSigned, IRBuilder<> &B) {
   return Earliest;
 }
 
-Overflow OverflowTracer::trace(Value *Pointer, IRBuilder<> &B) {
-  return trace(Pointer, false, B);
+SmallVector<OverflowStep> OverflowTracer::stepsTo(Value *Pointer) {
+  using Inspected = inspection::Step;
+  SmallVector<Step> Steps;
+  collect(Pointer, false, DeepestOperand, Steps);
+  SmallVector<OverflowStep> Described;
+  for (auto [I, IsReadSigned] : Steps) {
+    if (auto *Phi = dyn_cast<PHINode>(I)) {
+      Overflow Earlier = carry(*Phi, IsReadSigned);
+      Described.push_back({Earlier.Operation, Earlier.Left, Earlier.Right});
+      continue;
+    }
+    Inspected::Kind Kind = I->getOpcode() == Instruction::Add ? Inspected::Add
+                           : I->getOpcode() == Instruction::Sub
+                               ? Inspected::Subtract
+                           : !isa<TruncInst>(I) ? Inspected::Multiply
+                           : IsReadSigned       ? Inspected::Narrow
+                                                : Inspected::NarrowUnsigned;
+    unsigned Bits = I->getType()->getIntegerBitWidth();
+    Described.push_back(
+        {ConstantInt::get(Type::getInt32Ty(I->getContext()),
+                          Kind << Inspected::KindShift |
+                              Bits << Inspected::BitsShift | numberOf(*I)),
+         Variant(I->getOperand(0)), rightOf(*I)});
+  }
+  return Described;
 }
 
 } // namespace gpubounds

@@ -21,6 +21,11 @@ struct Overflow {
   }
 };
 
+/// As in inspection::Step.
+struct OverflowStep {
+  llvm::Value *Form, *Left, *Right;
+};
+
 class OverflowTracer {
 public:
   using IsSafe = llvm::function_ref<bool(const llvm::Instruction &)>;
@@ -31,8 +36,8 @@ public:
       : Variant(Variant), Numbered(Numbered), CannotOverflow(CannotOverflow),
         FollowsPhis(FollowsPhis) {}
 
-  /// The earliest overflow on the way to \p Pointer, computed at \p B.
-  Overflow trace(llvm::Value *Pointer, llvm::IRBuilder<> &B);
+  /// What may have overflowed on the way to \p Pointer, the earliest first.
+  llvm::SmallVector<OverflowStep> stepsTo(llvm::Value *Pointer);
 
 private:
   struct Step {
@@ -41,6 +46,9 @@ private:
   };
   void collect(llvm::Value *V, bool IsReadSigned, unsigned Depth,
                llvm::SmallVectorImpl<Step> &Steps);
+  unsigned numberOf(llvm::Instruction &I);
+  llvm::Value *rightOf(llvm::Instruction &I);
+  /// The earliest overflow on the way to \p V, computed at \p B.
   Overflow trace(llvm::Value *V, bool IsReadSigned, llvm::IRBuilder<> &B);
   Overflow test(Step S, llvm::IRBuilder<> &B);
   Overflow carry(llvm::PHINode &Phi, bool IsReadSigned);

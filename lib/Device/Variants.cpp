@@ -22,20 +22,33 @@ Constant *Counters::address(unsigned Index) const {
       Int);
 }
 
-static FunctionType *withExtras(const Function &F, unsigned Count) {
+std::optional<unsigned> Counters::numberAt(Value *Address) const {
+  auto *Cast = dyn_cast<PtrToIntOperator>(Address);
+  const DataLayout &DL = cast<GlobalValue>(Array)->getDataLayout();
+  APInt Offset(64, 0);
+  if (!Cast || !isa<Constant>(Cast) ||
+      Cast->getPointerOperandType() != Array->getType() ||
+      Cast->getPointerOperand()->stripAndAccumulateConstantOffsets(
+          DL, Offset, /*AllowNonInbounds=*/true) != Array)
+    return std::nullopt;
+  return Offset.getZExtValue() / sizeof(uint64_t);
+}
+
+static FunctionType *withMore(const Function &F, unsigned Count, Type *Each) {
   SmallVector<Type *> Params(F.getFunctionType()->params());
-  Params.append(Count, Type::getInt64Ty(F.getContext()));
+  Params.append(Count, Each);
   return FunctionType::get(F.getReturnType(), Params, false);
 }
 
 Function &checkedFunction(Function &Original) {
+  unsigned Count = abi::NumFunctionExtras +
+                   NumParts * count_if(Original.args(), carriesBounds);
   return *cast<Function>(
       Original.getParent()
           ->getOrInsertFunction(
               checkedFunctionSymbol(Original.getName()),
-              withExtras(Original, abi::NumFixedExtras +
-                                       NumParts * count_if(Original.args(),
-                                                           carriesBounds)))
+              withMore(Original, Count,
+                       Type::getInt64Ty(Original.getContext())))
           .getCallee());
 }
 
@@ -131,9 +144,11 @@ void KernelVariant::declareKernel() {
       FirstExtraOfBuffer[Index] = NumExtras;
       NumExtras += abi::NumBufferExtras;
     }
-  Copy = Function::Create(withExtras(Kernel.Clean, NumExtras),
-                          GlobalValue::InternalLinkage, "",
-                          Kernel.Clean.getParent());
+  Extras.resize(NumExtras);
+  Copy = Function::Create(
+      withMore(Kernel.Clean, 1,
+               PointerType::getUnqual(Kernel.Clean.getContext())),
+      GlobalValue::InternalLinkage, "", Kernel.Clean.getParent());
   separateSharedMemory();
 }
 
@@ -150,6 +165,16 @@ KernelVariant::KernelVariant(KernelAccesses &Kernel, Counters Counts,
   Copy->setLinkage(GlobalValue::WeakODRLinkage);
   Copy->removeFnAttr(Attribute::Memory);
   keepArraysAligned();
+  if (Into)
+    return;
+  // As a grid constant, it has an address without being copied.
+  LLVMContext &Context = Copy->getContext();
+  Copy->addParamAttrs(Kernel.Clean.arg_size(),
+                      AttrBuilder(Context)
+                          .addByValAttr(ArrayType::get(
+                              Type::getInt64Ty(Context), Extras.size()))
+                          .addAlignmentAttr(sizeof(uint64_t))
+                          .addAttribute("nvvm.grid_constant"));
 }
 
 void setLaunchBounds(Function &Variant, bool IsRelocatable) {
@@ -171,18 +196,42 @@ Value *KernelVariant::operator()(Value *InClean) {
   return MapValue(InClean, Map, RF_NoModuleLevelChanges);
 }
 
-Value *KernelVariant::extra(unsigned Index) const {
-  return Copy->getArg(Kernel.Clean.arg_size() + Index);
+Value *KernelVariant::extras() {
+  Argument *Given = Copy->getArg(Kernel.Clean.arg_size());
+  IRBuilder<> B(&Copy->getEntryBlock().front());
+  return B.CreateIntToPtr(Given, B.getPtrTy());
 }
 
-Position KernelVariant::entryOf(unsigned Object) const {
+Value *KernelVariant::extra(unsigned Index) {
+  if (Extras.empty())
+    return Copy->getArg(Kernel.Clean.arg_size() + Index);
+  IRBuilder<> B(&Copy->getEntryBlock().front());
+  if (!Extras[Index])
+    Extras[Index] = B.CreateLoad(
+        B.getInt64Ty(),
+        B.CreateConstInBoundsGEP1_64(B.getInt64Ty(), extras(), Index));
+  return Extras[Index];
+}
+
+std::optional<unsigned> KernelVariant::numberOfExtra(Value *V) const {
+  const auto *Found = find(Extras, V);
+  if (Found == Extras.end())
+    return std::nullopt;
+  return Found - Extras.begin();
+}
+
+Value *KernelVariant::table() {
+  return Extras.empty() ? extra(abi::FunctionTable) : extra(abi::ExtraTable);
+}
+
+Position KernelVariant::entryOf(unsigned Object) {
   if (auto It = FirstExtraOfBuffer.find(Object); It != FirstExtraOfBuffer.end())
     return {Counts.address(Object), extra(It->second + abi::BufferStart),
             extra(It->second + abi::BufferBefore),
             extra(It->second + abi::BufferBytes)};
   auto *Param = cast<Argument>(Kernel.Pointers.rootOf(Object));
   unsigned Next =
-      abi::NumFixedExtras +
+      abi::NumFunctionExtras +
       NumParts * std::count_if(Kernel.Clean.arg_begin(), Param, carriesBounds);
   Position Passed;
   for (auto Part : Position::parts())

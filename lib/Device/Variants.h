@@ -29,13 +29,15 @@ struct Counters {
 
   /// As an integer.
   llvm::Constant *address(unsigned Index) const;
+  /// Where in the whole array \p Address is, if address() gave it.
+  std::optional<unsigned> numberAt(llvm::Value *Address) const;
 };
 
-/// The checked copy of \p Original, which is declared if need be. After its own
-/// parameters it takes the fixed extras, then a Position for each pointer.
+/// The checked copy of \p Original, which is declared if need be. It takes what
+/// abi::FunctionExtra lists.
 llvm::Function &checkedFunction(llvm::Function &Original);
 
-/// Calls a function of LookUp.cpp or RecordFault.cpp. To the optimiser, it has
+/// Calls a function of LookUp.cpp or Inspect.cpp. To the optimiser, it has
 /// only the given effects.
 llvm::CallInst *
 callHelper(llvm::IRBuilder<> &B, llvm::StringRef Name, llvm::Type *Result,
@@ -54,10 +56,19 @@ public:
   /// What stands here for \p InClean.
   llvm::Value *operator()(llvm::Value *InClean);
 
-  llvm::Value *extra(unsigned Index) const;
-  llvm::Value *table() const { return extra(abi::ExtraTable); }
+  /// A pointer to the launch's extras.
+  llvm::Value *extras();
+  /// A kernel's abi::Extra, or a function's abi::FunctionExtra.
+  llvm::Value *extra(unsigned Index);
+  /// If \p V is one of a kernel's extras.
+  std::optional<unsigned> numberOfExtra(llvm::Value *V) const;
+  llvm::Value *table();
   /// Of the pointer that enters a buffer, or that is a function's parameter.
-  Position entryOf(unsigned Object) const;
+  Position entryOf(unsigned Object);
+  /// Its abi::BufferElements.
+  llvm::Value *elementsOf(unsigned Buffer) {
+    return extra(FirstExtraOfBuffer.at(Buffer) + abi::BufferElements);
+  }
 
   /// Whether the extra parameters still fit.
   static bool isPossible(const KernelAccesses &Kernel);
@@ -73,6 +84,8 @@ private:
   llvm::Function *Copy;
   llvm::ValueToValueMapTy Map;
   llvm::DenseMap<unsigned, unsigned> FirstExtraOfBuffer;
+  /// A kernel's extras, where they are loaded yet. Empty for a function.
+  llvm::SmallVector<llvm::Value *> Extras;
 };
 
 /// Makes sure that a kernel's variant builds, and launches wherever the

@@ -175,7 +175,7 @@ CUfunction Planner::load(Context &In, LoadedKernel &K, Variant Chosen,
   if (K.MayRecurse && Options.RecursionBytes) {
     // The last checked frame starts within the allowance, and may end beyond
     // it.
-    constexpr size_t LastFrame = 256;
+    constexpr size_t LastFrame = 640;
     if (!In.growStack(Options.RecursionBytes + LastFrame)) {
       giveUp(K, Chosen, "needs a larger stack; lower recursion_bytes");
       return nullptr;
@@ -189,10 +189,16 @@ CUfunction Planner::load(Context &In, LoadedKernel &K, Variant Chosen,
 
 void joinArguments(const Kernel &K, void **Own, std::vector<uint64_t> &Extras,
                    std::vector<void *> &All) {
-  All.resize(K.ParamBytes.size() + Extras.size());
-  void **Next = std::copy_n(Own, K.ParamBytes.size(), All.data());
-  for (uint64_t &Extra : Extras)
-    *Next++ = &Extra;
+  All.resize(K.ParamBytes.size() + 1);
+  *std::copy_n(Own, K.ParamBytes.size(), All.data()) = Extras.data();
+}
+
+static uint64_t elementsAhead(const Buffer &B, uint32_t ElementBytes) {
+  // Unknown memory reaches so far that its Low wraps.
+  bool IsInside = B.Pointer - B.Low < B.High - B.Low;
+  return IsInside && ElementBytes
+             ? std::min((B.High - B.Pointer) / ElementBytes, abi::MostElements)
+             : 0;
 }
 
 void Planner::setArguments(Context &In, const LoadedKernel &K, void **Own,
@@ -211,6 +217,8 @@ void Planner::setArguments(Context &In, const LoadedKernel &K, void **Own,
     Next[abi::BufferBefore] = B.Pointer - B.Low;
     Next[abi::BufferBytes] = B.High - B.Low;
     Next[abi::BufferStart] = B.Low;
+    Next[abi::BufferElements] =
+        elementsAhead(B, K.Described->Objects[I].ElementBytes);
     Next += abi::NumBufferExtras;
   }
   joinArguments(*K.Described, Own, Work.Extras, Work.Arguments);

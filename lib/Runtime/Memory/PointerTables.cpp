@@ -96,7 +96,7 @@ std::vector<abi::PointerRange> PointerTables::contentOf(const OfContext &Own) {
       Ranges.push_back({First, Last, A.Start, Bytes});
   }
   abi::PointerTable Header{Ranges.size() - 1, Own.HasLostHeap ? 0 : Own.Heap,
-                           Own.Misses, 0};
+                           Own.Misses, Own.Hints};
   std::memcpy(Ranges.data(), &Header, sizeof Header);
   return Ranges;
 }
@@ -160,6 +160,9 @@ PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
   if (uint64_t Changes = Memory.numChanges(); Changes != Own.NumChanges) {
     gather(Own, In.Device);
     Own.NumChanges = Changes, Own.IsOutdated = true;
+    // A search among fewer is as quick as a hint.
+    if (constexpr size_t Many = 8; Own.Claims.size() > Many && !Own.Hints)
+      Own.Hints = allocateZeros(In, sizeof(abi::RangeHints) + Padding);
   }
   retestSome(Own, In.Device);
   if (Own.IsOutdated || !Own.Current) {

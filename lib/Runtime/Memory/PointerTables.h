@@ -53,7 +53,7 @@ private:
     std::chrono::steady_clock::time_point LastTested;
     uint64_t NumChanges = 0;
     bool IsOutdated = true, HasLostHeap = false;
-    CUdeviceptr Heap = 0, Misses = 0;
+    CUdeviceptr Heap = 0, Misses = 0, Hints = 0;
     Lease Current;
     std::vector<Lease> Retired;
   };

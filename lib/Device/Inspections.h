@@ -1,0 +1,45 @@
+// Emits the cold side of a check, which is a call of Inspect.cpp.
+#pragma once
+
+#include "Device/InspectionFormat.h"
+#include "Device/Overflows.h"
+
+namespace gpubounds {
+
+/// All that it takes to tell whether an access is bad, and to report it.
+struct Inspection {
+  unsigned Site;
+  Position Where;
+  llvm::Value *Length;
+  abi::Failure Cause = abi::Failure::Bounds;
+  unsigned Alignment = 1;
+  llvm::Value *Address = nullptr; ///< Null if the position gives it.
+  /// The offsets and the sizes of arrays in structs.
+  llvm::SmallVector<std::pair<llvm::Value *, uint64_t>, 1> Members;
+  llvm::SmallVector<OverflowStep> Steps;
+};
+
+/// One for a module.
+using InspectionTable = std::vector<inspection::Operand>;
+
+class Inspector {
+public:
+  Inspector(KernelVariant &Variant, InspectionTable &Table)
+      : Variant(Variant), Table(Table) {}
+
+  /// Gives whether the access is bad. If so, it has been recorded.
+  llvm::Value *inspect(const Inspection &I, llvm::IRBuilder<> &B);
+
+private:
+  inspection::Operand operandFor(llvm::Value *V, llvm::Value *&Noted) const;
+
+  KernelVariant &Variant;
+  InspectionTable &Table;
+  llvm::AllocaInst *Words = nullptr;
+};
+
+/// Gives Inspect.cpp, once it is linked in, its table and the counters.
+void bindInspections(llvm::Module &M, const InspectionTable &Table,
+                     llvm::GlobalVariable &Counts);
+
+} // namespace gpubounds
