@@ -24,16 +24,17 @@ struct Numbers {
   F(strided, FOR(int I = A, I < B, I += Step) Y[I] += X[I + C];) \
   F(falling, FOR(int I = B, I > A, I -= 2) Sum += X[I - C];) \
   F(fallingBy, FOR(int I = B, I >= A, I -= Step) Y[I] = Sum += X[I];) \
-  F(swapped, FOR(int I = A, !(B <= I), ++I) Sum += X[C - I];) \
+  F(swapped, FOR(int I = A, B > I, ++I) Sum += X[C - I];) \
   F(unequal, FOR(int I = A, I != B, ++I) Sum += X[I];) \
+  F(overshoots, FOR(int I = A, I != B, ++I) if (Sum += X[I], I > 9) break;) \
   F(unequalDown, FOR(int I = B, I != A, --I) Sum += X[I];) \
   F(noSign, FOR(unsigned I = A, I < unsigned(B), I += Step) Sum += X[I + C];) \
   F(noSignDown, FOR(unsigned I = B, I > unsigned(A), I -= 3) Sum += X[I];) \
   F(wideBound, FOR(int I = A, I < size_t(B), ++I) Sum += X[I];) \
   F(longBound, FOR(unsigned I = A, I < B * 1LL + C, ++I) Sum += X[I];) \
   F(wide, FOR(long I = A, I < B, I += 2) Sum += X[I * C];) \
-  F(narrow, FOR(long I = A, I < B, ++I) Sum += X[(signed char)(I * 16)];) \
-  F(byte, FOR(int I = A, I < B, ++I) Sum += X[(unsigned char)(I + C)];) \
+  F(narrow, FOR(long I = A, I < B, ++I) Sum += X[(signed char)(I * 64)];) \
+  F(byte, FOR(int I = A, I < B, ++I) Sum += X[(unsigned char)(I + C) + 2];) \
   F(scaled, FOR(int I = 0, I < B, ++I) Sum += X[I * Step + A];) \
   F(backwards, FOR(int I = A, I < B, ++I) Sum += X[I * -2 + C];) \
   F(shifted, FOR(int I = A, I < B, ++I) Sum += X[I << 1] + X[I >> 1];) \
@@ -159,9 +160,11 @@ bool tryLaunch(const Shape &S, bool WantsFault, unsigned *Out) {
 
 void tryAll(bool WantsFault) {
   for (auto &Kind : Arrays)
-    for (size_t I = 0; I < std::size(Sizes); ++I)
+    for (size_t I = 0; I < std::size(Sizes); ++I) {
+      memset(Kind[I].Cells, 1, sizeof(Guarded));
       OK(cudaHostRegister(Kind[I].Cells + Guarded::Start,
                           Sizes[I] * sizeof(int), cudaHostRegisterMapped));
+    }
   unsigned *Out = zeros<unsigned>(1);
   for (const Shape &S : Shapes)
     for (int Made = 0, Tries = 0; Made < 1500; ++Tries) {
