@@ -117,16 +117,17 @@ Buffer Pointers::find(uint64_t Pointer, Gpu From) {
 }
 
 void Pointers::find(uint64_t Pointer, Gpu From, Cache &Recent, Buffer &Found) {
-  Answer &Known = Recent[Pointer * 0x9e3779b97f4a7c15 >> 57];
-  uint64_t Losses = Memory.numLosses(), Id = Pointer ? Memory.idAt(Pointer) : 0;
-  if (Known.Found.Pointer == Pointer && Known.Id == Id &&
-      Known.NumLosses == Losses && Known.Device == From.Ordinal) {
+  Answer &Known = Recent[Pointer * 0x9e3779b97f4a7c15 >> (64 - CacheBits)];
+  uint64_t Losses = Memory.numLosses();
+  if (Known.Found.Pointer == Pointer && Known.NumLosses == Losses &&
+      Known.Device == From.Ordinal &&
+      Known.Found.Owner.Id == (Pointer ? Memory.idAt(Pointer) : 0)) {
     Found = Known.Found;
     return;
   }
   Found = find(Pointer, From);
-  if (Id ? Found.restsOnOwnerAlone(From) : !Found.Owner.Id)
-    Known = {Found, Id, Losses, From.Ordinal};
+  if (!Found.Owner.Id || Found.restsOnOwnerAlone(From))
+    Known = {Found, Losses, From.Ordinal};
 }
 
 void Pointers::widenOnBorder(Buffer &B, Gpu From) {

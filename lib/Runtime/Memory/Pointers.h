@@ -49,10 +49,11 @@ public:
   /// driver.
   struct Answer {
     Buffer Found;
-    uint64_t Id = 0, NumLosses = 0;
+    uint64_t NumLosses = 0;
     int Device = 0;
   };
-  using Cache = std::array<Answer, 128>;
+  static constexpr unsigned CacheBits = 10;
+  using Cache = std::array<Answer, 1 << CacheBits>;
 
   Pointers(const Driver &Cuda, Allocations &Memory)
       : Cuda(Cuda), Memory(Memory) {}
