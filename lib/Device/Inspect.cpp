@@ -102,6 +102,9 @@ static bool isBad(OnStack<Access> &A) {
   return A.Address & (A.Alignment - 1);
 }
 
+static_assert(__builtin_offsetof(Access, Cause) ==
+              sizeof(FaultRecord) - __builtin_offsetof(FaultRecord, Counter));
+
 static void record(OnStack<Access> &A) {
   if (__atomic_fetch_add(inGlobalMemory<U64>(A.Counter), 1, __ATOMIC_RELAXED))
     return;
@@ -119,7 +122,7 @@ static void record(OnStack<Access> &A) {
   Record.Block[1] = __nvvm_read_ptx_sreg_ctaid_y();
   Record.Block[2] = __nvvm_read_ptx_sreg_ctaid_z();
 #pragma nounroll
-  for (U32 At = 0; At <= __builtin_offsetof(Access, Right); At += sizeof(U64))
+  for (U32 At = 0; At < __builtin_offsetof(Access, Cause); At += sizeof(U64))
     *inGlobalMemory<volatile U64>(reinterpret_cast<U64>(&Record.Counter) + At) =
         (&A.Counter)[At / sizeof(U64)];
   __nvvm_membar_sys();
@@ -129,7 +132,7 @@ static void record(OnStack<Access> &A) {
 
 /// Gives whether the access is bad, and if so records it.
 extern "C" __attribute__((noinline, cold)) bool
-__gpubounds_inspect(U32 Entry, const U64 *Extras, OnStack<U64> *Words) {
+__gpubounds_inspect(const U64 *Extras, U32 Entry, OnStack<U64> *Words) {
   fillIn(Entry, Extras, Words);
   auto &A = *reinterpret_cast<OnStack<Access> *>(Words);
   if (!isBad(A))

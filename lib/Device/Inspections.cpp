@@ -1,5 +1,7 @@
 #include "Device/Inspections.h"
+#include "Analysis/Signature.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -10,6 +12,9 @@ using namespace llvm::PatternMatch;
 namespace gpubounds {
 
 using inspection::Operand;
+using Head = inspection::Access;
+
+constexpr size_t WordBytes = sizeof(uint64_t);
 
 /// \p Noted becomes what the kernel has to store, if anything.
 Operand Inspector::operandFor(Value *V, Value *&Noted) const {
@@ -31,11 +36,10 @@ Operand Inspector::operandFor(Value *V, Value *&Noted) const {
           0};
 }
 
-Value *Inspector::inspect(const Inspection &I, IRBuilder<> &B) {
-  using inspection::Access;
-  constexpr size_t WordBytes = sizeof(uint64_t);
-  SmallVector<Value *, 32> Values(sizeof(Access) / WordBytes, B.getInt64(0));
-#define WORD(Name) Values[offsetof(Access, Name) / WordBytes]
+SmallVector<Value *, 32> Inspector::wordsOf(const Inspection &I,
+                                            IRBuilder<> &B) const {
+  SmallVector<Value *, 32> Values(sizeof(Head) / WordBytes, B.getInt64(0));
+#define WORD(Name) Values[offsetof(Head, Name) / WordBytes]
   WORD(Counter) = Variant.Counts.address(I.Site);
   WORD(Origin) = I.Where.Origin;
   WORD(Start) = I.Where.Start;
@@ -66,44 +70,90 @@ Value *Inspector::inspect(const Inspection &I, IRBuilder<> &B) {
     Values.append({Offset, B.getInt64(Bytes)});
   for (const OverflowStep &S : I.Steps)
     Values.append({S.Form, S.Left, S.Right});
+  return Values;
+}
 
-  Type *Int = B.getInt64Ty();
-  BasicBlock &Entry = Variant.function().getEntryBlock();
+/// It touches nothing that the kernel sees, so loads may still move past it.
+static CallInst *hideEffects(CallInst *Call) {
+  Call->setMemoryEffects(MemoryEffects::inaccessibleOrArgMemOnly());
+  Call->setDoesNotThrow();
+  Call->addFnAttr(Attribute::WillReturn);
+  Call->addParamAttr(0, Attribute::ReadOnly);
+  for (Use &Argument : Call->args())
+    if (Argument->getType()->isPointerTy())
+      Call->addParamAttr(Argument.getOperandNo(),
+                         Attribute::getWithCaptureInfo(Call->getContext(),
+                                                       CaptureInfo::none()));
+  return Call;
+}
+
+/// \p Noted has a value or null for each word. \p Words is made, or made
+/// larger.
+static Value *callInspect(Value *Extras, size_t Entry, ArrayRef<Value *> Noted,
+                          AllocaInst *&Words, IRBuilder<> &B) {
+  auto *Needed = ArrayType::get(B.getInt64Ty(), Noted.size());
+  BasicBlock &Start = B.GetInsertBlock()->getParent()->getEntryBlock();
   if (!Words)
-    Words =
-        IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(ArrayType::get(Int, 0));
-  if (Words->getAllocatedType()->getArrayNumElements() < Values.size())
-    Words->setAllocatedType(ArrayType::get(Int, Values.size()));
-  Words->setAlignment(Align(WordBytes));
+    Words = IRBuilder<>(&Start, Start.begin()).CreateAlloca(Needed);
+  if (Words->getAllocatedType()->getArrayNumElements() < Noted.size())
+    Words->setAllocatedType(Needed);
+  for (auto [Place, V] : enumerate(Noted))
+    if (V)
+      B.CreateStore(V, B.CreateConstInBoundsGEP2_64(Needed, Words, 0, Place));
+  return hideEffects(
+      callHelper(B, "inspect", B.getInt1Ty(),
+                 {Extras, B.getInt32(Entry),
+                  B.CreateAddrSpaceCast(
+                      Words, B.getPtrTy(NVPTXAS::ADDRESS_SPACE_LOCAL))}));
+}
 
-  size_t First = Table.size();
-  for (auto [Place, V] : enumerate(Values)) {
-    Value *Noted = nullptr;
-    Table.push_back(operandFor(V, Noted));
-    if (Noted)
-      B.CreateStore(B.CreateSExt(Noted, Table.back().Where == Operand::Noted
-                                            ? Int
-                                            : B.getInt32Ty()),
-                    B.CreateConstInBoundsGEP1_64(Int, Words, Place));
+/// Calls a new function that does what callInspect does.
+static Value *callInspectApart(Value *Extras, size_t Entry,
+                               MutableArrayRef<Value *> Noted, IRBuilder<> &B) {
+  SmallVector<Value *> Arguments{Extras};
+  copy_if(Noted, std::back_inserter(Arguments), [](Value *V) { return V; });
+  Function *Apart = Function::Create(
+      FunctionType::get(B.getInt1Ty(),
+                        map_to_vector(Arguments, std::mem_fn(&Value::getType)),
+                        false),
+      GlobalValue::InternalLinkage, "__gpubounds_note",
+      B.GetInsertBlock()->getModule());
+  Apart->addFnAttr(Attribute::NoInline);
+  unsigned Next = 0;
+  for (Value *&V : Noted)
+    V = V ? Apart->getArg(++Next) : nullptr;
+  IRBuilder<> Inside(BasicBlock::Create(B.getContext(), "", Apart));
+  AllocaInst *Words = nullptr;
+  Inside.CreateRet(callInspect(Apart->getArg(0), Entry, Noted, Words, Inside));
+  return hideEffects(B.CreateCall(Apart, Arguments));
+}
+
+Inspector::Inspector(KernelVariant &Variant, InspectionTable &Table)
+    : Variant(Variant), Table(Table),
+      MayRecurse(!isKernel(Variant.function()) ||
+                 any_of(Variant.Kernel.All, [](const Access &A) {
+                   return A.Kind == AccessKind::Call;
+                 })) {}
+
+Value *Inspector::inspect(const Inspection &I, IRBuilder<> &B) {
+  size_t Entry = Table.size();
+  SmallVector<Value *, 32> Noted;
+  for (Value *Word : wordsOf(I, B)) {
+    Value *&Own = Noted.emplace_back();
+    Table.push_back(operandFor(Word, Own));
+    if (Own)
+      Own = B.CreateSExt(
+          Own, B.getIntNTy(Table.back().Where == Operand::Noted ? 64 : 32));
   }
   Table.push_back({Operand::End, 0});
-  auto FromLaunch = [&](size_t Offset, abi::Extra Number) {
-    Table[First + Offset / WordBytes] = {Operand::Extra, int(Number)};
-  };
-  FromLaunch(offsetof(Access, Launch), abi::ExtraLaunch);
-  FromLaunch(offsetof(Access, Log), abi::ExtraLog);
-  FromLaunch(offsetof(Access, Table), abi::ExtraTable);
-  // It touches nothing that the kernel sees, so loads may still move past it.
-  CallInst *Call = callHelper(
-      B, "inspect", B.getInt1Ty(),
-      {B.getInt32(First), Variant.extras(),
-       B.CreateAddrSpaceCast(Words, B.getPtrTy(NVPTXAS::ADDRESS_SPACE_LOCAL))},
-      MemoryEffects::inaccessibleOrArgMemOnly());
-  Call->addParamAttr(1, Attribute::ReadOnly);
-  for (unsigned Pointer : {1, 2})
-    Call->addParamAttr(Pointer, Attribute::getWithCaptureInfo(
-                                    B.getContext(), CaptureInfo::none()));
-  return Call;
+  for (auto [Offset, Number] :
+       {std::pair(offsetof(Head, Launch), abi::ExtraLaunch),
+        std::pair(offsetof(Head, Log), abi::ExtraLog),
+        std::pair(offsetof(Head, Table), abi::ExtraTable)})
+    Table[Entry + Offset / WordBytes] = {Operand::Extra, int(Number)};
+  // Words in every frame would halve the depth to which recursion is checked.
+  return MayRecurse ? callInspectApart(Variant.extras(), Entry, Noted, B)
+                    : callInspect(Variant.extras(), Entry, Noted, Words, B);
 }
 
 void bindInspections(Module &M, const InspectionTable &Table,

@@ -24,17 +24,19 @@ using InspectionTable = std::vector<inspection::Operand>;
 
 class Inspector {
 public:
-  Inspector(KernelVariant &Variant, InspectionTable &Table)
-      : Variant(Variant), Table(Table) {}
+  Inspector(KernelVariant &Variant, InspectionTable &Table);
 
   /// Gives whether the access is bad. If so, it has been recorded.
   llvm::Value *inspect(const Inspection &I, llvm::IRBuilder<> &B);
 
 private:
+  llvm::SmallVector<llvm::Value *, 32> wordsOf(const Inspection &I,
+                                               llvm::IRBuilder<> &B) const;
   inspection::Operand operandFor(llvm::Value *V, llvm::Value *&Noted) const;
 
   KernelVariant &Variant;
   InspectionTable &Table;
+  bool MayRecurse;
   llvm::AllocaInst *Words = nullptr;
 };
 

@@ -169,6 +169,9 @@ void LaunchChecker::check(Module &M, FunctionAnalysisManager &FAM,
 void checkLaunches(Module &M, FunctionAnalysisManager &FAM,
                    const Registration &Kernels, WarningLevel Level, Solver &Z3,
                    SourceMap &Sources, Diagnostics &Out) {
+  // Every build pays for this search, and most find nothing.
+  if (Level == WarningLevel::Certain)
+    Z3.bePatientOnce();
   LaunchChecker Checker(Level, Z3, Sources, Out);
   for (std::string_view Encoded : Kernels.Descriptors) {
     std::string Problem;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <sstream>
+#include <utility>
 
 namespace gpubounds {
 
@@ -66,16 +67,20 @@ static std::optional<Answer> parseReply(const std::string &Reply,
 
 Answer Solver::check(const std::string &Query,
                      const std::vector<std::string> &Wanted) {
-  std::string Request = std::to_string(Options.ResourceLimit);
+  std::string Request;
   for (const std::string &Name : Wanted)
     Request += " " + Name;
   Request += "\n" + Query;
   auto [It, IsNew] = Answers.try_emplace(Request);
-  std::optional<std::string> Reply = IsNew ? ask(Request) : std::nullopt;
+  std::optional<std::string> Reply =
+      IsNew ? ask(std::to_string(Options.ResourceLimit) + Request)
+            : std::nullopt;
   if (!Reply)
     return It->second;
   if (std::optional<Answer> Parsed = parseReply(*Reply, Wanted.size())) {
     It->second = std::move(*Parsed);
+    if (*Reply == "unknown" && std::exchange(IsPatientOnce, false))
+      Options.ResourceLimit /= 10;
   } else {
     Worker.stop();
     Problem = "the solver " + Options.WorkerPath +

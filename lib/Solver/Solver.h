@@ -41,6 +41,10 @@ public:
     StartsLeft = std::max(StartsLeft, 1U);
   }
 
+  /// A query that Z3 gives up on takes a hundred times as long as most. After
+  /// the first, this leaves each a tenth of the resource limit.
+  void bePatientOnce() { IsPatientOnce = true; }
+
   /// What went wrong with the worker and how to mend it, or nothing.
   const std::string &problem() const { return Problem; }
 
@@ -53,6 +57,7 @@ private:
   std::optional<std::chrono::steady_clock::time_point> Deadline;
   Child Worker;
   unsigned StartsLeft = 2;
+  bool IsPatientOnce = false;
 };
 
 /// An integer as SMT-LIB spells it.

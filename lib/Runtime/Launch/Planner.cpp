@@ -174,7 +174,7 @@ CUfunction Planner::load(Context &In, LoadedKernel &K, Variant Chosen,
   }
   if (K.MayRecurse && Options.RecursionBytes) {
     // The last checked frame starts within the allowance, and may end beyond
-    // it.
+    // it. So may that of an inspection.
     constexpr size_t LastFrame = 640;
     if (!In.growStack(Options.RecursionBytes + LastFrame)) {
       giveUp(K, Chosen, "needs a larger stack; lower recursion_bytes");

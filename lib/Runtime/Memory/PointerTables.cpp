@@ -114,7 +114,7 @@ bool PointerTables::isIdle(Table &T) const {
 
 /// Memory is never given back, as freeing it would wait for the GPU.
 PointerTables::Lease PointerTables::place(OfContext &Own, size_t Bytes) {
-  constexpr size_t Allowance = 4 << 20, MostCopies = 16, MostLooks = 4;
+  constexpr size_t Allowance = 4 << 20, MostCopies = 12, MostLooks = 4;
   size_t Total = 0, Looks = 0;
   for (auto It = Own.Retired.begin(); It != Own.Retired.end(); ++It) {
     Total += (*It)->Capacity;

@@ -63,6 +63,21 @@ protected:
   std::string Path = testing::TempDir() + "worker" + std::to_string(getpid());
 };
 
+TEST_F(BrokenWorker, GetsLessAfterGivingUpOnce) {
+  // It gives up on a query that says so, and else answers with its limit.
+  Solver Z3(script(R"(exec bash -c 'while read -r -d "" Q; do
+    [[ $Q == *hard* ]] && printf "unknown\0" || printf "sat ${Q%% *}\0"; done')"));
+  Z3.bePatientOnce();
+  auto LimitFor = [&](const char *Query) {
+    return Z3.check(Query, {"x"}).Values;
+  };
+  EXPECT_EQ(LimitFor("first"), std::vector<Wide>{1000});
+  Z3.check("hard");
+  Z3.check("also hard");
+  EXPECT_EQ(LimitFor("second"), std::vector<Wide>{100});
+  EXPECT_EQ(LimitFor("first"), std::vector<Wide>{1000});
+}
+
 TEST_F(BrokenWorker, HangingIsKilled) {
   Solver Z3(script("exec sleep 60", 50));
   EXPECT_EQ(Z3.check(Impossible).Result, Answer::Unknown);
