@@ -1,6 +1,7 @@
 #include "Normalize/Normalizer.h"
 #include "Normalize/Assumptions.h"
 #include "Normalize/IndirectCalls.h"
+#include "Normalize/LocalPointers.h"
 #include "Normalize/Members.h"
 #include "Normalize/Peeling.h"
 #include "Normalize/Promotion.h"
@@ -104,6 +105,7 @@ Function &Normalizer::cleanAndResolve(Function &F) {
     simplify(Copy);
     promoteIndirectCalls(Copy, AddressTaken);
   }
+  exposeLocalPointers(Copy);
   return Copy;
 }
 

@@ -1,4 +1,5 @@
 // The only file that sees PassBuilder's headers, which are slow to compile.
+#include "Device/Registers.h"
 #include "Plugin/Pass.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -19,6 +20,10 @@ static void registerPass(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(GpuboundsPass());
+      });
+  Builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
+        Passes.addPass(KeepRegistersPass());
       });
 }
 

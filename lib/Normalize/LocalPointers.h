@@ -1,0 +1,15 @@
+// Follows pointers through the local variables that SROA has to leave.
+#pragma once
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace gpubounds {
+
+/// Where a local holds only pointers into one object, makes what is loaded from
+/// it visibly an offset from that object. It then needs no lookup, which would
+/// be slow and would not find shared memory.
+bool exposeLocalPointers(llvm::Function &F);
+
+} // namespace gpubounds
