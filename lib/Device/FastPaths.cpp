@@ -1,4 +1,5 @@
 #include "Device/FastPaths.h"
+#include "Analysis/CountedLoops.h"
 #include "Device/Offsets.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -85,9 +86,15 @@ std::optional<FastPath> Chooser::tryLoop(Loop &L) {
     return std::nullopt;
   Path.Entry = buildEntryTests(Path.Where, Facts);
   if (all_of(Code, mayRunTwice)) {
+    // A fault in an endless loop must not wait for its end.
+    bool Ends = all_of(L.getLoopsInPreorder(), [&](Loop *Inner) {
+      std::optional<CountedLoop> Counted =
+          countedLoop(*Inner, Facts.Dominators);
+      return Counted && Path.Entry.Tested.contains(Counted->Counter);
+    });
     for (const Guard &G : Facts.Guards)
       if (L.contains(G.First) && !Path.Entry.clears(G))
-        (isOnlyComputedWith(G, L) ? Path.Deferred : Path.Restarting)
+        (Ends && isOnlyComputedWith(G, L) ? Path.Deferred : Path.Restarting)
             .push_back(&G);
   } else if (!numCleared(Path)) {
     Path.Entry.discard();

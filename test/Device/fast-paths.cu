@@ -26,6 +26,17 @@ __global__ void sparse(const int *Starts, const int *Columns,
   Y[ROW] = Sum;
 }
 
+// This loop may never end, so a fault in it is not left to a flag.
+// CHECK-LABEL: define {{.*}}residual_{{[0-9]+}}_endless(
+// CHECK-NOT:     phi i1
+// CHECK:       {{^}}}
+__global__ void endless(const int *Index, const int *X, int *Y) {
+  int Sum = 0;
+  for (unsigned I = 0; I != *Index; I += 2)
+    Sum += X[I];
+  *Y = Sum;
+}
+
 // After a failed contract, the loop is still one block, and so has no check.
 // CHECK-LABEL: define {{.*}}full_{{[0-9]+}}_product(
 // CHECK:       {{^}}[[LOOP:[0-9]+]]: {{.*}}preds = {{.*}}%[[LOOP]]{{$|,}}
