@@ -3,6 +3,7 @@
 #include "Contract/Encoding.h"
 #include "Device/Calls.h"
 #include "Device/Checks.h"
+#include "Device/Registers.h"
 #include "Normalize/Bitcode.h"
 #include "Normalize/Members.h"
 #include "Normalize/Normalizer.h"
@@ -133,7 +134,8 @@ void DeviceInstrumenter::addVariants(KernelAccesses &Accesses,
       continue;
     KernelVariant Copy(Accesses, {Counts, K.FirstCounter});
     insertChecks(Copy, Proof, Trusted, Operations, Inspections, FAM);
-    setLaunchBounds(Copy.function(), Options.IsRelocatable);
+    setLaunchBounds(Copy.function(), Options.IsRelocatable,
+                    Kind != K.variantFor(false));
     Variants.push_back({&Copy.function(), Described.Kernels.size(), Kind});
   }
   addOperations(Operations, K);

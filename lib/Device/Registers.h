@@ -5,9 +5,12 @@
 
 namespace gpubounds {
 
-/// ptxas spills to fit in more threads if that seems cheap beside the rest of a
-/// kernel, and counts each inspection as if it ran. Where there are many, this
-/// tells it that one block at a time will do. It runs once loops are unrolled.
+/// Makes sure that a kernel's variant builds, and launches wherever the
+/// original does. If it \p HasStandIn, that other variant may do the latter.
+void setLaunchBounds(llvm::Function &Variant, bool IsRelocatable,
+                     bool HasStandIn);
+
+/// Keeps large variants from spilling. It runs once loops are unrolled.
 struct KeepRegistersPass : llvm::PassInfoMixin<KeepRegistersPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
 };

@@ -68,7 +68,7 @@ CallInst *callHelper(IRBuilder<> &B, StringRef Name, Type *Result,
   return Call;
 }
 
-static bool callsProgram(const Function &F) {
+bool callsProgram(const Function &F) {
   return any_of(instructions(F), [](const Instruction &I) {
     return isa<CallBase>(I) && entersProgram(cast<CallBase>(I));
   });
@@ -175,21 +175,6 @@ KernelVariant::KernelVariant(KernelAccesses &Kernel, Counters Counts,
                               Type::getInt64Ty(Context), Extras.size()))
                           .addAlignmentAttr(sizeof(uint64_t))
                           .addAttribute("nvvm.grid_constant"));
-}
-
-void setLaunchBounds(Function &Variant, bool IsRelocatable) {
-  constexpr StringLiteral Limits[] = {"nvvm.maxntid", "nvvm.reqntid",
-                                      "nvvm.maxnreg", "nvvm.minctasm"};
-  // The device linker refuses a call of a function that has more registers than
-  // the kernel may have.
-  if (IsRelocatable && callsProgram(Variant))
-    for (StringRef Name : Limits)
-      Variant.removeFnAttr(Name);
-  // Checks take registers, which must not lower the largest block that runs.
-  else if (none_of(Limits, [&](StringRef Name) {
-             return Variant.hasFnAttribute(Name);
-           }))
-    Variant.addFnAttr("nvvm.maxntid", "1024");
 }
 
 Value *KernelVariant::operator()(Value *InClean) {

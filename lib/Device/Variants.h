@@ -88,8 +88,7 @@ private:
   llvm::SmallVector<llvm::Value *> Extras;
 };
 
-/// Makes sure that a kernel's variant builds, and launches wherever the
-/// original does.
-void setLaunchBounds(llvm::Function &Variant, bool IsRelocatable);
+/// Whether \p F calls a function of the user's that was not inlined.
+bool callsProgram(const llvm::Function &F);
 
 } // namespace gpubounds

@@ -1,7 +1,7 @@
-// With many checks, ptxas is told not to trade registers for threads. The user's
-// own word on that stands.
+// A variant with many checks is not made to spill. The user's own bounds stand.
 // RUN: %cuda -O2 --cuda-device-only -S %s -o - \
-// RUN:   | grep -E '\.entry __gpubounds_residual|\.minnctapersm' | FileCheck %s
+// RUN:   | sed -n '/\.entry __gpubounds/,$p' | grep -E '\.(entry|maxntid|minnctapersm)' \
+// RUN:   | FileCheck %s
 
 template <int Count>
 __device__ __forceinline__ void scatter(const int *Index, float *Y) {
@@ -11,10 +11,16 @@ __device__ __forceinline__ void scatter(const int *Index, float *Y) {
 }
 
 extern "C" {
-// CHECK:      _few(
-// CHECK-NEXT: _many(
+// CHECK:      residual_{{[0-9]+}}_few(
+// CHECK-NEXT: .maxntid 1024
+// CHECK-NEXT: full_{{[0-9]+}}_few(
+// CHECK-NEXT: .maxntid 1024
+// CHECK-NEXT: residual_{{[0-9]+}}_many(
+// CHECK-NEXT: full_{{[0-9]+}}_many(
+// CHECK-NEXT: .maxntid 1024
 // CHECK-NEXT: .minnctapersm 1
-// CHECK:      _bounded(
+// CHECK-NEXT: residual_{{[0-9]+}}_bounded(
+// CHECK-NEXT: .maxntid 128
 // CHECK-NEXT: .minnctapersm 3
 __global__ void few(const int *Index, float *Y) { scatter<4>(Index, Y); }
 __global__ void many(const int *Index, float *Y) { scatter<20>(Index, Y); }

@@ -178,6 +178,9 @@ Kernel describe(const Function &F, const Reasons &Unsupported) {
       if (to_integer(Text, Extent))
         Threads *= Extent;
     K.MaxThreads = std::min(K.MaxThreads, Threads);
+  } else if (const char *Hungry = std::getenv("CUDA_DOUBLE_HUNGRY");
+             Hungry && F.getName().contains(Hungry)) {
+    K.MaxThreads /= 2;
   }
   return K;
 }

@@ -21,6 +21,7 @@ struct LoadedModule {
 struct LoadedVariant {
   std::atomic<CUfunction> Handle{nullptr};
   std::atomic<uint64_t> AttributesAsOf{0};
+  std::atomic<int> MostThreads{0};
   std::atomic<bool> HasWarned{false};
 };
 

@@ -253,7 +253,7 @@ CUresult Launcher::submit(CUfunction Function, const abi::Launch &Request,
 }
 
 bool Launcher::launchVariant(Workspace &Work, const Binding &Bound,
-                             Variant Chosen, const abi::Launch &Request) {
+                             Variant &Chosen, const abi::Launch &Request) {
   LoadedKernel &K = *Bound.Loaded;
   Context &In = *Bound.In;
   auto *Stream = static_cast<CUstream>(Request.Config.Stream);

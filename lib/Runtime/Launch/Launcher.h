@@ -54,7 +54,7 @@ private:
                    const Place &Where);
   Ran launchAnew(Workspace &Work, Binding &Bound, const abi::Launch &Request,
                  const Place &Where);
-  bool launchVariant(Workspace &Work, const Binding &Bound, Variant Chosen,
+  bool launchVariant(Workspace &Work, const Binding &Bound, Variant &Chosen,
                      const abi::Launch &Request);
   CUresult submit(CUfunction Function, const abi::Launch &Request,
                   void **Arguments) const;

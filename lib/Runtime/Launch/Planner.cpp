@@ -154,7 +154,7 @@ void Planner::giveUp(LoadedKernel &K, Variant Chosen, const std::string &Why) {
          " runs unchecked, as its checked variant " + Why);
 }
 
-CUfunction Planner::load(Context &In, LoadedKernel &K, Variant Chosen,
+CUfunction Planner::load(Context &In, LoadedKernel &K, Variant &Chosen,
                          const abi::LaunchConfig &Config) {
   if (!In.mapLog())
     return nullptr;
@@ -170,7 +170,10 @@ CUfunction Planner::load(Context &In, LoadedKernel &K, Variant Chosen,
       giveUp(K, Chosen, "cannot be loaded");
       return nullptr;
     }
-    V.Handle = Handle, V.AttributesAsOf = Now;
+    int MostThreads = 0;
+    Cuda.cuFuncGetAttribute(&MostThreads,
+                            CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, Handle);
+    V.Handle = Handle, V.MostThreads = MostThreads, V.AttributesAsOf = Now;
   }
   if (K.MayRecurse && Options.RecursionBytes) {
     // The last checked frame starts within the allowance, and may end beyond
@@ -181,9 +184,12 @@ CUfunction Planner::load(Context &In, LoadedKernel &K, Variant Chosen,
       return nullptr;
     }
   }
+  Wide Threads = Wide(Config.Block.X) * Config.Block.Y * Config.Block.Z;
   // Then the original is refused, and so the program learns of it.
-  if (Wide(Config.Block.X) * Config.Block.Y * Config.Block.Z > K.MostThreads)
+  if (Threads > K.MostThreads)
     return nullptr;
+  if (Threads > V.MostThreads && Chosen != K.Otherwise)
+    return load(In, K, Chosen = K.Otherwise, Config);
   return V.Handle;
 }
 

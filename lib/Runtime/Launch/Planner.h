@@ -46,8 +46,9 @@ public:
   Variant choose(const Context &In, LoadedKernel &K, void **Arguments,
                  ContractMemo &Memo, Workspace &Work);
 
-  /// Null if the original must run. Where that is a loss, it says so once.
-  CUfunction load(Context &In, LoadedKernel &K, Variant Chosen,
+  /// Null if the original must run. Where that is a loss, it says so once. A
+  /// block that is too large for the residual variant gets the full one.
+  CUfunction load(Context &In, LoadedKernel &K, Variant &Chosen,
                   const abi::LaunchConfig &Config);
   /// Gives \p Work the arguments of the variant that load() gave.
   void setArguments(Context &In, const LoadedKernel &K, void **Own,
