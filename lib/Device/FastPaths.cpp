@@ -230,9 +230,8 @@ std::vector<FastPath> planFastPaths(Function &Variant,
     Choice.addRuns(*Block, Paths);
 
   // One region may leave straight into the next, so exits are found last.
-  std::vector<SmallVector<BasicBlock *>> Blocks;
-  for (FastPath &Path : Paths)
-    Blocks.push_back(connect(Path));
+  std::vector<SmallVector<BasicBlock *>> Blocks(Paths.size());
+  transform(Paths, Blocks.begin(), connect);
   for (auto [Path, Own] : zip(Paths, Blocks)) {
     for (BasicBlock *Block : Own)
       Path.Exits.insert_range(successors(Block));
