@@ -95,7 +95,10 @@ def observe(program: Path, plan: str) -> list[Observed]:
     output, is_done, _ = done.output.partition("soundness: done\n")
     start, *parts = output.split("soundness: launch\n")
     endings = ["finished"] * len(parts)
-    if not is_done:
+    if not is_done and done.status is None and len(parts) > 1:
+        # The solver may have used up the time on earlier launches. The last gets another try.
+        del parts[-1], endings[-1]
+    elif not is_done:
         parts = parts or [start]
         endings[-1:] = ["hung" if done.status is None else "crashed"]
     observed = []
