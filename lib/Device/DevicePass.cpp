@@ -284,7 +284,7 @@ Error DeviceInstrumenter::finish() {
   if (Error Failure = joinErrors(linkBitcode(M, InspectBitcode),
                                  linkBitcode(M, LookUpBitcode)))
     return Failure;
-  bindInspections(M, Inspections, *Counts);
+  bindInspections(M, Inspections, *Counts, Described.Architecture);
   return Error::success();
 }
 

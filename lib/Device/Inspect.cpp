@@ -125,9 +125,10 @@ static void record(OnStack<Access> &A) {
   for (U32 At = 0; At < __builtin_offsetof(Access, Cause); At += sizeof(U64))
     *inGlobalMemory<volatile U64>(reinterpret_cast<U64>(&Record.Counter) + At) =
         (&A.Counter)[At / sizeof(U64)];
-  __nvvm_membar_sys();
-  Record.IsComplete = 1;
-  __nvvm_membar_sys();
+  // With a fence anywhere, ptxas makes all of a kernel's atomics wait for their
+  // results. The second store sends the first on its way.
+  __atomic_store_n(&Record.IsComplete, 1, __ATOMIC_RELEASE);
+  __atomic_store_n(&Record.IsComplete, 1, __ATOMIC_RELEASE);
 }
 
 /// Gives whether the access is bad, and if so records it.

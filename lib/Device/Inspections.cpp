@@ -2,6 +2,8 @@
 #include "Analysis/Signature.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -116,7 +118,7 @@ static Value *callInspectApart(Value *Extras, size_t Entry,
       FunctionType::get(B.getInt1Ty(),
                         map_to_vector(Arguments, std::mem_fn(&Value::getType)),
                         false),
-      GlobalValue::InternalLinkage, "__gpubounds_note",
+      GlobalValue::InternalLinkage, "__gpubounds_inspect_apart",
       B.GetInsertBlock()->getModule());
   Apart->addFnAttr(Attribute::NoInline);
   unsigned Next = 0;
@@ -156,8 +158,17 @@ Value *Inspector::inspect(const Inspection &I, IRBuilder<> &B) {
                     : callInspect(Variant.extras(), Entry, Noted, Words, B);
 }
 
+/// GPUs before sm_70 have no store that releases.
+static void replaceReleases(Function &Inspect) {
+  for (Instruction &I : instructions(Inspect))
+    if (auto *Store = dyn_cast<StoreInst>(&I); Store && Store->isAtomic()) {
+      IRBuilder<>(Store).CreateIntrinsic(Intrinsic::nvvm_membar_sys, {});
+      Store->setAtomic(AtomicOrdering::NotAtomic);
+    }
+}
+
 void bindInspections(Module &M, const InspectionTable &Table,
-                     GlobalVariable &Counts) {
+                     GlobalVariable &Counts, StringRef Architecture) {
   GlobalVariable *Wanted = M.getNamedGlobal("__gpubounds_table");
   if (!Wanted)
     return;
@@ -169,6 +180,8 @@ void bindInspections(Module &M, const InspectionTable &Table,
   Wanted = M.getNamedGlobal("__gpubounds_counts");
   Wanted->replaceAllUsesWith(&Counts);
   Wanted->eraseFromParent();
+  if (Architecture.compare_numeric("sm_70") < 0)
+    replaceReleases(*M.getFunction("__gpubounds_inspect"));
 }
 
 } // namespace gpubounds

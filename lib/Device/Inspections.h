@@ -42,6 +42,7 @@ private:
 
 /// Gives Inspect.cpp, once it is linked in, its table and the counters.
 void bindInspections(llvm::Module &M, const InspectionTable &Table,
-                     llvm::GlobalVariable &Counts);
+                     llvm::GlobalVariable &Counts,
+                     llvm::StringRef Architecture);
 
 } // namespace gpubounds

@@ -1,4 +1,5 @@
 #include "Device/Registers.h"
+#include "Analysis/Signature.h"
 #include "Device/Variants.h"
 
 #include "llvm/IR/Instructions.h"
@@ -32,15 +33,19 @@ void setLaunchBounds(Function &Variant, bool IsRelocatable, bool HasStandIn) {
     Variant.addFnAttr(MayBeUnbounded);
 }
 
-PreservedAnalyses KeepRegistersPass::run(Module &M, ModuleAnalysisManager &) {
+PreservedAnalyses FinishVariantsPass::run(Module &M, ModuleAnalysisManager &) {
   constexpr unsigned ManyInspections = 16, ManyInstructions = 600;
   DenseMap<Function *, unsigned> Inspections;
-  if (Function *Inspect = M.getFunction("__gpubounds_inspect"))
-    for (User *U : Inspect->users())
-      if (auto *Call = dyn_cast<CallInst>(U))
-        ++Inspections[Call->getFunction()];
+  for (Function &F : M)
+    if (F.getName().starts_with("__gpubounds_inspect"))
+      for (User *U : F.users())
+        if (auto *Call = dyn_cast<CallInst>(U))
+          ++Inspections[Call->getFunction()];
 
   for (Function &F : M) {
+    // Two objects from one source have the same variants.
+    if (isKernel(F) && F.getName().starts_with("__gpubounds_"))
+      F.setLinkage(GlobalValue::WeakODRLinkage);
     bool HasMany = Inspections.lookup(&F) > ManyInspections;
     // A block of 1,024 threads leaves 64 registers, where a GEMM takes 200.
     if (F.hasFnAttribute(MayBeUnbounded) &&

@@ -10,8 +10,9 @@ namespace gpubounds {
 void setLaunchBounds(llvm::Function &Variant, bool IsRelocatable,
                      bool HasStandIn);
 
-/// Keeps large variants from spilling. It runs once loops are unrolled.
-struct KeepRegistersPass : llvm::PassInfoMixin<KeepRegistersPass> {
+/// Keeps large variants from spilling, and lets the linker merge equal ones. It
+/// runs after the optimiser.
+struct FinishVariantsPass : llvm::PassInfoMixin<FinishVariantsPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
 };
 

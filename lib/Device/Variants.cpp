@@ -162,7 +162,9 @@ KernelVariant::KernelVariant(KernelAccesses &Kernel, Counters Counts,
   SmallVector<ReturnInst *> Returns;
   CloneFunctionInto(Copy, &Kernel.Clean, Map,
                     CloneFunctionChangeType::LocalChangesOnly, Returns);
-  Copy->setLinkage(GlobalValue::WeakODRLinkage);
+  // The optimiser infers nothing about a weak function's parameters, and
+  // read-only loads need that.
+  Copy->setLinkage(GlobalValue::ExternalLinkage);
   Copy->removeFnAttr(Attribute::Memory);
   keepArraysAligned();
   if (Into)

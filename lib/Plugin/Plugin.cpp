@@ -23,7 +23,7 @@ static void registerPass(PassBuilder &Builder) {
       });
   Builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
-        Passes.addPass(KeepRegistersPass());
+        Passes.addPass(FinishVariantsPass());
       });
 }
 

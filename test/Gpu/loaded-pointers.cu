@@ -135,11 +135,32 @@ void right() {
   }
 }
 
+// Busy streams that end must not use up the room for tables.
+// CHECK:      gpubounds: out-of-bounds write of 4 bytes in kernel afterStreams(
+KERNEL afterStreams(int **Slot) { (*Slot)[4] = 1; }
+
+void busyStreams() {
+  for (int I = 0; I < 3000; ++I)
+    zeros(1);
+  for (int I = 0; I < 60; ++I) {
+    cudaStream_t Stream;
+    OK(cudaStreamCreate(&Stream));
+    int **Slot = slotWith(zeros(4));
+    for (int Launch = 0; Launch < 12; ++Launch)
+      put<<<1, 1, 0, Stream>>>(Slot, 3);
+    OK(cudaStreamSynchronize(Stream));
+    OK(cudaStreamDestroy(Stream));
+  }
+  afterStreams<<<1, 1>>>(slotWith(zeros(4)));
+  finish();
+}
+
 // CHECK: reached the end
 int main() {
   overruns();
   list();
   freed();
   right();
+  busyStreams();
   fputs("reached the end\n", stderr);
 }

@@ -225,11 +225,12 @@ int Graphs::launch(const abi::Call &Call, CUgraphExec Handle, CUstream Stream) {
   }
   for (size_t I = 0; Options.Trace && I < E.Nodes.size(); ++I)
     trace(Options, E.Nodes[I].How, E.Nodes[I].Name);
+  const Context &In = *E.In;
   // The launch may wait for room in the stream.
   Guard.unlock();
   int Status = Call();
   if (Table)
-    Tables.submitted(*Table, Stream);
+    Tables.submitted(In, Table, Stream);
   return Status;
 }
 

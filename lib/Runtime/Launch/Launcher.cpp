@@ -272,7 +272,7 @@ bool Launcher::launchVariant(Workspace &Work, const Binding &Bound,
   if (Status != CUDA_SUCCESS && Plans.copyAttributes(K, Function))
     Status = submit(Function, Request, Work.Arguments.data());
   if (Table)
-    Tables.submitted(*Table, Stream);
+    Tables.submitted(In, Table, Stream);
   if (Status == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
       Status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
     Planner::giveUp(K, Chosen,

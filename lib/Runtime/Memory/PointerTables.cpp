@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace gpubounds {
 
@@ -62,22 +63,31 @@ void PointerTables::gather(OfContext &Own, Gpu From) {
   for (size_t I = 0; I < Own.Claims.size(); ++I)
     if (Own.Claims[I].IsGone)
       Own.GoneClaims.push_back(I);
+  Own.NumGone = Own.GoneClaims.size(), Own.LaunchesSinceChange = 0;
 }
 
 /// Code without the plugin may have freed an allocation, and made another
-/// there. Looking for that takes at most about a tenth of the host's time.
+/// there. Among many, looking for that takes about a tenth of the host's time.
 void PointerTables::retestSome(OfContext &Own, Gpu From) {
   using namespace std::chrono;
-  constexpr size_t Least = 16;
-  auto Now = steady_clock::now();
-  size_t Count =
-      Least + duration_cast<microseconds>(Now - Own.LastTested).count();
-  for (Count = std::min(Count, Own.Claims.size()); Count; --Count)
-    if (Claim &C = Own.Claims[Own.NextToTest++ % Own.Claims.size()]; !C.IsGone)
-      Own.IsOutdated |= retest(C, From);
+  constexpr size_t Few = 16, LaunchesWithGone = 64, TimePerTestTime = 10;
+  if (++Own.LaunchesSinceChange > LaunchesWithGone)
+    for (size_t I : std::exchange(Own.GoneClaims, {}))
+      Own.Claims[I].State = PointerState::Unknown, Own.IsOutdated = true;
   for (size_t I : Own.GoneClaims)
     Own.IsOutdated |= retest(Own.Claims[I], From);
-  Own.LastTested = Now;
+
+  auto Now = steady_clock::now();
+  auto Deadline = Now + (Now - Own.LastTested) / TimePerTestTime;
+  bool HasMany = Own.Claims.size() - Own.NumGone > Few;
+  // One test can take this long.
+  if (HasMany && Deadline - Now < microseconds(2))
+    return;
+  for (size_t Left = Own.Claims.size();
+       Left && (!HasMany || steady_clock::now() < Deadline); --Left)
+    if (Claim &C = Own.Claims[Own.NextToTest++ % Own.Claims.size()]; !C.IsGone)
+      Own.IsOutdated |= retest(C, From);
+  Own.LastTested = steady_clock::now();
 }
 
 std::vector<abi::PointerRange> PointerTables::contentOf(const OfContext &Own) {
@@ -104,9 +114,9 @@ std::vector<abi::PointerRange> PointerTables::contentOf(const OfContext &Own) {
 /// It also forgets the streams that are done with \p T.
 bool PointerTables::isIdle(Table &T) const {
   for (auto It = T.Users.begin(); It != T.Users.end();) {
-    if (Cuda.cuEventQuery(It->second) != CUDA_SUCCESS)
+    if (It->second.IsOpen || Cuda.cuEventQuery(It->second.Done) != CUDA_SUCCESS)
       return false;
-    Cuda.cuEventDestroy(It->second);
+    Cuda.cuEventDestroy(It->second.Done);
     It = T.Users.erase(It);
   }
   return true;
@@ -196,16 +206,38 @@ PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
     Cuda.cuEventDestroy(Done);
     return nullptr;
   }
-  T.Users[StreamId] = Done;
+  T.Users[StreamId] = {Done};
   return Own.Current;
 }
 
-void PointerTables::submitted(Table &T, CUstream Stream) {
+void PointerTables::close(OfContext &Own, uint64_t StreamId,
+                          CUstream Stream) const {
+  if (auto Last = Own.Open.extract(StreamId)) {
+    Table::User &U = Last.mapped()->Users[StreamId];
+    Cuda.cuEventRecord(U.Done, Stream);
+    U.IsOpen = false;
+  }
+}
+
+/// An event costs as much as half a launch, so a busy stream goes without. If
+/// it never launches again, its table is lost, and so only a few may.
+void PointerTables::submitted(const Context &In, const Lease &T,
+                              CUstream Stream) {
+  constexpr unsigned Busy = 8, MostOpen = 4;
   unsigned long long StreamId = 0;
   Cuda.cuStreamGetId(Stream, &StreamId);
   std::lock_guard Guard(Lock);
-  if (auto It = T.Users.find(StreamId); It != T.Users.end())
-    Cuda.cuEventRecord(It->second, Stream);
+  auto It = T->Users.find(StreamId);
+  if (It == T->Users.end() || It->second.IsOpen)
+    return;
+  OfContext &Own = ByContext[In.Id];
+  close(Own, StreamId, Stream);
+  Table::User &U = It->second;
+  U.IsOpen = ++U.NumLaunches > Busy && Own.Open.size() < MostOpen;
+  if (U.IsOpen)
+    Own.Open[StreamId] = T;
+  else
+    Cuda.cuEventRecord(U.Done, Stream);
 }
 
 void PointerTables::loseHeap(const Context &In) {

@@ -17,8 +17,13 @@ public:
     CUdeviceptr Address = 0;
     size_t Capacity = 0;
     std::vector<abi::PointerRange> Content; ///< The header takes the first.
-    /// By stream, when its last launch with this table has ended.
-    std::map<uint64_t, CUevent> Users;
+    struct User {
+      CUevent Done = nullptr; ///< When its last launch with this table ends.
+      unsigned NumLaunches = 0;
+      /// Done is recorded only once the stream goes on to another table.
+      bool IsOpen = false;
+    };
+    std::map<uint64_t, User> Users; ///< By stream.
   };
   /// While there is a lease, the table's memory is not used for another.
   using Lease = std::shared_ptr<Table>;
@@ -31,7 +36,7 @@ public:
   /// below.
   Lease acquire(Context &In, CUstream Stream, bool UsesHeap);
   /// The work that uses the table is now in \p Stream.
-  void submitted(Table &T, CUstream Stream);
+  void submitted(const Context &In, const Lease &T, CUstream Stream);
   /// A kernel uses the device heap without keeping account of it.
   void loseHeap(const Context &In);
   /// How many lookups found nothing, if the options ask for that.
@@ -49,13 +54,16 @@ private:
   struct OfContext {
     std::vector<Claim> Claims;
     std::vector<size_t> GoneClaims;
-    size_t NextToTest = 0;
+    size_t NumGone = 0, NextToTest = 0;
+    unsigned LaunchesSinceChange = 0;
     std::chrono::steady_clock::time_point LastTested;
     uint64_t NumChanges = 0;
     bool IsOutdated = true, HasLostHeap = false;
     CUdeviceptr Heap = 0, Misses = 0, Hints = 0;
     Lease Current;
     std::vector<Lease> Retired;
+    /// By stream, the table whose user is open.
+    std::map<uint64_t, Lease> Open;
   };
 
   bool retest(Claim &C, Gpu From);
@@ -63,6 +71,7 @@ private:
   void retestSome(OfContext &Own, Gpu From);
   static std::vector<abi::PointerRange> contentOf(const OfContext &Own);
   bool isIdle(Table &T) const;
+  void close(OfContext &Own, uint64_t StreamId, CUstream Stream) const;
   Lease place(OfContext &Own, size_t Bytes);
   CUdeviceptr allocateZeros(Context &In, size_t Bytes) const;
 
