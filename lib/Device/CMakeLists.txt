@@ -1,5 +1,5 @@
 gpubounds_library(GpuboundsDevice
-  Calls.cpp Checks.cpp DevicePass.cpp EntryTests.cpp FastCopy.cpp FastPaths.cpp Inspections.cpp
+  Assembler.cpp Calls.cpp Checks.cpp DevicePass.cpp EntryTests.cpp FastCopy.cpp FastPaths.cpp Inspections.cpp
   Offsets.cpp Overflows.cpp Ranges.cpp Registers.cpp Variants.cpp
   USES GpuboundsNormalize GpuboundsProver)
 foreach(source LookUp.cpp Inspect.cpp)

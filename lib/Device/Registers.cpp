@@ -1,7 +1,9 @@
 #include "Device/Registers.h"
 #include "Analysis/Signature.h"
+#include "Device/Assembler.h"
 #include "Device/Variants.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
@@ -12,9 +14,12 @@ namespace gpubounds {
 constexpr StringLiteral MostThreads = "nvvm.maxntid",
                         MostRegisters = "nvvm.maxnreg",
                         FewestBlocks = "nvvm.minctasm",
-                        MayBeUnbounded = "gpubounds-may-be-unbounded";
+                        MayBeUnbounded = "gpubounds-may-be-unbounded",
+                        VariantOf = "gpubounds-variant-of";
 
-void setLaunchBounds(Function &Variant, bool IsRelocatable, bool HasStandIn) {
+void setLaunchBounds(Function &Variant, StringRef Original, bool IsRelocatable,
+                     bool HasStandIn) {
+  Variant.addFnAttr(VariantOf, Original);
   constexpr StringLiteral Limits[] = {MostThreads, "nvvm.reqntid",
                                       MostRegisters, FewestBlocks};
   // The device linker refuses a call of a function that has more registers than
@@ -33,31 +38,72 @@ void setLaunchBounds(Function &Variant, bool IsRelocatable, bool HasStandIn) {
     Variant.addFnAttr(MayBeUnbounded);
 }
 
-PreservedAnalyses FinishVariantsPass::run(Module &M, ModuleAnalysisManager &) {
-  constexpr unsigned ManyInspections = 16, ManyInstructions = 600;
-  DenseMap<Function *, unsigned> Inspections;
+/// The most registers with which as many blocks fit on a multiprocessor as with
+/// \p Used. Each of its quarters has 512 for a lane, and gives them in eights.
+static unsigned mostForSameOccupancy(unsigned Used, const Function &Original) {
+  constexpr unsigned Quarters = 4, PerLane = 512, Unit = 8;
+  // Below this, spills were seen to cost more than occupancy gains.
+  constexpr unsigned Least = 64, Most = 255;
+  unsigned Warps = PerLane / alignTo(std::max(Used, Least), Unit);
+  if (Original.hasFnAttribute(MostThreads)) {
+    unsigned InBlock = divideCeil(mostThreads(Original), 32);
+    Warps = divideCeil(std::max(Quarters * Warps / InBlock, 1u) * InBlock,
+                       Quarters);
+  }
+  return std::min<unsigned>(alignDown(PerLane / Warps, Unit), Most);
+}
+
+static DenseMap<Function *, unsigned> countInspections(Module &M) {
+  DenseMap<Function *, unsigned> Counts;
   for (Function &F : M)
     if (F.getName().starts_with("__gpubounds_inspect"))
       for (User *U : F.users())
         if (auto *Call = dyn_cast<CallInst>(U))
-          ++Inspections[Call->getFunction()];
+          ++Counts[Call->getFunction()];
+  return Counts;
+}
 
+void finishVariants(Module &M, StringRef Ptxas) {
+  constexpr unsigned ManyInspections = 16, ManyInstructions = 600;
+  DenseMap<Function *, unsigned> Inspections = countInspections(M);
+  SmallVector<std::pair<Function *, Function *>> Large;
+  StringSet<> Originals;
   for (Function &F : M) {
+    if (!F.hasFnAttribute(VariantOf))
+      continue;
     // Two objects from one source have the same variants.
-    if (isKernel(F) && F.getName().starts_with("__gpubounds_"))
-      F.setLinkage(GlobalValue::WeakODRLinkage);
+    F.setLinkage(GlobalValue::WeakODRLinkage);
+    if (!F.hasFnAttribute(MostThreads) || F.hasFnAttribute(FewestBlocks) ||
+        F.hasFnAttribute(MostRegisters))
+      continue;
+    Function *Original =
+        M.getFunction(F.getFnAttribute(VariantOf).getValueAsString());
     bool HasMany = Inspections.lookup(&F) > ManyInspections;
     // A block of 1,024 threads leaves 64 registers, where a GEMM takes 200.
-    if (F.hasFnAttribute(MayBeUnbounded) &&
-        (HasMany || F.getInstructionCount() > ManyInstructions))
+    bool IsFreed = F.hasFnAttribute(MayBeUnbounded) &&
+                   (HasMany || F.getInstructionCount() > ManyInstructions);
+    if (IsFreed)
       F.removeFnAttr(MostThreads);
     // ptxas spills to fit in more blocks if that seems cheap beside the rest of
     // a kernel, and it counts each inspection as if it ran.
-    if (HasMany && F.hasFnAttribute(MostThreads) &&
-        !F.hasFnAttribute(FewestBlocks) && !F.hasFnAttribute(MostRegisters))
+    else if (HasMany)
       F.addFnAttr(FewestBlocks, "1");
+    if (Original && !F.hasOptNone() &&
+        (IsFreed || (HasMany && Original->hasFnAttribute(MostThreads)))) {
+      Large.emplace_back(&F, Original);
+      Originals.insert(Original->getName());
+    }
   }
-  return PreservedAnalyses::all();
+
+  // Left alone, a few more registers can halve the blocks that run at once.
+  StringMap<unsigned> Used = countRegisters(M, Originals, Ptxas);
+  for (auto [F, Original] : Large)
+    if (unsigned Count = Used.lookup(Original->getName())) {
+      F->removeFnAttr(MostThreads);
+      F->removeFnAttr(FewestBlocks);
+      F->addFnAttr(MostRegisters,
+                   utostr(mostForSameOccupancy(Count, *Original)));
+    }
 }
 
 } // namespace gpubounds

@@ -20,6 +20,14 @@ public:
     return Compiler.getLangOpts().GPURelocatableDeviceCode;
   }
 
+  std::string ptxas() const override {
+    for (const auto &Library : Compiler.getCodeGenOpts().LinkBitcodeFiles)
+      if (auto [Toolkit, Rest] = StringRef(Library.Filename).rsplit("/nvvm/");
+          !Rest.empty())
+        return (Toolkit + "/bin/ptxas").str();
+    return "";
+  }
+
   bool isSystemHeader(StringRef Path) override {
     SourceManager &Sources = Compiler.getSourceManager();
     FileID File = fileAt(Path);

@@ -1,4 +1,5 @@
 #include "Plugin/Pass.h"
+#include "Device/Registers.h"
 #include "Plugin/Options.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
@@ -115,17 +116,30 @@ private:
   bool FindingsAreErrors;
 };
 
+std::shared_ptr<Frontend> frontendOf(Module &M, ModuleAnalysisManager &MAM) {
+  return MAM.isPassRegistered<FrontendAnalysis>()
+             ? MAM.getResult<FrontendAnalysis>(M).Compiler
+             : std::make_shared<DiskFrontend>(M.getContext());
+}
+
 } // namespace
+
+PreservedAnalyses FinishVariantsPass::run(Module &M,
+                                          ModuleAnalysisManager &MAM) {
+  if (M.getTargetTriple().isNVPTX()) {
+    std::shared_ptr<Frontend> Compiler = frontendOf(M, MAM);
+    // The device linker decides the registers of relocatable code.
+    finishVariants(M, Compiler->isRelocatable() ? "" : Compiler->ptxas());
+  }
+  return PreservedAnalyses::all();
+}
 
 PreservedAnalyses GpuboundsPass::run(Module &M, ModuleAnalysisManager &MAM) {
   bool IsDevice = M.getTargetTriple().isNVPTX();
   if (!IsDevice && !usesCuda(M))
     return PreservedAnalyses::all();
 
-  std::shared_ptr<Frontend> Compiler =
-      MAM.isPassRegistered<FrontendAnalysis>()
-          ? MAM.getResult<FrontendAnalysis>(M).Compiler
-          : std::make_shared<DiskFrontend>(M.getContext());
+  std::shared_ptr<Frontend> Compiler = frontendOf(M, MAM);
   Options Chosen = Options::fromCommandLine();
   Chosen.Device.IsRelocatable = Compiler->isRelocatable();
   SourceMap Sources(*Compiler);

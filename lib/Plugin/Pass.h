@@ -1,4 +1,4 @@
-// The pass that runs at the start of both compilations.
+// The passes at the start of both compilations, and after the optimiser.
 #pragma once
 
 #include "Analysis/Diagnostics.h"
@@ -18,6 +18,8 @@ public:
   enum class Level : uint8_t { Note, Remark, Warning, Error };
   /// True unless it is known that no device linker runs.
   virtual bool isRelocatable() const { return true; }
+  /// Empty if it is not known.
+  virtual std::string ptxas() const { return ""; }
   virtual void diagnose(Level Severity, const Location &Where,
                         llvm::StringRef Text) = 0;
 };
@@ -35,6 +37,12 @@ struct FrontendAnalysis : llvm::AnalysisInfoMixin<FrontendAnalysis> {
 };
 
 struct GpuboundsPass : llvm::PassInfoMixin<GpuboundsPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M,
+                              llvm::ModuleAnalysisManager &MAM);
+  static bool isRequired() { return true; }
+};
+
+struct FinishVariantsPass : llvm::PassInfoMixin<FinishVariantsPass> {
   llvm::PreservedAnalyses run(llvm::Module &M,
                               llvm::ModuleAnalysisManager &MAM);
   static bool isRequired() { return true; }

@@ -1,5 +1,4 @@
 // The only file that sees PassBuilder's headers, which are slow to compile.
-#include "Device/Registers.h"
 #include "Plugin/Pass.h"
 
 #include "llvm/Passes/PassBuilder.h"
