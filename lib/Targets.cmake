@@ -21,6 +21,15 @@ function(gpubounds_ship target folder file)
   install(TARGETS ${target} DESTINATION ${folder})
 endfunction()
 
+# gpubounds_ship_files(FOLDER FILE...): puts files in FOLDER of both trees.
+function(gpubounds_ship_files folder)
+  foreach(file ${ARGN})
+    get_filename_component(name ${file} NAME)
+    configure_file(${file} ${PROJECT_BINARY_DIR}/${folder}/${name} COPYONLY)
+  endforeach()
+  install(FILES ${ARGN} DESTINATION ${folder})
+endfunction()
+
 # gpubounds_embed_bitcode(TARGET SOURCE FLAG...): compiles SOURCE, which the plugin links into
 # users' code, to the list of bytes SOURCE.inc for TARGET to include.
 function(gpubounds_embed_bitcode target source)

@@ -2,7 +2,28 @@
 #ifndef GPUBOUNDS_GPUBOUNDS_H
 #define GPUBOUNDS_GPUBOUNDS_H
 
+#include <stddef.h>
+
 #define GPUBOUNDS_VERSION_MAJOR 0
 #define GPUBOUNDS_VERSION_MINOR 1
+
+/* Leaves a kernel or a device function, and what it calls, unchecked. */
+#if defined(__clang__) && defined(__CUDA_ARCH__)
+#define GPUBOUNDS_UNCHECKED __attribute__((disable_sanitizer_instrumentation))
+#else
+#define GPUBOUNDS_UNCHECKED
+#endif
+
+/* The plugin gives these two their meaning. Without it they do nothing. */
+
+/* A pool has given out Bytes at Start. Reports call them Name, which is copied
+   and may be null. */
+static inline void gpubounds_region_add(const void *Start, size_t Bytes,
+                                        const char *Name) {
+  (void)Start, (void)Bytes, (void)Name;
+}
+
+/* The pool has taken back the region at Start. */
+static inline void gpubounds_region_remove(const void *Start) { (void)Start; }
 
 #endif

@@ -1,3 +1,4 @@
-gpubounds_library(GpuboundsAnalysis Accesses.cpp CallEffects.cpp CountedLoops.cpp Indexing.cpp InlinePtx.cpp Provenance.cpp
-  PtxAccesses.cpp Signature.cpp SourceMap.cpp
+gpubounds_library(GpuboundsAnalysis
+  Accesses.cpp CallEffects.cpp CountedLoops.cpp FatBinary.cpp Indexing.cpp InlinePtx.cpp
+  Provenance.cpp PtxAccesses.cpp Signature.cpp SourceMap.cpp
   USES GpuboundsContract GpuboundsNormalize)

@@ -1,8 +1,8 @@
 #include "Analysis/SourceMap.h"
+#include "Analysis/JsonText.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -75,7 +75,7 @@ std::string SourceMap::text(const Location &Where) {
   std::string Text = Line.size() > Longest
                          ? (Line.take_front(Longest) + "...").str()
                          : Line.str();
-  return json::isUTF8(Text) ? Text : json::fixUTF8(Text);
+  return asUtf8(Text);
 }
 
 } // namespace gpubounds

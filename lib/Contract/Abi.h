@@ -135,9 +135,14 @@ struct Runtime {
   void (*BeforeUnload)();
   /// From now on, all launches and unloads through the driver are told.
   void (*DriverIsHooked)();
+
+  void (*AddRegion)(const void *Start, U64 Bytes, const char *Name,
+                    const CallChain *);
+  void (*RemoveRegion)(const void *Start, const CallChain *);
 };
 
-/// The runtime's one exported function. Null if \p Version is too new for it.
+/// The one function that programs look up. Null if \p Version is too new for
+/// it.
 using GetRuntime = const Runtime *(*)(U32 Version);
 constexpr const char *GetRuntimeSymbol = "gpubounds_get_runtime";
 

@@ -3,6 +3,7 @@
 #include "Contract/Encoding.h"
 #include "Device/Calls.h"
 #include "Device/Checks.h"
+#include "Device/OptOuts.h"
 #include "Device/Registers.h"
 #include "Normalize/Bitcode.h"
 #include "Normalize/Members.h"
@@ -32,8 +33,10 @@ class DeviceInstrumenter {
 public:
   DeviceInstrumenter(Module &M, FunctionAnalysisManager &FAM,
                      const DeviceOptions &Options, Solver &Z3,
-                     SourceMap &Sources, Diagnostics &Out)
-      : M(M), FAM(FAM), Options(Options), Z3(Z3), Sources(Sources), Out(Out),
+                     SourceMap &Sources, Diagnostics &Out,
+                     const OptOuts &Unwanted)
+      : M(M), FAM(FAM), Options(Options), Unwanted(Unwanted), Z3(Z3),
+        Sources(Sources), Out(Out),
         Counts(addGlobal(ConstantInt::get(Type::getInt64Ty(M.getContext()), 0),
                          false)) {}
 
@@ -66,6 +69,7 @@ private:
   Module &M;
   FunctionAnalysisManager &FAM;
   const DeviceOptions &Options;
+  const OptOuts &Unwanted;
   Solver &Z3;
   SourceMap &Sources;
   Diagnostics &Out;
@@ -156,7 +160,10 @@ void DeviceInstrumenter::addDetails(KernelAccesses &Accesses,
     D.Reasons.push_back(J.Reason.str());
     D.Contracts.push_back(J.Contract);
   }
-  Described.Details.push_back(std::move(D));
+  if (Options.Observer)
+    Options.Observer(K, D);
+  if (!Options.DetailsFile.empty() && isKernel(Accesses.Clean))
+    Described.Details.push_back(std::move(D));
 }
 
 Kernel DeviceInstrumenter::describe(Function &Original,
@@ -195,8 +202,9 @@ Kernel DeviceInstrumenter::describe(Function &Original,
 
 void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
   KernelAccesses Accesses(Clean, Options.IsRelocatable);
-  KernelProof Proof =
-      prove(Accesses, Z3, Options.Budget, !Options.DetailsFile.empty());
+  Unwanted.apply(Original, Accesses);
+  bool WantsDetails = !Options.DetailsFile.empty() || Options.Observer;
+  KernelProof Proof = prove(Accesses, Z3, Options.Budget, WantsDetails);
   if (!KernelVariant::isPossible(Accesses)) {
     Proof.Contract.clear();
     for (Judgement &J : Proof.Judgements)
@@ -212,7 +220,7 @@ void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
   });
   if (Options.Budget > 0)
     K.AtLaunch = obligationsAtLaunch(Accesses, Proof);
-  if (!Options.DetailsFile.empty())
+  if (WantsDetails)
     addDetails(Accesses, Proof, K);
   K.Fields = Accesses.Params.fields();
   Described.Kernels.push_back(std::move(K));
@@ -224,8 +232,11 @@ bool isExported(const Function &F) {
 
 void DeviceInstrumenter::addFunction(Function &Original, Function &Clean) {
   KernelAccesses Accesses(Clean, Options.IsRelocatable);
+  Unwanted.apply(Original, Accesses);
   KernelProof Proof = prove(Accesses, Z3, Options.Budget, false);
   Kernel K = describe(Original, Accesses, Proof);
+  if (Options.Observer)
+    addDetails(Accesses, Proof, K);
   Function &Checked = checkedFunction(Original);
   KernelVariant Copy(Accesses, {Counts, K.FirstCounter}, &Checked);
   RiskyOperations Operations;
@@ -306,7 +317,10 @@ Error instrumentDevice(Module &M, FunctionAnalysisManager &FAM,
   if ((Kernels.empty() && Exported.empty()) || M.getFunction(AnchorSymbol))
     return Error::success();
 
-  DeviceInstrumenter Instrumenter(M, FAM, Options, Z3, Sources, Out);
+  Expected<OptOuts> Unwanted = OptOuts::find(M, Sources, Options.IgnoreList);
+  if (!Unwanted)
+    return Unwanted.takeError();
+  DeviceInstrumenter Instrumenter(M, FAM, Options, Z3, Sources, Out, *Unwanted);
   {
     Normalizer Copies(M, FAM, isWorthInlining, LargestKernel);
     for (Function *Original : Kernels)

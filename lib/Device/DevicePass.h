@@ -18,6 +18,9 @@ struct DeviceOptions {
   bool IsRelocatable = true;
   /// Where to write the descriptor, with its details, for the verifier.
   std::string DetailsFile;
+  std::string IgnoreList;
+  /// If set, it is shown each kernel and function.
+  std::function<void(const Kernel &, const KernelDetails &)> Observer;
 };
 
 llvm::Error instrumentDevice(llvm::Module &M,

@@ -61,7 +61,11 @@ static bool overflows(OnStack<Step> &S) {
 static bool isBackInside(OnStack<Access> &A) {
   if (!(A.Origin & MayHaveStrayed))
     return false;
-  auto *Range = findRange(A.Table, A.Start + A.Offset);
+  // Bounds that span two buffers are those of a pointer to the second's start.
+  auto *Range = findRange(A.Table, A.Start + A.ObjectBytes - 1);
+  if (Range && A.ObjectBytes && Range->Start > A.Start)
+    return false;
+  Range = findRange(A.Table, A.Start + A.Offset);
   return Range &&
          fits(A.Start + A.Offset - Range->Start, A.Length, Range->Bytes);
 }

@@ -1,6 +1,7 @@
 #include "Host/HostPass.h"
 #include "Host/CallSites.h"
 #include "Host/LaunchChecker.h"
+#include "Host/Pools.h"
 #include "Host/Registration.h"
 #include "Host/Shim.h"
 
@@ -31,7 +32,8 @@ static bool isCudaCall(const Function &F) {
 }
 
 bool usesCuda(Module &M) {
-  return any_of(M, isCudaCall) || !readRegistration(M).Descriptors.empty();
+  return any_of(M, isCudaCall) || usesRegions(M) ||
+         !readRegistration(M).Descriptors.empty();
 }
 
 static SmallVector<CallBase *> directCalls(Function &F) {
@@ -63,7 +65,7 @@ static void launchThroughPrivateStubs(const Registration &Kernels) {
 static std::string rewriteCalls(Module &M, const StringSet<> &InShim,
                                 SourceMap &Sources) {
   SmallVector<Function *> Used;
-  SmallVector<CallBase *> Calls;
+  SmallVector<CallBase *> Calls = connectPools(M);
   for (Function &F : M)
     if (isCudaCall(F)) {
       Used.push_back(&F);
@@ -162,7 +164,7 @@ Error instrumentHost(Module &M, FunctionAnalysisManager &FAM,
   Registration Kernels = readRegistration(M);
   if (!Kernels.Stubs.empty() && Kernels.Descriptors.empty())
     Out.limitation("the kernels of " + M.getSourceFileName() +
-                   " will run unchecked: their GPU code is compressed, is "
+                   " will run unchecked: their GPU code is "
                    "bitcode, or was built without the plugin");
   if (Options.Warnings != WarningLevel::None)
     checkLaunches(M, FAM, Kernels, Options.Warnings, Z3, Sources, Out);

@@ -1,5 +1,6 @@
 #include "Host/Registration.h"
-#include "Contract/Encoding.h"
+#include "Analysis/FatBinary.h"
+#include "Contract/Descriptor.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
@@ -56,8 +57,8 @@ Registration readRegistration(Module &M) {
         is_contained({".nv_fatbin", "__nv_relfatbin", ".llvm.offloading"},
                      Global.getSection()))
       if (auto *Bytes = dyn_cast<ConstantDataArray>(Global.getInitializer()))
-        for (std::string_view Found :
-             findDescriptors(Bytes->getRawDataValues()))
+        for (const std::string &Found :
+             descriptorsIn(Bytes->getRawDataValues()))
           if (!is_contained(Result.Descriptors, Found))
             Result.Descriptors.push_back(Found);
   return Result;

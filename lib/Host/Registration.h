@@ -18,7 +18,7 @@ struct Registration {
   /// Each kernel's host stub, and its symbol on the device.
   llvm::MapVector<llvm::Function *, llvm::StringRef> Stubs;
   /// The encoded descriptors that the device compilations left.
-  std::vector<std::string_view> Descriptors;
+  std::vector<std::string> Descriptors;
 };
 
 Registration readRegistration(llvm::Module &M);

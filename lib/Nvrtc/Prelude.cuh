@@ -11,11 +11,7 @@
 #define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
 
-// clang lacks the stores that hint at a cache.
-template <class T> __device__ void __stwb(T *To, T Value) { *To = Value; }
-template <class T> __device__ void __stcg(T *To, T Value) { *To = Value; }
-template <class T> __device__ void __stcs(T *To, T Value) { *To = Value; }
-template <class T> __device__ void __stwt(T *To, T Value) { *To = Value; }
+#include "../../include/gpubounds/nvcc.h"
 
 #ifdef GPUBOUNDS_HIDE_HOST_NAMES
 // NVRTC has no system headers, so a source may define these itself.

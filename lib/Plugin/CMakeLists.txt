@@ -2,7 +2,16 @@
 add_library(gpubounds MODULE Loader.cpp)
 target_link_libraries(gpubounds PRIVATE gpubounds_common gpubounds_llvm_headers ${CMAKE_DL_LIBS})
 gpubounds_ship(gpubounds lib gpubounds.so)
+# ldconfig looks only at files named lib*, but lists them by their sonames. So with this link, the
+# bare name works in /usr/local too.
+target_link_options(gpubounds PRIVATE LINKER:-soname,gpubounds.so)
+file(CREATE_LINK gpubounds.so ${CMAKE_CURRENT_BINARY_DIR}/libgpubounds-plugin.so SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libgpubounds-plugin.so DESTINATION lib)
+# ccache knows a plugin by its time stamp.
+set_target_properties(gpubounds PROPERTIES LINK_DEPENDS $<TARGET_FILE:gpubounds-plugin>)
+add_dependencies(gpubounds gpubounds-plugin)
 
-add_library(gpubounds-plugin MODULE Frontend.cpp NameAnnotator.cpp Options.cpp Pass.cpp Plugin.cpp)
+add_library(gpubounds-plugin MODULE
+  BuildLog.cpp Frontend.cpp NameAnnotator.cpp Options.cpp Pass.cpp Plugin.cpp)
 target_link_libraries(gpubounds-plugin PRIVATE GpuboundsDevice GpuboundsHost ${CMAKE_DL_LIBS})
 gpubounds_ship(gpubounds-plugin lib/gpubounds plugin.so)

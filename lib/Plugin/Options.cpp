@@ -27,6 +27,13 @@ static cl::opt<WarningLevel> Warn(
 static cl::opt<std::string>
     DetailsFile("gpubounds-details", cl::Hidden,
                 cl::desc("Write what gpubounds verify needs to this file"));
+static cl::opt<std::string>
+    IgnoreList("gpubounds-ignorelist", cl::cat(Category),
+               cl::value_desc("file"),
+               cl::desc("The files, kernels and functions to leave unchecked"));
+static cl::opt<std::string>
+    Log("gpubounds-log", cl::cat(Category), cl::value_desc("folder"),
+        cl::desc("Write verdicts and findings there, for gpubounds report"));
 static cl::opt<bool>
     SourceLines("gpubounds-source-lines", cl::init(true), cl::cat(Category),
                 cl::desc("Keep the text of checked lines, for reports"));
@@ -62,6 +69,8 @@ Options Options::fromCommandLine() {
                                  : SolverPath;
   Result.Solver.TimeoutMs = SolverTimeout;
   Result.Device.DetailsFile = DetailsFile;
+  Result.Device.IgnoreList = IgnoreList;
+  Result.LogFolder = Log;
   Result.Host.Warnings = Warn;
   Result.FindingsAreErrors = Errors;
   return Result;

@@ -10,6 +10,7 @@ struct Options {
   DeviceOptions Device;
   HostOptions Host;
   SolverOptions Solver;
+  std::string LogFolder;
   bool FindingsAreErrors = false;
 
   static Options fromCommandLine();

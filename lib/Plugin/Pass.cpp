@@ -1,5 +1,6 @@
 #include "Plugin/Pass.h"
 #include "Device/Registers.h"
+#include "Plugin/BuildLog.h"
 #include "Plugin/Options.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
@@ -79,6 +80,7 @@ public:
 
   void finding(const Location &Where, const Twine &Text,
                ArrayRef<Note> Notes) override {
+    Log.addFinding(Where, Text.str(), Notes);
     if (Context.getDiagHandlerPtr()->isPassedOptRemarkEnabled(PassName))
       Compiler.diagnose(Frontend::Level::Remark, Where,
                         "gpubounds: violated: a launch in this file faults "
@@ -109,12 +111,21 @@ public:
     errs() << "gpubounds: warning: " << Text << "\n";
   }
 
+  BuildLog Log;
+
 private:
   Frontend &Compiler;
   SourceMap &Sources;
   LLVMContext &Context;
   bool FindingsAreErrors;
 };
+
+StringRef architectureOf(const Module &M) {
+  for (const Function &F : M)
+    if (Attribute Cpu = F.getFnAttribute("target-cpu"); Cpu.isValid())
+      return Cpu.getValueAsString();
+  return "device";
+}
 
 std::shared_ptr<Frontend> frontendOf(Module &M, ModuleAnalysisManager &MAM) {
   return MAM.isPassRegistered<FrontendAnalysis>()
@@ -145,12 +156,20 @@ PreservedAnalyses GpuboundsPass::run(Module &M, ModuleAnalysisManager &MAM) {
   SourceMap Sources(*Compiler);
   CompilerDiagnostics Out(*Compiler, Sources, M.getContext(),
                           Chosen.FindingsAreErrors);
+  if (!Chosen.LogFolder.empty())
+    Chosen.Device.Observer = [&](auto &...Found) {
+      Out.Log.addKernel(Found...);
+    };
   Solver Z3(Chosen.Solver);
   auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   if (Error Failure =
           IsDevice ? instrumentDevice(M, FAM, Chosen.Device, Z3, Sources, Out)
                    : instrumentHost(M, FAM, Chosen.Host, Z3, Sources, Out))
     M.getContext().emitError("gpubounds: " + toString(std::move(Failure)));
+  if (!Chosen.LogFolder.empty())
+    if (Error Failure = Out.Log.write(Chosen.LogFolder, M.getSourceFileName(),
+                                      IsDevice ? architectureOf(M) : "host"))
+      Out.limitation("no log is written: " + toString(std::move(Failure)));
   return PreservedAnalyses::none();
 }
 

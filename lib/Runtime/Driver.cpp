@@ -2,6 +2,7 @@
 #include "Runtime/Report/Output.h"
 
 #include <dlfcn.h>
+#include <thread>
 
 namespace gpubounds {
 
@@ -45,6 +46,24 @@ bool Driver::isCapturing(CUstream Stream) const {
   CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
   return cuStreamIsCapturing(Stream, &Status) != CUDA_SUCCESS ||
          Status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+uint64_t Driver::bufferId(uint64_t Address) const {
+  CUpointer_attribute Wanted = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  uint64_t Id = 0;
+  void *Into = &Id;
+  cuPointerGetAttributes(1, &Wanted, &Into, Address);
+  return Id;
+}
+
+bool Driver::await(CUevent Event, int Milliseconds) const {
+  using namespace std::chrono;
+  auto Deadline = steady_clock::now() + milliseconds(Milliseconds);
+  CUresult Status;
+  while ((Status = cuEventQuery(Event)) == CUDA_ERROR_NOT_READY &&
+         steady_clock::now() < Deadline)
+    std::this_thread::sleep_for(microseconds(100));
+  return Status == CUDA_SUCCESS;
 }
 
 const char *Driver::errorName(CUresult Error) const {

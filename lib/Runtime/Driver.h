@@ -58,6 +58,10 @@ public:
   bool load();
   /// Also true if it cannot be told, as then no work can go to \p Stream.
   bool isCapturing(CUstream Stream) const;
+  /// The id of the allocation at \p Address, which is never used again, or 0.
+  uint64_t bufferId(uint64_t Address) const;
+  /// Whether the GPU reaches \p Event in time.
+  bool await(CUevent Event, int Milliseconds) const;
   const char *errorName(CUresult Error) const;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)

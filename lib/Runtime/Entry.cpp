@@ -118,6 +118,14 @@ static constexpr abi::Runtime makeTable() {
       runtime().beforeUnload();
   };
   T.DriverIsHooked = [] { runtime().launcher().trustHandles(); };
+
+  T.AddRegion = [](const void *Start, uint64_t Bytes, const char *Name,
+                   const CallChain *Where) {
+    runtime().addRegion(Start, Bytes, Name, *Where, /*IsPartial=*/false);
+  };
+  T.RemoveRegion = [](const void *Start, const CallChain *Where) {
+    runtime().removeRegion(Start, *Where);
+  };
   return T;
 }
 

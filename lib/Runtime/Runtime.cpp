@@ -166,6 +166,24 @@ void Runtime::afterCall(int Status, const char *Name,
     reportUncheckedFault(CUresult(Status), Name, Where);
 }
 
+void Runtime::addRegion(const void *Start, uint64_t Bytes, const char *Name,
+                        const abi::CallChain &Where, bool IsPartial) {
+  if (isReady())
+    Memory.regions().add(uintptr_t(Start), Bytes, Name, Sites.here(Where, 0),
+                         IsPartial);
+}
+
+void Runtime::removeRegion(const void *Start, const abi::CallChain &Where) {
+  if (isActive())
+    Memory.regions().remove(uintptr_t(Start), Sites.here(Where, 0));
+}
+
+std::optional<std::string> Runtime::takeReport(bool Waits) {
+  if (Waits && isActive())
+    Faults.drain();
+  return Reports.takeForScript();
+}
+
 void Runtime::beforeUnload() {
   // A fault's count is in the module.
   if (Faults.hasNews())

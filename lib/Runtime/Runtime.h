@@ -28,6 +28,16 @@ public:
   /// Work has gone to the GPU, and perhaps with checks.
   void afterLaunch();
 
+  void addRegion(const void *Start, uint64_t Bytes, const char *Name,
+                 const abi::CallChain &Where, bool IsPartial);
+  void removeRegion(const void *Start, const abi::CallChain &Where);
+  /// Gives a record that waits for the script, once the GPU is idle if \p
+  /// Waits.
+  std::optional<std::string> takeReport(bool Waits);
+
+  Interpreter &script() { return Script; }
+  CallSites &callSites() { return Sites; }
+  Reporter &reporter() { return Reports; }
   Launcher &launcher() { return Streams; }
   Graphs &graphs() { return GraphLaunches; }
   HostCalls &hostCalls() { return Calls; }
@@ -46,7 +56,8 @@ private:
   RuntimeOptions Options = RuntimeOptions::fromEnvironment();
   Driver Cuda;
   CallSites Sites{Options};
-  Reporter Reports{Options, [this] { return summary(); }};
+  Interpreter Script;
+  Reporter Reports{Options, Script, [this] { return summary(); }};
   Modules Code;
   Contexts Known{Cuda};
   Allocations Memory{Cuda};
@@ -57,8 +68,8 @@ private:
                 [this](auto &&...Found) { Faults.foresee(Found...); }};
   History Past;
   Ledger Launches{Options};
-  LaunchServices Services{Cuda,  Options, Code,   Known, Memory,
-                          Sites, Plans,   Tables, Past,  Launches};
+  LaunchServices Services{Cuda,  Options, Code, Known,    Memory, Sites,
+                          Plans, Tables,  Past, Launches, Script};
   Launcher Streams{Services};
   Graphs GraphLaunches{Services};
   HostCalls Calls{Cuda, Options, Known, Memory, Launches, Sites, Reports};

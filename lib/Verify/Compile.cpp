@@ -135,6 +135,7 @@ Expected<Descriptor> describeKernels(const SourceFile &File,
                                    "-fpass-plugin=" + Tools.Plugin,
                                    "-mllvm",
                                    ("-gpubounds-details=" + Details).str()};
+  append_range(Command, Tools.Defaults);
   append_range(Command, File.Flags);
   append_range(Command, Tools.Flags);
   Command.push_back(File.Path[0] == '-' ? "./" + File.Path : File.Path);

@@ -15,7 +15,8 @@ struct SourceFile {
 
 struct Toolchain {
   std::string Clang, Plugin, Architecture;
-  std::vector<std::string> Flags;
+  /// These come before a file's own flags, and after them.
+  std::vector<std::string> Defaults, Flags;
 };
 
 /// The CUDA files of a compile_commands.json, or of the one in a folder, with

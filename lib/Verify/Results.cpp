@@ -1,6 +1,7 @@
 #include "Verify/Results.h"
+#include "Analysis/JsonText.h"
 
-#include "llvm/Support/JSON.h"
+#include "llvm/Support/WithColor.h"
 
 using namespace llvm;
 
@@ -31,7 +32,14 @@ void printText(ArrayRef<KernelResult> Kernels, raw_ostream &Out) {
       Out << "  needs: " << Requirement << "\n";
     for (const AccessResult &A : K.Accesses) {
       ++Counts[size_t(A.Result)];
-      Out << A.Where.str() << ": " << name(A.Result) << ": ";
+      Out << A.Where.str() << ": ";
+      WithColor(Out,
+                A.Result == Outcome::Proved     ? raw_ostream::GREEN
+                : A.Result == Outcome::Violated ? raw_ostream::RED
+                                                : raw_ostream::YELLOW,
+                /*Bold=*/true)
+          << name(A.Result);
+      Out << ": ";
       if (A.Fault)
         Out << A.Fault->kind() << " ";
       Out << A.Description << (A.Reason.empty() ? "" : ": ") << A.Reason
@@ -46,10 +54,6 @@ void printText(ArrayRef<KernelResult> Kernels, raw_ostream &Out) {
       << (Counts[size_t(Outcome::Proved)] == 1 ? " access" : " accesses")
       << " proved, " << Counts[size_t(Outcome::Violated)] << " violated, "
       << Counts[size_t(Outcome::Undecided)] << " undecided\n";
-}
-
-static json::Value text(const std::string &Text) {
-  return json::isUTF8(Text) ? Text : json::fixUTF8(Text);
 }
 
 static json::Value number(Wide Value) {
@@ -83,20 +87,21 @@ void printJson(ArrayRef<KernelResult> Kernels, raw_ostream &Out) {
   for (const KernelResult &K : Kernels) {
     json::Array Accesses, Needs;
     for (const std::string &Requirement : K.Requirements)
-      Needs.push_back(text(Requirement));
+      Needs.push_back(asUtf8(Requirement));
     for (const AccessResult &A : K.Accesses)
-      Accesses.push_back(
-          json::Object{{"file", text(A.Where.File)},
-                       {"line", A.Where.Line},
-                       {"column", A.Where.Column},
-                       {"access", text(A.Description)},
-                       {"verdict", name(A.Compiled)},
-                       {"result", name(A.Result)},
-                       {"reason", A.Reason.empty() ? nullptr : text(A.Reason)},
-                       {"counterexample",
-                        A.Fault ? json::Value(counterexample(A)) : nullptr}});
-    All.push_back(json::Object{{"name", text(K.Name)},
-                               {"file", text(K.Where.File)},
+      Accesses.push_back(json::Object{
+          {"file", asUtf8(A.Where.File)},
+          {"line", A.Where.Line},
+          {"column", A.Where.Column},
+          {"access", asUtf8(A.Description)},
+          {"verdict", name(A.Compiled)},
+          {"result", name(A.Result)},
+          {"reason",
+           A.Reason.empty() ? nullptr : json::Value(asUtf8(A.Reason))},
+          {"counterexample",
+           A.Fault ? json::Value(counterexample(A)) : nullptr}});
+    All.push_back(json::Object{{"name", asUtf8(K.Name)},
+                               {"file", asUtf8(K.Where.File)},
                                {"line", K.Where.Line},
                                {"result", name(worstOutcome(K))},
                                {"needs", std::move(Needs)},

@@ -91,6 +91,21 @@ WRAP(cudaFreeHost, void *Pointer) {
                  cudaFreeHost);
 }
 
+extern "C" void __gpubounds_region_add(const void *Start, U64 Bytes,
+                                       const char *Name) {
+  if (Loaded)
+    Loaded->AddRegion(Start, Bytes, Name, chain());
+}
+extern "C" void __gpubounds_region_remove(const void *Start) {
+  if (Loaded)
+    Loaded->RemoveRegion(Start, chain());
+}
+extern "C" void __gpubounds_cub_allocated(int Status, void **Pointer,
+                                          U64 Bytes) {
+  if (Status == 0)
+    __gpubounds_region_add(*Pointer, Bytes, "block of CachingDeviceAllocator");
+}
+
 static void noteQuery() {
   if (Loaded)
     Loaded->BeforeMemoryQuery();

@@ -162,6 +162,8 @@ void Graphs::tally(Exec &E) {
     E.UsesTable |= K->UsesTable, E.UsesHeap |= K->UsesHeap;
     E.HasFailedContract |=
         N.How != Ran(K->IfContractHolds) || N.HadUnknownPointer;
+    if (K->UsesTable)
+      Tables.expectGraphs(*E.In);
     if (K->UsesHeap && N.How == Ran::Unchecked)
       Tables.loseHeap(*E.In);
   }

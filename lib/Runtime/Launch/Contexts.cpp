@@ -255,6 +255,21 @@ uint64_t Context::readCounter(CUdeviceptr Address) {
   return download(&Count, Address, sizeof Count) ? Count : 0;
 }
 
+void Context::clearCounter(CUdeviceptr Address) {
+  uint64_t Zero = 0;
+  if (copyStream() && Cuda.cuMemcpyHtoDAsync(Address, &Zero, sizeof Zero,
+                                             copyStream()) == CUDA_SUCCESS)
+    Cuda.cuStreamSynchronize(copyStream());
+}
+
+void Context::clearLog(uint32_t Count) {
+  auto *Own = const_cast<abi::FaultLog *>(Log.load());
+  std::fill_n(Own->Records, Count, abi::FaultRecord{});
+  if (__atomic_compare_exchange_n(&Own->Count, &Count, 0, false,
+                                  __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+    NumReported = 0;
+}
+
 bool Context::growStack(size_t Bytes) {
   std::lock_guard Guard(StackLock);
   RelaxedCapture Relaxed(Cuda);

@@ -22,6 +22,7 @@ struct LoadedVariant {
   std::atomic<CUfunction> Handle{nullptr};
   std::atomic<uint64_t> AttributesAsOf{0};
   std::atomic<int> MostThreads{0};
+  std::atomic<unsigned> NumAwaited{0};
   std::atomic<bool> HasWarned{false};
 };
 
@@ -61,6 +62,10 @@ public:
   CUstream copyStream() { return stream(1); }
   /// 0 if it cannot be read.
   uint64_t readCounter(CUdeviceptr Address);
+  /// Lets the next bad access there be recorded.
+  void clearCounter(CUdeviceptr Address);
+  /// Makes room in the log, whose \p Count records have all been reported.
+  void clearLog(uint32_t Count);
   /// Makes each thread's stack \p Bytes larger than the program asked for.
   bool growStack(size_t Bytes);
 

@@ -140,9 +140,11 @@ Ran Launcher::launchAnew(Workspace &Work, Binding &Bound,
                          const abi::Launch &Request, const Place &Where) {
   LoadedKernel &K = *Bound.Loaded;
   Work.Launch.Config = Request.Config, Work.Launch.Where = Where;
-  uint64_t Losses = Memory.numLosses();
+  uint64_t Losses = Memory.numBoundsChanges();
   Variant Chosen =
       Plans.choose(*Bound.In, K, Request.Arguments, Bound.Memo, Work);
+  if (Chosen != Variant::Original && !Where.ScriptLine)
+    Work.Launch.Where.ScriptLine = Script.currentLine();
   if (Chosen == Variant::Original ||
       launchVariant(Work, Bound, Chosen, Request)) {
     Bound.Last.keep(*Bound.In, K, Chosen, Work, Losses);
@@ -198,11 +200,7 @@ bool Launcher::launch(ThreadState &Thread, const Module *Caller,
   // The hook will have the driver's handle, which may lead to a descriptor.
   Thread.IsForeign =
       Bound && !Bound->Loaded && Caller && IsHooked && !Given.IsThroughDriver;
-  // Programs compare a captured node's function with their own, and patch it.
-  // The legacy stream is never captured.
-  if (!Bound || Thread.IsForeign ||
-      (Given.Config.Stream &&
-       Cuda.isCapturing(static_cast<CUstream>(Given.Config.Stream))))
+  if (!Bound || Thread.IsForeign)
     return false;
   LoadedKernel *K = Bound->Loaded;
   abi::Launch Request = Given;
@@ -213,10 +211,21 @@ bool Launcher::launch(ThreadState &Thread, const Module *Caller,
   if (K && ((!K->Described->ParamBytes.empty() && !Request.Arguments) ||
             (Given.Extra && Given.Arguments)))
     return false;
+  // Programs compare a captured node's function with their own, and patch it.
+  // The legacy stream is never captured.
+  auto *Stream = static_cast<CUstream>(Given.Config.Stream);
+  if (Stream && Cuda.isCapturing(Stream)) {
+    if (K)
+      Plans.noteCapture(*Bound->In, *K, Request.Arguments);
+    return false;
+  }
 
   Workspace &Work = Thread.Work;
   // A hook has no lines, and a stack for each launch would be slow.
   Place Here = Sites.here(Where, Caller ? 1 : 0);
+  // Asking a script for its line is slow, and an original makes no report.
+  if (K && (Bound->Last.Chosen != Variant::Original || Options.SolverWait))
+    Here.ScriptLine = Script.currentLine();
   Ran How = !K ? Ran::Foreign
             : launchAgain(Work, *Bound, Request, Here)
                 ? Ran(Bound->Last.Chosen)
@@ -228,7 +237,29 @@ bool Launcher::launch(ThreadState &Thread, const Module *Caller,
                              K ? K->Described : nullptr, How, HadUnknown});
   Launches.note(*Entry, Here, Request.Config);
   trace(Options, How, Bound->Name);
-  return How == Ran::Residual || How == Ran::Full;
+  if (How != Ran::Residual && How != Ran::Full)
+    return false;
+  if (Script.isAttached())
+    awaitIfEarly(K->Variants[size_t(How)], Stream);
+  return true;
+}
+
+/// Most bugs show in a kernel's first launches. A script is then told on the
+/// very line that made the launch.
+void Launcher::awaitIfEarly(LoadedVariant &Launched, CUstream Stream) const {
+  constexpr unsigned Early = 8;
+  if (Launched.NumAwaited >= Early)
+    return;
+  ++Launched.NumAwaited;
+  RelaxedCapture Relaxed(Cuda);
+  CUevent Done = nullptr;
+  if (Cuda.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+    return;
+  // The kernel may be waiting for a later one.
+  if (Cuda.cuEventRecord(Done, Stream) == CUDA_SUCCESS &&
+      !Cuda.await(Done, Options.WaitMs))
+    Launched.NumAwaited = Early;
+  Cuda.cuEventDestroy(Done);
 }
 
 CUresult Launcher::submit(CUfunction Function, const abi::Launch &Request,

@@ -4,6 +4,7 @@
 #include "Runtime/Launch/Ledger.h"
 #include "Runtime/Launch/Planner.h"
 #include "Runtime/Memory/PointerTables.h"
+#include "Runtime/Report/Interpreter.h"
 
 #include <pthread.h>
 
@@ -21,6 +22,7 @@ struct LaunchServices {
   PointerTables &Tables;
   History &Past;
   Ledger &Launches;
+  Interpreter &Script;
 };
 
 /// For a kernel that has no descriptor.
@@ -56,6 +58,7 @@ private:
                  const Place &Where);
   bool launchVariant(Workspace &Work, const Binding &Bound, Variant &Chosen,
                      const abi::Launch &Request);
+  void awaitIfEarly(LoadedVariant &Launched, CUstream Stream) const;
   CUresult submit(CUfunction Function, const abi::Launch &Request,
                   void **Arguments) const;
 

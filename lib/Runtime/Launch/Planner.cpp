@@ -104,6 +104,7 @@ Variant Planner::choose(const Context &In, LoadedKernel &Loaded,
     Buffer &B = Launch.Buffers[I];
     Reach.find(uint64_t(Launch.Fields[K.Objects[I].Field]), In.Device,
                Work.Recent, B);
+    Reach.narrowToRegion(B, Launch.Graph ? &K : nullptr);
     IsAligned &= !(B.Pointer & (K.Objects[I].Alignment - 1));
     Work.HasUnknownPointer |= B.State == PointerState::Unknown;
   }
@@ -122,6 +123,15 @@ Variant Planner::choose(const Context &In, LoadedKernel &Loaded,
   return Options.Solver && Chosen != Variant::Original
              ? askSolver(In, Loaded, Chosen, Work)
              : Chosen;
+}
+
+void Planner::noteCapture(const Context &In, const LoadedKernel &Loaded,
+                          void **Arguments) {
+  const Kernel &K = *Loaded.Described;
+  if (Reach.hasRegions())
+    for (uint32_t I : Loaded.Buffers)
+      Reach.noteCapture(K.Fields[K.Objects[I].Field].read(Arguments), In.Device,
+                        &K);
 }
 
 bool Planner::copyAttributes(LoadedKernel &K, CUfunction To) const {

@@ -46,6 +46,9 @@ public:
   Variant choose(const Context &In, LoadedKernel &K, void **Arguments,
                  ContractMemo &Memo, Workspace &Work);
 
+  /// The launch goes into a graph, and is planned later.
+  void noteCapture(const Context &In, const LoadedKernel &K, void **Arguments);
+
   /// Null if the original must run. Where that is a loss, it says so once. A
   /// block that is too large for the residual variant gets the full one.
   CUfunction load(Context &In, LoadedKernel &K, Variant &Chosen,

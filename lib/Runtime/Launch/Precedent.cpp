@@ -8,6 +8,7 @@ namespace gpubounds {
 void Precedent::keep(const Context &In, const LoadedKernel &K, Variant Planned,
                      const Workspace &Work, uint64_t Losses) {
   forget();
+  Chosen = Planned;
   if (K.UsesTable || K.MayRecurse || K.Otherwise == Variant::Original)
     return;
   Ids.clear();
@@ -22,7 +23,7 @@ void Precedent::keep(const Context &In, const LoadedKernel &K, Variant Planned,
     if (Planned != Variant::Original && !B.IsClearOfBorders)
       Ids.emplace_back(B.Pointer - 1, B.IdBefore);
   }
-  Chosen = Planned, Config = Work.Launch.Config, Launched = Work.Launch.Where;
+  Config = Work.Launch.Config, Launched = Work.Launch.Where;
   Fields = Work.Launch.Fields;
   if (Planned != Variant::Original)
     Extras = Work.Extras;
@@ -31,7 +32,7 @@ void Precedent::keep(const Context &In, const LoadedKernel &K, Variant Planned,
 
 bool Precedent::covers(const Kernel &K, const abi::Launch &Request,
                        const Place &Where, const Allocations &Memory) const {
-  if (NumLosses != Memory.numLosses() ||
+  if (NumLosses != Memory.numBoundsChanges() ||
       std::memcmp(&Config, &Request.Config,
                   offsetof(abi::LaunchConfig, Stream)) != 0 ||
       (Chosen != Variant::Original &&

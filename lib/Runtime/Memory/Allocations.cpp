@@ -21,14 +21,6 @@ uint64_t paddedSize(uint64_t Bytes) {
              : Padded;
 }
 
-uint64_t Allocations::idAt(uint64_t Address) const {
-  CUpointer_attribute Wanted = CU_POINTER_ATTRIBUTE_BUFFER_ID;
-  uint64_t Id = 0;
-  void *Into = &Id;
-  Cuda.cuPointerGetAttributes(1, &Wanted, &Into, Address);
-  return Id;
-}
-
 std::optional<Allocation> Allocations::askDriver(uint64_t Address) const {
   CUpointer_attribute Wanted[] = {
       CU_POINTER_ATTRIBUTE_BUFFER_ID,   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
@@ -167,6 +159,8 @@ Allocations::snapshot(size_t NumGone) {
 }
 
 Life Allocations::lifeOf(const Allocation &A) {
+  if (A.Region)
+    return Pools.lifeOf(A);
   std::shared_lock Guard(Lock);
   if (auto It = Held.find(A.Start);
       It != Held.end() && It->second.What.Id == A.Id)

@@ -3,8 +3,7 @@
 // for, the places, and what has been freed.
 #pragma once
 
-#include "Runtime/Driver.h"
-#include "Runtime/Report/CallSites.h"
+#include "Runtime/Memory/Regions.h"
 
 #include <atomic>
 #include <deque>
@@ -12,32 +11,6 @@
 #include <shared_mutex>
 
 namespace gpubounds {
-
-using abi::MemoryKind;
-
-/// The driver packs allocations in units of this size.
-constexpr uint64_t Granule = 512;
-constexpr uint64_t Padding = 256;
-
-struct Allocation {
-  uint64_t Start = 0, Bytes = 0;
-  uint64_t Id = 0; ///< The driver's, which is never used again.
-  int16_t Device = 0;
-  bool IsSeen : 1; ///< It was seen being made.
-  bool IsPadded : 1;
-  bool IsFreed : 1;
-  MemoryKind Kind = MemoryKind::Device;
-
-  Allocation() : IsSeen(false), IsPadded(false), IsFreed(false) {}
-  uint64_t end() const { return Start + Bytes; }
-  bool holds(uint64_t Address) const { return Address - Start < Bytes; }
-};
-
-struct Life {
-  Place Allocated, Freed;
-  std::string FreedBy;
-  uint64_t ContextId = 0;
-};
 
 struct FailedAllocation {
   std::string Call, Error;
@@ -63,8 +36,7 @@ public:
   /// A reset has freed all of a context's memory.
   void removeAll(uint64_t ContextId, const char *By, const Place &Where);
 
-  /// The driver's id for what lies at \p Address, or 0.
-  uint64_t idAt(uint64_t Address) const;
+  uint64_t idAt(uint64_t Address) const { return Cuda.bufferId(Address); }
   /// What the driver holds at \p Address, which may be in the padding.
   std::optional<Allocation> holding(uint64_t Address);
   /// The latest that was at \p Address, and that the driver has taken back.
@@ -92,7 +64,11 @@ public:
   uint64_t numChanges() const {
     return numLosses() + Additions.load(std::memory_order_acquire);
   }
+  /// Rises with the losses, and with each change of the regions.
+  uint64_t numBoundsChanges() const { return numLosses() + Pools.numChanges(); }
   void noteLoss() { ++Losses; }
+
+  Regions &regions() { return Pools; }
 
 private:
   struct Record {
@@ -103,6 +79,7 @@ private:
   void bury(Record R);
 
   const Driver &Cuda;
+  Regions Pools{Cuda};
   std::shared_mutex Lock;
   std::map<uint64_t, Record> Held;
   std::deque<Record> Gone; ///< Newest first.

@@ -90,8 +90,39 @@ void PointerTables::retestSome(OfContext &Own, Gpu From) {
   Own.LastTested = steady_clock::now();
 }
 
+/// Regions take the place of the ranges of their blocks.
+void PointerTables::addRegions(const OfContext &Own,
+                               std::vector<abi::PointerRange> &Ranges) {
+  auto Meets = [](const std::vector<abi::PointerRange> &Sorted, uint64_t First,
+                  uint64_t Last) {
+    auto It = std::partition_point(Sorted.begin(), Sorted.end(),
+                                   [&](auto &R) { return R.Last < First; });
+    return It != Sorted.end() && It->First <= Last;
+  };
+  if (Own.HasGraphs || !Own.NumRegionChanges)
+    return;
+  std::vector<abi::PointerRange> Parts = Memory.regions().ranges(
+      [&](uint64_t Address) { return Meets(Ranges, Address, Address); });
+  // A freed block stays, and its regions go.
+  std::vector<abi::PointerRange> Freed;
+  std::copy_if(Ranges.begin(), Ranges.end(), std::back_inserter(Freed),
+               [](auto &R) { return !R.Bytes; });
+  auto Drop = [&](auto &From, const auto &Others) {
+    From.erase(
+        std::remove_if(From.begin(), From.end(),
+                       [&](auto &R) { return Meets(Others, R.First, R.Last); }),
+        From.end());
+  };
+  Drop(Parts, Freed);
+  Drop(Ranges, Parts);
+  auto Middle = Ranges.insert(Ranges.end(), Parts.begin(), Parts.end());
+  std::inplace_merge(
+      Ranges.begin(), Middle, Ranges.end(),
+      [](auto &Left, auto &Right) { return Left.First < Right.First; });
+}
+
 std::vector<abi::PointerRange> PointerTables::contentOf(const OfContext &Own) {
-  std::vector<abi::PointerRange> Ranges(1);
+  std::vector<abi::PointerRange> Ranges;
   for (const Claim &C : Own.Claims) {
     if (C.State == PointerState::Unknown)
       continue;
@@ -105,6 +136,8 @@ std::vector<abi::PointerRange> PointerTables::contentOf(const OfContext &Own) {
     if (First <= Last)
       Ranges.push_back({First, Last, A.Start, Bytes});
   }
+  addRegions(Own, Ranges);
+  Ranges.emplace(Ranges.begin());
   abi::PointerTable Header{Ranges.size() - 1, Own.HasLostHeap ? 0 : Own.Heap,
                            Own.Misses, Own.Hints};
   std::memcpy(Ranges.data(), &Header, sizeof Header);
@@ -174,6 +207,9 @@ PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
     if (constexpr size_t Many = 8; Own.Claims.size() > Many && !Own.Hints)
       Own.Hints = allocateZeros(In, sizeof(abi::RangeHints) + Padding);
   }
+  if (uint64_t Changes = Memory.regions().numChanges();
+      std::exchange(Own.NumRegionChanges, Changes) != Changes)
+    Own.IsOutdated |= !Own.HasGraphs;
   retestSome(Own, In.Device);
   if (Own.IsOutdated || !Own.Current) {
     std::vector<abi::PointerRange> Content = contentOf(Own);
@@ -238,6 +274,12 @@ void PointerTables::submitted(const Context &In, const Lease &T,
     Own.Open[StreamId] = T;
   else
     Cuda.cuEventRecord(U.Done, Stream);
+}
+
+void PointerTables::expectGraphs(const Context &In) {
+  std::lock_guard Guard(Lock);
+  OfContext &Own = ByContext[In.Id];
+  Own.IsOutdated |= !std::exchange(Own.HasGraphs, true);
 }
 
 void PointerTables::loseHeap(const Context &In) {

@@ -35,6 +35,8 @@ public:
   /// Null if there is no room for a table. \p In must be current, here and
   /// below.
   Lease acquire(Context &In, CUstream Stream, bool UsesHeap);
+  /// From now on the tables hold no regions, which a graph may outlive.
+  void expectGraphs(const Context &In);
   /// The work that uses the table is now in \p Stream.
   void submitted(const Context &In, const Lease &T, CUstream Stream);
   /// A kernel uses the device heap without keeping account of it.
@@ -57,8 +59,8 @@ private:
     size_t NumGone = 0, NextToTest = 0;
     unsigned LaunchesSinceChange = 0;
     std::chrono::steady_clock::time_point LastTested;
-    uint64_t NumChanges = 0;
-    bool IsOutdated = true, HasLostHeap = false;
+    uint64_t NumChanges = 0, NumRegionChanges = 0;
+    bool IsOutdated = true, HasLostHeap = false, HasGraphs = false;
     CUdeviceptr Heap = 0, Misses = 0, Hints = 0;
     Lease Current;
     std::vector<Lease> Retired;
@@ -69,7 +71,8 @@ private:
   bool retest(Claim &C, Gpu From);
   void gather(OfContext &Own, Gpu From);
   void retestSome(OfContext &Own, Gpu From);
-  static std::vector<abi::PointerRange> contentOf(const OfContext &Own);
+  void addRegions(const OfContext &Own, std::vector<abi::PointerRange> &Ranges);
+  std::vector<abi::PointerRange> contentOf(const OfContext &Own);
   bool isIdle(Table &T) const;
   void close(OfContext &Own, uint64_t StreamId, CUstream Stream) const;
   Lease place(OfContext &Own, size_t Bytes);

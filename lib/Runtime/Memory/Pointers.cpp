@@ -130,6 +130,25 @@ void Pointers::find(uint64_t Pointer, Gpu From, Cache &Recent, Buffer &Found) {
     Known = {Found, Losses, From.Ordinal};
 }
 
+void Pointers::narrowToRegion(Buffer &B, const void *InGraph) {
+  if (!hasRegions() || B.State != PointerState::Live)
+    return;
+  Regions &Pools = Memory.regions();
+  std::optional<RegionReach> Found =
+      InGraph ? Pools.findCaptured(InGraph, B.Pointer, B.Owner)
+              : Pools.find(B.Pointer, B.Owner);
+  if (!Found)
+    return;
+  B.Owner = Found->Owner, B.Low = Found->Low, B.High = B.Owner.end();
+  if (B.Owner.IsFreed)
+    B.State = PointerState::Freed, B.Low = B.High = B.Pointer;
+}
+
+void Pointers::noteCapture(uint64_t Pointer, Gpu From, const void *Kernel) {
+  if (Buffer B = find(Pointer, From); B.State == PointerState::Live)
+    Memory.regions().noteCapture(Kernel, Pointer, B.Owner);
+}
+
 void Pointers::widenOnBorder(Buffer &B, Gpu From) {
   B.IdBefore = B.IsClearOfBorders ? 0 : Memory.idAt(B.Pointer - 1);
   if (!B.IdBefore)

@@ -60,6 +60,11 @@ public:
 
   Buffer find(uint64_t Pointer, Gpu From);
   void find(uint64_t Pointer, Gpu From, Cache &Recent, Buffer &Found);
+  /// Narrows \p B from a pool's block to its region. \p InGraph is the kernel,
+  /// if it is a graph's.
+  void narrowToRegion(Buffer &B, const void *InGraph);
+  void noteCapture(uint64_t Pointer, Gpu From, const void *Kernel);
+  bool hasRegions() const { return Memory.regions().numChanges(); }
   /// Lets a pointer on the border of two allocations reach either.
   void widenOnBorder(Buffer &B, Gpu From);
 

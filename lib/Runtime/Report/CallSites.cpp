@@ -33,6 +33,9 @@ Frames CallSites::describe(const Place &P) {
             P.Chain.Sites[(P.Chain.Depth - I) % abi::CallChain::Capacity];
         Site < All.size())
       Result.Lines.emplace_back(&All[Site]);
+  Result.EndsInScript = P.ScriptLine && P.ScriptLine <= All.size();
+  if (Result.EndsInScript)
+    Result.Lines.emplace_back(&All[P.ScriptLine - 1]);
   if (!P.StackNumber || P.StackNumber > Stacks.size())
     return Result;
   const Stack &Taken = *Stacks[P.StackNumber - 1];

@@ -15,6 +15,7 @@ namespace gpubounds {
 struct Place {
   abi::CallChain Chain{};
   uint32_t StackNumber = 0;
+  uint32_t ScriptLine = 0; ///< One more than the number of its text, or 0.
 };
 
 /// A place in words, innermost first.
@@ -22,6 +23,7 @@ struct Frames {
   std::vector<std::string> Lines;
   /// Empty unless it tells more than the lines.
   std::vector<std::string> Stack;
+  bool EndsInScript = false; ///< The last line is an interpreter's.
 };
 
 class CallSites {

@@ -31,7 +31,6 @@ bool FaultCollector::hasNews() const {
 /// With a limit, since a kernel may never end: by design, or because it waits
 /// for a write that was skipped.
 bool FaultCollector::waitUntilIdle(const Context &C) const {
-  using namespace std::chrono;
   CUevent Done = nullptr;
   if (Cuda.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
     return false;
@@ -41,13 +40,9 @@ bool FaultCollector::waitUntilIdle(const Context &C) const {
   // The legacy stream waits for all others but the non-blocking ones.
   if (Status != CUDA_SUCCESS)
     Status = Cuda.cuEventRecord(Done, nullptr);
-  auto Deadline = steady_clock::now() + milliseconds(Options.WaitMs);
-  if (Status == CUDA_SUCCESS)
-    while ((Status = Cuda.cuEventQuery(Done)) == CUDA_ERROR_NOT_READY &&
-           steady_clock::now() < Deadline)
-      std::this_thread::sleep_for(microseconds(100));
+  bool IsIdle = Status == CUDA_SUCCESS && Cuda.await(Done, Options.WaitMs);
   Cuda.cuEventDestroy(Done);
-  return Status == CUDA_SUCCESS;
+  return IsIdle;
 }
 
 std::optional<Fault> FaultCollector::resolve(Context &C,
@@ -85,6 +80,10 @@ std::vector<Fault> FaultCollector::read(Context &C, uint32_t End, bool IsIdle) {
       continue;
     }
     F->Count = IsIdle ? C.readCounter(F->Record.Counter) : 0;
+    if (Reports.isSuppressed([&] { return describe(*F, Memory, Sites); }))
+      continue;
+    if (IsIdle && Reports.repeats())
+      C.clearCounter(F->Record.Counter);
     const Location &Line = F->At->Where;
     if (Reports.isNew(Location{Line.File, Line.Line}.str())) {
       Faults.push_back(std::move(*F));
@@ -109,8 +108,10 @@ void FaultCollector::collect() {
     for (const Fault &F : read(*C, Seen, IsIdle))
       Reports.add(describe(F, Memory, Sites));
     // Until now other threads see news, and so wait here instead of going on.
-    if (!Options.HaltOnError)
+    if (!Reports.willHalt())
       C->NumReported = Seen;
+    if (IsIdle && Reports.repeats() && Seen > abi::FaultLog::Capacity / 2)
+      C->clearLog(Seen);
   }
   Reports.haltIfAsked();
 }
@@ -144,8 +145,10 @@ void FaultCollector::foresee(const Context &In, const LaunchFacts &Launch,
       R.Start = B.Low, R.Offset += B.Pointer - B.Low,
       R.ObjectBytes = B.High - B.Low;
     }
-    if (Reports.isNew(Location{S.Where.File, S.Where.Line}.str()))
-      Reports.add(describe(F, Memory, Sites));
+    auto Describe = [&] { return describe(F, Memory, Sites); };
+    if (!Reports.isSuppressed(Describe) &&
+        Reports.isNew(Location{S.Where.File, S.Where.Line}.str()))
+      Reports.add(Describe());
   }
   Reports.haltIfAsked();
 }

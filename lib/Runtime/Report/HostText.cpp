@@ -8,7 +8,7 @@ namespace gpubounds {
 Report HostText::start(const char *Kind, const std::string &What,
                        const abi::Call &Call) {
   Report R{Kind, What + " in " + Call.Name};
-  R.Facts.set("call", std::string(Call.Name));
+  R.Facts.set("call", R.Subjects.emplace_back(Call.Name));
   R.addPlace("called", "called", Sites.describe(Sites.here(*Call.Where, 2)));
   return R;
 }

@@ -72,6 +72,16 @@ void Describer::findBuffer() {
     B = F.Launch->Buffers[F.ObjectNumber];
   } else if (Record.Start < abi::NullPage) {
     B.State = PointerState::Null;
+  } else if (std::optional<Allocation> Region =
+                 Memory.regions().behindRange(Record.Start, Record.ObjectBytes);
+             Region && O.Kind != ObjectKind::Heap) {
+    Region->Device = F.Device;
+    B = {Region->Start,
+         Record.Start,
+         0,
+         *Region,
+         0,
+         IsEmpty ? PointerState::Freed : PointerState::Live};
   } else if (O.Kind != ObjectKind::Heap) {
     std::optional<Allocation> Owner = Memory.startingAt(Record.Start, false);
     // What is live there now may be newer than the launch.
@@ -237,6 +247,7 @@ Report Describer::run() {
   Triple Thread{Record.Thread[0], Record.Thread[1], Record.Thread[2]},
       Block{Record.Block[0], Record.Block[1], Record.Block[2]};
   R.Kind = kind();
+  R.Subjects = {K.Name, F.In->Name, Location{Where.File, Where.Line}.str()};
   if (Record.Cause != Failure::DoubleFree)
     R.Headline = std::string(" ") + name(F.At->Kind) + " of " +
                  countOf(Record.Bytes, "byte");

@@ -2,15 +2,24 @@
 
 #include <cerrno>
 #include <charconv>
+#include <cstdlib>
 #include <unistd.h>
 
 namespace gpubounds {
 
-void print(const std::string &Text, int File) {
+static bool showsColour(int File) {
+  const char *Refusal = getenv("NO_COLOR"), *Terminal = getenv("TERM");
+  return isatty(File) && !(Refusal && *Refusal) && Terminal &&
+         std::string_view(Terminal) != "dumb";
+}
+
+void print(const std::string &Text, int File, size_t RedBytes) {
   std::string Plain = Text;
   for (char &C : Plain)
     if ((C >= 0 && C < ' ' && C != '\n' && C != '\t') || C == '\x7f')
       C = '?';
+  if (RedBytes && showsColour(File))
+    Plain.insert(RedBytes, "\033[0m").insert(0, "\033[1;31m");
   for (size_t Done = 0; Done < Plain.size();) {
     ssize_t Written = write(File, &Plain[Done], Plain.size() - Done);
     if (Written > 0)

@@ -7,8 +7,8 @@
 namespace gpubounds {
 
 /// Control characters are replaced, so that users' text cannot drive a
-/// terminal.
-void print(const std::string &Text, int File = 2);
+/// terminal. On one, the first \p RedBytes are in colour.
+void print(const std::string &Text, int File = 2, size_t RedBytes = 0);
 /// For when gpubounds itself cannot do its work.
 void warn(const std::string &Text);
 

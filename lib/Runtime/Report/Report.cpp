@@ -17,8 +17,12 @@ void Report::addPlace(const char *Key, const std::string &Before,
       Before + (Where.Lines.empty() ? "" : " at " + joinLines(Where)) + After);
   for (size_t I = 0; I < Where.Stack.size(); ++I)
     Lines.push_back("  #" + std::to_string(I) + " " + Where.Stack[I]);
-  Facts.set(Key,
-            Json::object().set("lines", Where.Lines).set("stack", Where.Stack));
+  Json Place = Json::object();
+  Place.set("lines", Where.Lines).set("stack", Where.Stack);
+  if (Where.EndsInScript)
+    Place.set("script", Where.Lines.back());
+  Facts.set(Key, Place);
+  Subjects.insert(Subjects.end(), Where.Lines.begin(), Where.Lines.end());
 }
 
 void addAllocation(Report &R, const std::string &Name, uint64_t Pointer,
@@ -26,24 +30,34 @@ void addAllocation(Report &R, const std::string &Name, uint64_t Pointer,
   std::string Text = Name + ": ";
   if (Wide Into = int64_t(Pointer - A.Start))
     Text += "points at byte " + toString(Into) + " of ";
+  Life Story = Memory.lifeOf(A);
+  if (A.Region)
+    Text += Story.Name.empty() ? "a pool's region, "
+                               : "the region '" + Story.Name + "', ";
   Text += countOf(A.Bytes, "byte") +
           (A.Kind == MemoryKind::Pinned ? " of pinned host memory"
            : A.Kind == MemoryKind::Managed
                ? " of managed memory"
                : " on device " + std::to_string(A.Device));
-  R.Facts.set("allocation", Json::object()
-                                .set("address", hex(A.Start))
-                                .set("bytes", A.Bytes)
-                                .set("device", A.Device));
-  Life Story = Memory.lifeOf(A);
-  if (A.IsSeen)
-    R.addPlace("allocated", Text + ", allocated",
-               Sites.describe(Story.Allocated));
+  Json Facts = Json::object();
+  Facts.set("address", hex(A.Start))
+      .set("bytes", A.Bytes)
+      .set("device", A.Device);
+  if (A.Region)
+    Facts.set("region", R.Subjects.emplace_back(Story.Name));
+  R.Facts.set("allocation", Facts);
+  Frames Made = Sites.describe(Story.Allocated);
+  if (A.Region && Made.Lines.empty() && Made.Stack.empty())
+    R.Lines.push_back(Text);
+  else if (A.IsSeen)
+    R.addPlace("allocated", Text + ", allocated", Made);
   else
     R.Lines.push_back(Text + ", allocated where gpubounds did not see it");
   if (A.IsFreed)
     R.addPlace("freed",
-               Story.FreedBy.empty() ? "freed" : "freed by " + Story.FreedBy,
+               A.Region                ? "given back to its pool"
+               : Story.FreedBy.empty() ? "freed"
+                                       : "freed by " + Story.FreedBy,
                Sites.describe(Story.Freed));
 }
 

@@ -10,6 +10,8 @@ struct Report {
   std::string Kind, Headline;
   std::vector<std::string> Lines;
   Json Facts = Json::object();
+  /// What a suppression may name: kernels, calls, regions and source lines.
+  std::vector<std::string> Subjects;
 
   /// Adds "BEFORE at FILE:LINE, called from FILE:LINE AFTER", then any stack.
   /// JSON has them under \p Key.

@@ -33,28 +33,48 @@ int Reporter::open(Log &L, const std::string &Path, const char *Suffix) {
   return L.File;
 }
 
-void Reporter::write(const Report &R, const std::string &FirstLine) {
-  std::string Words =
-      "==" + std::to_string(getpid()) + "== " + FirstLine + "\n";
+bool Reporter::write(const Report &R, const std::string &FirstLine,
+                     bool IsError) {
+  std::string Headline = "==" + std::to_string(getpid()) + "== " + FirstLine,
+              Rest = "\n";
   for (const std::string &Line : R.Lines)
-    Words += "  " + Line + "\n";
-  std::lock_guard Guard(Lock);
-  print(Words, open(Text, Options.LogPath, ""));
-  if (Options.JsonPath.empty())
-    return;
+    Rest += "  " + Line + "\n";
   Json Record = Json::object();
   Record.set("version", JsonVersion).set("pid", getpid()).set("kind", R.Kind);
-  print(Record.merge(R.Facts).set("text", Words).text() + "\n",
-        open(JsonLines, Options.JsonPath, ".jsonl"));
+  Record.merge(R.Facts).set("text", Headline + Rest);
+  bool IsTaken = IsError && Script.offer(Record.text());
+  std::lock_guard Guard(Lock);
+  if (!IsTaken || !Options.LogPath.empty())
+    print(Headline + Rest, open(Text, Options.LogPath, ""),
+          IsError ? Headline.size() : 0);
+  if (!Options.JsonPath.empty())
+    print(Record.text() + "\n", open(JsonLines, Options.JsonPath, ".jsonl"));
+  return !IsTaken;
+}
+
+std::optional<std::string> Reporter::takeForScript() {
+  std::optional<std::string> Record = Script.take();
+  std::lock_guard Guard(Lock);
+  if (Record)
+    Keys.clear();
+  return Record;
+}
+
+bool Reporter::isSuppressed(const std::function<Report()> &Describe) const {
+  if (Suppressed.empty())
+    return false;
+  Report R = Describe();
+  return Suppressed.covers(R.Kind, R.Subjects);
 }
 
 void Reporter::add(const Report &R) {
-  write(R, "gpubounds: " + R.Kind + R.Headline);
-  HasReported = true;
+  if (!Suppressed.covers(R.Kind, R.Subjects) &&
+      write(R, "gpubounds: " + R.Kind + R.Headline, /*IsError=*/true))
+    HasReported = true;
 }
 
 void Reporter::note(const Report &R) {
-  write(R, "gpubounds " + R.Kind + ": " + R.Headline);
+  write(R, "gpubounds " + R.Kind + ": " + R.Headline, /*IsError=*/false);
 }
 
 void Reporter::summarise() {
@@ -69,7 +89,7 @@ static void flushOutput() {
 }
 
 void Reporter::haltIfAsked() {
-  if (!Options.HaltOnError || !HasReported)
+  if (!willHalt())
     return;
   summarise();
   // No other thread's report is cut short.

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "Runtime/Options.h"
+#include "Runtime/Report/Interpreter.h"
 #include "Runtime/Report/Report.h"
+#include "Runtime/Report/Suppressions.h"
 
 #include <functional>
 #include <set>
@@ -12,15 +14,28 @@ namespace gpubounds {
 class Reporter {
 public:
   /// \p Summarise is for the summary option.
-  Reporter(const RuntimeOptions &Options, std::function<Report()> Summarise)
-      : Options(Options), Summarise(std::move(Summarise)) {}
+  Reporter(const RuntimeOptions &Options, Interpreter &Script,
+           std::function<Report()> Summarise)
+      : Options(Options), Script(Script), Summarise(std::move(Summarise)) {}
 
   /// True the first time for each \p Key, which stands for one mistake.
   bool isNew(const std::string &Key);
+  /// Whether a mistake is reported each time, as a script has an exception for
+  /// each.
+  bool repeats() const { return Script.isAttached(); }
+  /// Gives a record that waits for the script.
+  std::optional<std::string> takeForScript();
+  /// \p Describe is called only if there are suppressions.
+  bool isSuppressed(const std::function<Report()> &Describe) const;
   void add(const Report &R);
+  /// For a script that ends with a report in its hands.
+  void failAtExit() { HasReported = true; }
   /// For what is no error.
   void note(const Report &R);
 
+  bool willHalt() const {
+    return Options.HaltOnError && HasReported && !repeats();
+  }
   /// Ends the process, if there was a report and the options say so.
   void haltIfAsked();
   /// Does what is due when the program ends by itself.
@@ -31,11 +46,15 @@ private:
     int File = -1, Owner = 0;
   };
   int open(Log &L, const std::string &Path, const char *Suffix);
-  void write(const Report &R, const std::string &FirstLine);
+  /// False if the script has taken it.
+  bool write(const Report &R, const std::string &FirstLine, bool IsError);
   void summarise();
 
   const RuntimeOptions &Options;
+  Interpreter &Script;
   std::function<Report()> Summarise;
+  const Suppressions Suppressed =
+      Suppressions::fromFile(Options.SuppressionsPath);
   std::mutex Lock;
   std::set<std::string> Keys;
   std::atomic<bool> HasReported{false};

@@ -1,0 +1,58 @@
+// Tells gpubounds of the tensors in PyTorch's caching allocator. The file that
+// calls this must be compiled with the plugin.
+#pragma once
+
+#include <gpubounds/gpubounds.h>
+
+#include <c10/cuda/CUDACachingAllocator.h>
+
+#include <mutex>
+#include <unordered_set>
+
+namespace gpubounds {
+
+/// Call it once, after PyTorch has started CUDA.
+inline void watchTorchAllocator() {
+  namespace pool = c10::cuda::CUDACachingAllocator;
+  constexpr const char *Name = "PyTorch tensor";
+  // The other back ends make an allocation for each tensor.
+  if (pool::name() != "native")
+    return;
+
+  // Other threads may allocate and free while the older tensors are listed.
+  struct Start {
+    std::mutex Lock;
+    bool IsOver = false;
+    std::unordered_set<size_t> Traced;
+  };
+  auto Early = std::make_shared<Start>();
+  pool::attachAllocatorTraceTracker([Early](const pool::TraceEntry &Event) {
+    bool IsNew = Event.action_ == pool::TraceEntry::ALLOC;
+    if (!IsNew && Event.action_ != pool::TraceEntry::FREE_REQUESTED)
+      return;
+    std::lock_guard Guard(Early->Lock);
+    if (!Early->IsOver)
+      Early->Traced.insert(Event.addr_);
+    if (IsNew)
+      gpubounds_region_add(reinterpret_cast<void *>(Event.addr_), Event.size_,
+                           Name);
+    else
+      gpubounds_region_remove(reinterpret_cast<void *>(Event.addr_));
+  });
+
+  pool::SnapshotInfo Now = pool::snapshot();
+  std::lock_guard Guard(Early->Lock);
+  for (const auto &Segment : Now.segments) {
+    size_t Address = Segment.address;
+    for (const auto &Block : Segment.blocks) {
+      if (Block.allocated && !Early->Traced.count(Address))
+        gpubounds_region_add(reinterpret_cast<void *>(Address),
+                             Block.requested_size, Name);
+      Address += Block.size;
+    }
+  }
+  Early->IsOver = true;
+  Early->Traced.clear();
+}
+
+} // namespace gpubounds

@@ -1,0 +1,103 @@
+#include "Device/OptOuts.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/LineIterator.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+constexpr StringLiteral ByAttribute = "it is marked GPUBOUNDS_UNCHECKED",
+                        ByList = "it is in the ignore list";
+
+static bool isMarked(const Function &F) {
+  return F.hasFnAttribute(Attribute::DisableSanitizerInstrumentation);
+}
+
+static Expected<std::unique_ptr<SpecialCaseList>> readList(StringRef Path) {
+  // The last three are other sanitizers', with which a list may be shared.
+  constexpr StringLiteral Kinds[] = {"src",    "fun",  "kernel",
+                                     "global", "type", "mainfile"};
+  ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
+  if (!File)
+    return createFileError(Path, File.getError());
+  StringRef Text = (*File)->getBuffer();
+  Text.consume_front("\xEF\xBB\xBF");
+  std::unique_ptr<MemoryBuffer> Plain = MemoryBuffer::getMemBufferCopy(Text);
+  // LLVM would let a misspelt kind pass, and match nothing with it.
+  for (line_iterator It(*Plain); !It.is_at_eof(); ++It)
+    if (StringRef Line = It->trim();
+        !Line.empty() && Line[0] != '#' && Line[0] != '[' &&
+        (!is_contained(Kinds, Line.split(':').first) ||
+         Line.split(':').second.empty()))
+      return createStringError(
+          Path + ":" + Twine(It.line_number()) +
+          ": expected src:PATTERN, kernel:PATTERN or fun:PATTERN");
+  std::string Problem;
+  if (std::unique_ptr<SpecialCaseList> List =
+          SpecialCaseList::create(Plain.get(), Problem))
+    return List;
+  return createStringError(Path + ": " + Problem);
+}
+
+Expected<OptOuts> OptOuts::find(const Module &M, SourceMap &Sources,
+                                StringRef ListPath) {
+  OptOuts Found(Sources);
+  if (!ListPath.empty())
+    if (Error Failure = readList(ListPath).moveInto(Found.List))
+      return Failure;
+  for (const Function &F : M)
+    if (const DISubprogram *Scope = F.getSubprogram(); Scope && isMarked(F))
+      Found.Marked.emplace(Scope->getFile(), Scope->getLine(),
+                           Scope->getName());
+  return Found;
+}
+
+bool OptOuts::lists(StringRef Kind, StringRef Name) const {
+  return List && List->inSection("gpubounds", Kind, Name);
+}
+
+/// With or without its template arguments.
+bool OptOuts::listsName(StringRef Kind, StringRef Name) const {
+  return lists(Kind, Name) || lists(Kind, Name.split('<').first);
+}
+
+StringRef OptOuts::reasonFor(const Function &Original) const {
+  if (isMarked(Original))
+    return ByAttribute;
+  const DISubprogram *Scope = Original.getSubprogram();
+  for (StringRef Kind : {"fun", "kernel"})
+    if (List && (Kind == "fun" || isKernel(Original)) &&
+        (lists(Kind, Original.getName()) ||
+         lists(Kind, demangle(Original.getName())) ||
+         (Scope && listsName(Kind, Scope->getName()))))
+      return ByList;
+  return "";
+}
+
+StringRef OptOuts::reasonFor(const Instruction &I) const {
+  for (const DILocation *Frame = I.getDebugLoc(); Frame;
+       Frame = Frame->getInlinedAt()) {
+    const DISubprogram *Scope = Frame->getScope()->getSubprogram();
+    if (Marked.count({Scope->getFile(), Scope->getLine(), Scope->getName()}))
+      return ByAttribute;
+    if (List && (listsName("fun", Scope->getName()) ||
+                 lists("src", Sources.locate(*Frame).File)))
+      return ByList;
+  }
+  return "";
+}
+
+void OptOuts::apply(const Function &Original, KernelAccesses &Accesses) const {
+  StringRef ForAll = reasonFor(Original);
+  for (Access &A : Accesses.All)
+    // The account of the device heap must stay whole, for other code's checks.
+    if (A.isCheckable() && A.Kind != AccessKind::Allocate &&
+        A.Kind != AccessKind::Free)
+      A.From.Unknown = ForAll.empty() ? reasonFor(*A.First) : ForAll;
+}
+
+} // namespace gpubounds

@@ -1,0 +1,3 @@
+gpubounds_library(GpuboundsDigest
+  Digest.cpp Html.cpp Reader.cpp Sarif.cpp Terminal.cpp
+  USES GpuboundsAnalysis gpubounds_llvm)

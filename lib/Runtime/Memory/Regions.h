@@ -1,0 +1,86 @@
+// The parts into which pools have cut the driver's allocations, their blocks.
+#pragma once
+
+#include "Runtime/Driver.h"
+#include "Runtime/Memory/Allocation.h"
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <optional>
+
+namespace gpubounds {
+
+/// A pointer may reach from Low to the end of Owner, unless that is freed.
+struct RegionReach {
+  Allocation Owner;
+  uint64_t Low = 0;
+};
+
+class Regions {
+public:
+  explicit Regions(const Driver &Cuda) : Cuda(Cuda) {}
+
+  /// If \p IsPartial, the pool may have other parts that it does not declare.
+  /// Then its gaps, and the regions that it takes back, are open to kernels.
+  void add(uint64_t Start, uint64_t Bytes, const char *Name, const Place &Where,
+           bool IsPartial);
+  void remove(uint64_t Start, const Place &Where);
+  /// 0 if there has never been a region.
+  uint64_t numChanges() const {
+    return Changes.load(std::memory_order_acquire);
+  }
+
+  /// Nothing if \p Pointer may reach all of \p Block.
+  std::optional<RegionReach> find(uint64_t Pointer, const Allocation &Block);
+
+  // A graph goes on using what its pool has taken back, so it is judged by the
+  // regions as they were at its capture. \p Kernel only tells launches apart.
+  void noteCapture(const void *Kernel, uint64_t Pointer,
+                   const Allocation &Block);
+  std::optional<RegionReach> findCaptured(const void *Kernel, uint64_t Pointer,
+                                          const Allocation &Block);
+
+  /// For a table of pointers, in rising order, and empty if there are too many.
+  /// Freed ones are left out, unless someone watches that their block stays.
+  std::vector<abi::PointerRange>
+  ranges(const std::function<bool(uint64_t Address)> &IsWatched);
+  /// The region behind one of those ranges.
+  std::optional<Allocation> behindRange(uint64_t Start, uint64_t Bytes);
+
+  Life lifeOf(const Allocation &Region);
+
+private:
+  struct Region;
+  using Level = std::map<uint64_t, Region>;
+  struct Region {
+    uint64_t End = 0, BlockId = 0, Serial = 0;
+    bool IsFreed = false, IsPartial = false;
+    bool IsUsed = false; ///< By a launch, so a report may yet name it.
+    Life Story;
+    Level Inner; ///< All live.
+  };
+  using Entry = Level::value_type;
+
+  static Entry *holder(Level &In, uint64_t Address);
+  static Allocation describe(Entry &E, Allocation Block);
+  Entry *innermost(uint64_t Address);
+  Entry *liveEndingAt(uint64_t Address);
+  Entry *nearestLive(uint64_t Pointer, const Allocation &Block);
+  uint64_t lowFor(const Entry &E, uint64_t Pointer);
+  void retire(Region &R);
+  void dropOutdated(uint64_t Pointer, const Allocation &Block);
+  std::optional<RegionReach> judge(uint64_t Pointer, const Allocation &Block);
+  void flatten(Entry &E, std::vector<abi::PointerRange> &Ranges);
+
+  const Driver &Cuda;
+  std::mutex Lock;
+  std::atomic<uint64_t> Changes{0};
+  Level Outermost;
+  /// An empty region may share its start with another, which must outlive it.
+  std::map<uint64_t, unsigned> NumEmpty;
+  std::deque<std::pair<uint64_t, Life>> Retired; ///< By serial.
+  std::map<std::pair<const void *, uint64_t>, RegionReach> Captured;
+};
+
+} // namespace gpubounds

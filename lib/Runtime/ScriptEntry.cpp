@@ -1,0 +1,44 @@
+// The functions through which the Python package calls the runtime.
+#include "Runtime/Runtime.h"
+
+#include <cstring>
+
+using namespace gpubounds;
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+void gpubounds_script_attach(uint32_t (*Locate)(), int (*Post)(void *, void *),
+                             void *Task, void *Argument) {
+  Runtime::instance().script().attach({Locate, Post, Task, Argument});
+}
+
+void gpubounds_script_detach() { Runtime::instance().script().detach(); }
+
+/// Gives what Locate is to give for the line that \p Text names.
+uint32_t gpubounds_script_add_line(const char *Text) {
+  return Runtime::instance().callSites().add({Text, std::strlen(Text) + 1}) + 1;
+}
+
+/// Gives a report as JSON, for the caller to free, or null.
+char *gpubounds_script_take_report(int Waits) {
+  std::optional<std::string> Record = Runtime::instance().takeReport(Waits);
+  return Record ? strdup(Record->c_str()) : nullptr;
+}
+
+void gpubounds_script_fail_at_exit() {
+  Runtime::instance().reporter().failAtExit();
+}
+
+/// For a pool that may have other parts, which are not declared.
+void gpubounds_script_add_region(const void *Start, uint64_t Bytes,
+                                 const char *Name) {
+  Runtime::instance().addRegion(Start, Bytes, Name, {}, /*IsPartial=*/true);
+}
+
+void gpubounds_script_remove_region(const void *Start) {
+  Runtime::instance().removeRegion(Start, {});
+}
+
+} // extern "C"
+#pragma GCC visibility pop
