@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
 
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(tools/cmake/Subproject.cmake)
+  return()
+endif()
+
 # clang 22 is needed anyway, and it compiles LLVM's headers faster than g++.
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   find_program(GPUBOUNDS_DEFAULT_CXX clang++-22)
@@ -12,7 +17,7 @@ project(gpubounds VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GPUBOUNDS_TESTS "Build the tests" OFF)
 
-if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 17)
@@ -36,5 +41,6 @@ if(GPUBOUNDS_TESTS)
   add_subdirectory(test)
 endif()
 
-configure_file(include/gpubounds/gpubounds.h include/gpubounds/gpubounds.h COPYONLY)
-install(DIRECTORY include/gpubounds DESTINATION include)
+gpubounds_ship_files(include/gpubounds
+  include/gpubounds/gpubounds.h include/gpubounds/nvcc.h include/gpubounds/torch.h)
+include(tools/cmake/Packages.cmake)

@@ -1,6 +1,14 @@
-add_subdirectory(gpubounds)
-add_subdirectory(gpubounds-nvrtc)
-add_subdirectory(gpubounds-solver)
+foreach(folder gpubounds gpubounds-nvcc gpubounds-nvrtc gpubounds-solver)
+  add_subdirectory(${folder})
+endforeach()
 
-configure_file(lit/lit.cfg.py ${PROJECT_BINARY_DIR}/share/gpubounds/lit.cfg.py COPYONLY)
-install(FILES lit/lit.cfg.py DESTINATION share/gpubounds)
+gpubounds_ship_files(share/gpubounds lit/lit.cfg.py)
+file(GLOB python CONFIGURE_DEPENDS python/gpubounds/*.py python/gpubounds/*.cpp)
+gpubounds_ship_files(share/gpubounds/python/gpubounds ${python})
+gpubounds_ship_files(share/gpubounds/python/startup python/startup/sitecustomize.py)
+
+include(CMakePackageConfigHelpers)
+set(version ${CMAKE_CURRENT_BINARY_DIR}/gpubounds-config-version.cmake)
+write_basic_package_version_file(${version} COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+gpubounds_ship_files(lib/cmake/gpubounds
+  cmake/flags.cmake cmake/gpubounds-config.cmake cmake/rules.cmake cmake/toolchain.cmake ${version})

@@ -1,4 +1,3 @@
-add_executable(gpubounds-tool Main.cpp Run.cpp)
-target_link_libraries(gpubounds-tool PRIVATE GpuboundsVerify)
-target_compile_definitions(gpubounds-tool PRIVATE GPUBOUNDS_CLANG="${GPUBOUNDS_CLANG}")
+add_executable(gpubounds-tool Main.cpp Report.cpp Run.cpp Verify.cpp)
+target_link_libraries(gpubounds-tool PRIVATE GpuboundsDigest GpuboundsToolchain GpuboundsVerify)
 gpubounds_ship(gpubounds-tool bin gpubounds)

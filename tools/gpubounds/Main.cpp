@@ -1,138 +1,54 @@
-#include "Run.h"
-#include "Verify/Compile.h"
-#include "Verify/Verifier.h"
+#include "Commands.h"
+#include "Toolchain/Doctor.h"
 
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
-#include "llvm/Support/Program.h"
 
 using namespace gpubounds;
 using namespace llvm;
 
-namespace {
+static cl::list<std::string> Program(cl::Positional, cl::sub(RunCommand),
+                                     cl::cat(Category),
+                                     cl::desc("-- PROGRAM [ARGUMENT...]"));
 
-constexpr int Proved = 0, Violated = 1, BadUsage = 2, Undecided = 3;
+static const char *examplesFor(StringRef Command) {
+  if (Command == "verify")
+    return R"(
+EXAMPLES:
+  gpubounds verify scale.cu --launch 'y holds n floats, grid is (n+255)/256, block is 256'
+  gpubounds verify -p build --json results.json
 
-cl::OptionCategory Category("Options");
-cl::SubCommand Verify("verify", "Verify kernels, with no host code and no GPU");
-cl::SubCommand
-    Run("run",
-        "Run a program, and check the kernels that it compiles with NVRTC");
-const cl::sub InVerify(Verify);
-const cl::cat Listed(Category);
+Exits with 0 if all is proved, 1 if an access is violated, 3 if one is undecided.
+)";
+  if (Command == "report")
+    return R"(
+EXAMPLES:
+  GPUBOUNDS_OPTIONS=json_path=logs/run ./app
+  gpubounds report app logs --html report.html --sarif report.sarif
 
-cl::list<std::string> Program(cl::Positional, cl::sub(Run), Listed,
-                              cl::desc("-- PROGRAM [ARGUMENT...]"));
-cl::list<std::string> Files(cl::Positional, InVerify, Listed,
-                            cl::desc("FILE.cu... [-- CLANG FLAGS]"));
-cl::list<std::string>
-    Launch("launch", InVerify, Listed, cl::value_desc("statements"),
-           cl::desc("The launch, such as 'y holds n floats, n > 0, grid is "
-                    "(n+255)/256, block is 256'"));
-cl::list<std::string> Kernels("kernel", InVerify, Listed,
-                              cl::value_desc("name"),
-                              cl::desc("Verify only this kernel"));
-cl::opt<std::string> Database("p", InVerify, Listed, cl::value_desc("path"),
-                              cl::desc("compile_commands.json or its folder; "
-                                       "with no FILE, all its CUDA files"));
-cl::opt<std::string> Json(
-    "json", InVerify, Listed, cl::value_desc("file"),
-    cl::desc("Write the results as JSON too; with -, in place of the text"));
-cl::opt<std::string> Architecture("arch", InVerify, Listed, cl::init("sm_90"),
-                                  cl::value_desc("sm_XX"),
-                                  cl::desc("The GPU to compile for (sm_90)"));
-cl::opt<std::string> Clang("clang", InVerify, Listed, cl::value_desc("path"),
-                           cl::desc("The clang 22 to use"));
+Exits with 0 if there is no fault, 1 if there is one, 2 if an input is bad.
+)";
+  if (Command == "run")
+    return "\nEXAMPLE:\n  gpubounds run -- python3 train.py\n";
+  return R"(
+EXAMPLES:
+  gpubounds doctor
+  gpubounds verify kernels.cu
+  gpubounds run -- python3 train.py
+  gpubounds report app logs --html report.html
 
-Expected<std::vector<SourceFile>> chooseFiles() {
-  std::vector<SourceFile> Known, Chosen;
-  if (!Database.empty())
-    if (Error Failure = readCompileCommands(Database).moveInto(Known))
-      return Failure;
-  for (const std::string &Path : Files) {
-    auto It = find_if(Known, [&](const SourceFile &F) {
-      return sys::fs::equivalent(F.Path, Path);
-    });
-    if (It == Known.end() && !Database.empty())
-      return createStringError(Database + " has no CUDA command for " + Path);
-    Chosen.push_back(
-        {Path, It == Known.end() ? std::vector<std::string>() : It->Flags});
-  }
-  if (Files.empty() && Known.empty())
-    return createStringError(
-        "no CUDA file was given; see gpubounds verify --help");
-  return Files.empty() ? Known : Chosen;
+To check a program, build it with gpubounds-nvcc, or give clang -fpass-plugin=gpubounds.so.
+)";
 }
 
-Toolchain findToolchain(StringRef Prefix, ArrayRef<const char *> Flags) {
-  Toolchain Tools{
-      Clang, (Prefix + "/lib/gpubounds.so").str(), Architecture, {}};
-  if (Clang.empty() && sys::fs::can_execute(GPUBOUNDS_CLANG))
-    Tools.Clang = GPUBOUNDS_CLANG;
-  else if (ErrorOr<std::string> Found = sys::findProgramByName(
-               Clang.empty() ? "clang++-22" : Clang.c_str()))
-    Tools.Clang = *Found;
-  if (std::optional<std::string> Cuda = sys::Process::GetEnv("CUDA_PATH"))
-    Tools.Flags.push_back("--cuda-path=" + *Cuda);
-  append_range(Tools.Flags, Flags);
-  return Tools;
+int gpubounds::fail(int Status, const Twine &Problem) {
+  errs() << "gpubounds: error: " << Problem << "\n";
+  return Status;
 }
-
-Expected<Outcome> verify(StringRef Prefix, ArrayRef<const char *> ClangFlags) {
-  Expected<std::vector<SourceFile>> Chosen = chooseFiles();
-  if (!Chosen)
-    return Chosen.takeError();
-  Toolchain Tools = findToolchain(Prefix, ClangFlags);
-  Solver Z3({(Prefix + "/lib/gpubounds/gpubounds-solver").str()});
-  std::vector<DescriptionLine> Given;
-  for (const std::string &Text : Launch)
-    Given.push_back({{"--launch", uint32_t(Given.size() + 1), 1}, Text});
-
-  std::vector<KernelResult> Results;
-  std::vector<std::string> Unmatched(Kernels.begin(), Kernels.end());
-  for (const SourceFile &File : *Chosen) {
-    Expected<Descriptor> Described = describeKernels(File, Tools);
-    if (!Described)
-      return Described.takeError();
-    for (auto Both : zip(Described->Kernels, Described->Details)) {
-      auto Matches = [&](const std::string &Name) {
-        return isNamed(std::get<0>(Both), Name);
-      };
-      erase_if(Unmatched, Matches);
-      if (!Kernels.empty() && none_of(Kernels, Matches))
-        continue;
-      if (Error Failure =
-              verifyKernel(std::get<0>(Both), std::get<1>(Both), Given, Z3)
-                  .moveInto(Results.emplace_back()))
-        return Failure;
-    }
-  }
-  if (!Unmatched.empty() || Results.empty())
-    return createStringError(
-        "there is no kernel" +
-        (Unmatched.empty() ? "" : " named " + Unmatched[0]) +
-        "; a template counts only once it is instantiated");
-  if (!Z3.problem().empty())
-    errs() << "gpubounds: warning: " << Z3.problem() << "\n";
-
-  if (Json != "-")
-    printText(Results, outs());
-  if (!Json.empty())
-    if (Error Failure = writeToOutput(Json, [&](raw_ostream &Out) {
-          printJson(Results, Out);
-          return Error::success();
-        }))
-      return Failure;
-  return worstOutcome(Results);
-}
-
-} // namespace
 
 int main(int Argc, const char **Argv) {
   ArrayRef<const char *> All(Argv, Argc);
   auto Own = All.take_until([](StringRef Word) { return Word == "--"; });
+  cl::extrahelp Examples(examplesFor(Argc > 1 ? Argv[1] : ""));
   cl::HideUnrelatedOptions(Category);
   cl::SetVersionPrinter(
       [](raw_ostream &Out) { Out << "gpubounds " GPUBOUNDS_VERSION "\n"; });
@@ -140,22 +56,22 @@ int main(int Argc, const char **Argv) {
           Own.size(), Argv, "Finds illegal memory accesses in CUDA kernels\n",
           &errs()))
     return BadUsage;
-  if (!Verify && !Run) {
-    errs() << "gpubounds: error: expected a command; see gpubounds --help\n";
-    return BadUsage;
-  }
-  std::string Self = sys::fs::getMainExecutable(
-      Argv[0], reinterpret_cast<void *>(&chooseFiles));
-  StringRef Prefix = sys::path::parent_path(sys::path::parent_path(Self));
+  // LLVM asks only whether it writes to a terminal with colours.
+  if (!sys::Process::GetEnv("NO_COLOR").value_or("").empty())
+    cl::getRegisteredOptions()["color"]->addOccurrence(0, "color", "false");
+  else
+    outs().enable_colors(outs().has_colors()),
+        errs().enable_colors(errs().has_colors());
+
+  Installation Tools = Installation::find(Argv[0]);
   auto Rest = All.drop_front(std::min(Own.size() + 1, All.size()));
-  if (Run)
-    return runChecked(Prefix, Program.empty() ? Rest : All.drop_front(2));
-  Expected<Outcome> Result = verify(Prefix, Rest);
-  if (!Result) {
-    errs() << "gpubounds: error: " << toString(Result.takeError()) << "\n";
-    return BadUsage;
-  }
-  return *Result == Outcome::Proved     ? Proved
-         : *Result == Outcome::Violated ? Violated
-                                        : Undecided;
+  if (RunCommand)
+    return runChecked(Tools.Prefix, Program.empty() ? Rest : All.drop_front(2));
+  if (VerifyCommand)
+    return verify(Tools, Rest);
+  if (ReportCommand)
+    return report();
+  if (DoctorCommand)
+    return examine(Tools, outs()) ? 0 : 1;
+  return fail(BadUsage, "expected a command; see gpubounds --help");
 }

@@ -1,4 +1,4 @@
-#include "Run.h"
+#include "Commands.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
@@ -11,13 +11,8 @@ using namespace llvm;
 
 namespace gpubounds {
 
-static int fail(int Status, const Twine &Problem) {
-  errs() << "gpubounds: error: " << Problem << "\n";
-  return Status;
-}
-
 int runChecked(StringRef Prefix, ArrayRef<const char *> Command) {
-  constexpr int BadUsage = 2, CannotRun = 126, NotFound = 127;
+  constexpr int CannotRun = 126, NotFound = 127;
   std::string Preload = (Prefix + "/lib/gpubounds/preload.so").str();
   if (Command.empty())
     return fail(
@@ -36,6 +31,12 @@ int runChecked(StringRef Prefix, ArrayRef<const char *> Command) {
   // These frameworks would otherwise load what they compiled without checks.
   setenv("CUPY_CACHE_IN_MEMORY", "1", 1);
   setenv("USE_PYTORCH_KERNEL_CACHE", "0", 1);
+
+  // Python then declares the arrays in CuPy's pool.
+  std::string Startup = (Prefix + "/share/gpubounds/python/startup").str();
+  Earlier = sys::Process::GetEnv("PYTHONPATH").value_or("");
+  setenv("PYTHONPATH",
+         (Earlier.empty() ? Startup : Startup + ":" + Earlier).c_str(), 1);
 
   std::vector<const char *> Words(Command.begin(), Command.end());
   Words.push_back(nullptr);

@@ -1,0 +1,32 @@
+// The commands of gpubounds. Each gives the exit status.
+#pragma once
+
+#include "Toolchain/Installation.h"
+
+#include "llvm/Support/CommandLine.h"
+
+namespace gpubounds {
+
+constexpr int BadUsage = 2;
+
+/// The options that --help lists.
+inline llvm::cl::OptionCategory Category("Options");
+inline llvm::cl::SubCommand
+    VerifyCommand("verify", "Verify kernels, with no host code and no GPU"),
+    ReportCommand("report",
+                  "Merge verdicts and logs into a summary, SARIF or HTML"),
+    RunCommand(
+        "run",
+        "Run a program, and check the kernels that it compiles with NVRTC"),
+    DoctorCommand("doctor",
+                  "Check clang, CUDA, the driver, the solver and the runtime");
+
+int verify(const Installation &Tools, llvm::ArrayRef<const char *> ClangFlags);
+int report();
+/// It returns only if \p Command cannot be run.
+int runChecked(llvm::StringRef Prefix, llvm::ArrayRef<const char *> Command);
+
+/// Prints an error, and gives \p Status.
+int fail(int Status, const llvm::Twine &Problem);
+
+} // namespace gpubounds

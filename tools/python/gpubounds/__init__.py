@@ -1,0 +1,20 @@
+"""Finds illegal memory accesses in the CUDA kernels of PyTorch extensions and of CuPy.
+
+Call `enable()` first, and build extensions with `gpubounds.torch`.
+"""
+
+from . import _cupy, _faults, _imports, _torch
+from ._faults import Fault, check
+from ._prefix import prefix
+
+__all__ = ["Fault", "check", "enable", "prefix"]
+
+
+def enable() -> None:
+    """Raises faults as `Fault`, and checks each array in PyTorch's and CuPy's pools by itself.
+
+    Either library may be imported before or after. Calling it again does nothing.
+    """
+    _faults.attach()
+    _imports.when_imported("torch", _torch.adapt)
+    _imports.when_imported("cupy", _cupy.adapt)

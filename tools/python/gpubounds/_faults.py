@@ -1,0 +1,108 @@
+"""Turns the runtime's reports into exceptions."""
+
+import atexit
+import ctypes
+import functools
+import json
+import os
+import sys
+from types import FrameType
+from typing import Any
+
+from . import _runtime
+
+_LIBRARIES = {"gpubounds", "torch", "cupy", "cupyx", "contextlib"}
+_line_numbers: dict[tuple[str, int], int] = {}
+
+
+class Fault(RuntimeError):
+    """A kernel or a CUDA call used memory wrongly. The bad access was skipped.
+
+    `reports` has the JSON record of each faulty line. The other attributes are the first one's.
+    """
+
+    def __init__(self, reports: list[dict[str, Any]]) -> None:
+        super().__init__(reports)
+        self.reports = reports
+        self.kind: str = reports[0]["kind"]
+        self.file: str | None = reports[0].get("file")
+        self.line: int | None = reports[0].get("line")
+        #: The Python line of the launch, as FILE:LINE.
+        self.launched_from: str | None = reports[0].get("launched", {}).get("script")
+
+    def __str__(self) -> str:
+        return "".join(each["text"].split("== ", 1)[-1] for each in self.reports).rstrip()
+
+
+def _raise_waiting(wait: bool) -> None:
+    reports: list[dict[str, Any]] = []
+    while record := _runtime.take_report(wait and not reports):
+        reports.append(json.loads(record))
+    if reports:
+        raise Fault(reports)
+
+
+def check() -> None:
+    """Waits for the GPU, and raises `Fault` if there is one that has not been raised."""
+    _raise_waiting(wait=True)
+
+
+def _package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def _locate() -> int:
+    """The runtime asks this at each launch that has checks."""
+    frame = sys._getframe().f_back
+    while frame and frame.f_back and _package_of(frame) in _LIBRARIES:
+        frame = frame.f_back
+    if frame is None:
+        return 0
+    place = frame.f_code.co_filename, frame.f_lineno
+    if place not in _line_numbers:
+        text = os.fsencode(f"{place[0]}:{place[1]}")
+        _line_numbers[place] = _runtime.library().gpubounds_script_add_line(text)
+    return _line_numbers[place]
+
+
+class _Alarm:
+    """The runtime has the main thread ask for this object's truth, between two instructions.
+
+    That is the one way for a C function to raise in Python code that did not call it.
+    """
+
+    def __bool__(self) -> bool:
+        frame = sys._getframe().f_back
+        # There an exception would be dropped. The report waits for the next chance.
+        while frame and frame.f_code.co_name not in ("_locate", "__del__", "_raise_waiting"):
+            frame = frame.f_back
+        if frame is None:
+            _raise_waiting(wait=False)
+        return False
+
+
+_ALARM = _Alarm()
+_LOCATOR = _runtime.Locator(_locate)
+
+
+def _finish() -> None:
+    """From here on, the runtime reports by itself again."""
+    runtime = _runtime.library()
+    runtime.gpubounds_script_detach()
+    try:
+        _raise_waiting(wait=False)
+    except Fault as fault:
+        print(fault, file=sys.stderr)
+        runtime.gpubounds_script_fail_at_exit()
+
+
+@functools.cache
+def attach() -> None:
+    api = ctypes.pythonapi
+    _runtime.library().gpubounds_script_attach(
+        _LOCATOR,
+        ctypes.cast(api.Py_AddPendingCall, ctypes.c_void_p),
+        ctypes.cast(api.PyObject_IsTrue, ctypes.c_void_p),
+        _ALARM,
+    )
+    atexit.register(_finish)

@@ -1,0 +1,25 @@
+"""Under `gpubounds run`, declares the arrays in CuPy's pool. Any Python 3 may run this."""
+
+import importlib.machinery
+import importlib.util
+import os
+import sys
+
+
+def _start() -> None:
+    here = os.path.dirname(os.path.abspath(__file__))
+    # This file hides the one that would have run.
+    others = [folder for folder in sys.path if os.path.abspath(folder) != here]
+    hidden = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
+    if hidden and hidden.loader:
+        sys.modules["sitecustomize"] = importlib.util.module_from_spec(hidden)
+        hidden.loader.exec_module(sys.modules["sitecustomize"])
+    if sys.version_info[:2] < (3, 10) or not importlib.util.find_spec("cupy"):
+        return
+    sys.path.append(os.path.dirname(here))
+    from gpubounds import _cupy, _imports
+
+    _imports.when_imported("cupy", _cupy.adapt)
+
+
+_start()
