@@ -4,11 +4,13 @@ Other parameters, of which none is needed:
   target=double|gpu  where the programs from %build run (double)
   arch=sm_NN         the GPU architecture (the GPU's own, else sm_90)
   clang=PATH         clang++ 22
+  cmake=PATH         CMake, with ctest and cpack beside it
   cuda=DIR           the CUDA toolkit ($CUDA_PATH, else /usr/local/cuda)
   scratch=DIR        where tests write
 """
 
 import atexit
+import importlib.util
 import os
 import shlex
 import shutil
@@ -58,9 +60,14 @@ config.test_source_root = str(here)
 config.test_exec_root = str(Path(scratch).resolve())
 # FileCheck, not, count and split-file lie beside the real clang.
 config.environment["PATH"] = f"{Path(clang).resolve().parent}{os.pathsep}{os.environ['PATH']}"
-for variable in ("CUDA_VISIBLE_DEVICES", "HOME"):
-    if variable in os.environ:
-        config.environment[variable] = os.environ[variable]
+for variable, value in os.environ.items():
+    if variable.upper().startswith(("CUDA_VISIBLE", "HOME", "PIP_", "SSL_", "HTTP", "NO_PROXY")):
+        config.environment[variable] = value
+config.environment["GPUBOUNDS_CLANG"] = clang
+# The tests that build gpubounds again take its objects from the cache.
+if shutil.which("ccache"):
+    folder = subprocess.check_output(["ccache", "--get-config", "cache_dir"], text=True)
+    config.environment |= {"CCACHE_DIR": folder.strip(), "CCACHE_NOHASHDIR": "1"}
 config.environment["CUDA_PATH"] = toolkit
 config.environment["XDG_CACHE_HOME"] = f"{config.test_exec_root}/cache"
 
@@ -70,6 +77,10 @@ features = {
     "gpu": gpu,
     "double": target == "double" and (double / "libcuda.so.1").is_file(),
     "build-tree": (prefix / "cmake_install.cmake").is_file(),
+    "checkout": (prefix / "cmake_install.cmake").is_file() and (here.parent / ".git").exists(),
+    "ccache": shutil.which("ccache"),
+    "torch": importlib.util.find_spec("torch"),
+    "cupy": importlib.util.find_spec("cupy"),
     "old-clang": old_clang,
     "nvrtc": Path(toolkit, "lib64/libnvrtc.so").exists(),
 }
@@ -87,12 +98,16 @@ double_clang += ["--double", double, *flags]
 plain_build = plain_cuda if target == "gpu" else double_clang
 remarks = ["--cuda-device-only", "-S", "-o", os.devnull, "-Rpass=gpubounds"]
 
+cmake = Path(params.get("cmake", "cmake"))
 commands = {
     "prefix": [prefix],
     "plugin": [plugin],
     "gpubounds": [prefix / "bin/gpubounds"],
     "python": [sys.executable],
-    "cmake": [params.get("cmake", "cmake")],
+    "cmake": [cmake],
+    "ctest": [cmake.with_name("ctest")],
+    "cpack": [cmake.with_name("cpack")],
+    "capability": [arch.removeprefix("sm_")],
     "toolkit": [toolkit],
     "clang": [clang],
     "old_clang": [old_clang],

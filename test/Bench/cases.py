@@ -16,12 +16,13 @@ NEED_GPU = {"cub-scan", "gemm-tensor", "thrust-sort"}
 KINDS = {
     "launch": "launch",
     "crowded": "launch",
+    "region": "launch",
     "loop": "loop",
     "memory": "memory",
     STARTUP: "process",
 }
-# These leave 100,000 allocations behind, or need a fresh process.
-OWN_PROCESS = ("crowded", "memory", STARTUP)
+# These leave allocations or regions behind, or need a fresh process.
+OWN_PROCESS = ("crowded", "memory", "region", STARTUP)
 
 
 def family_of(name: str) -> str:

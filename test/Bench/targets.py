@@ -70,6 +70,7 @@ def summarise(record: Record, suite: Collection[str]) -> list[Target]:
             for name in suite
             if family_of(name) == "crowded"
         ),
+        single("two calls of the region API", "us", 0.4, "region-calls"),
         single("a graph replay", "x", 1.02, "loop-graph"),
         single("start-up", "ms", 20, STARTUP),
         single("GPU memory, fixed", "MiB", 8, "memory-fixed"),

@@ -6,6 +6,9 @@
 // RUN:   -L%toolkit/lib64 -lcudart -Wl,-rpath,%toolkit/lib64
 // RUN: %{check}
 
+// RUN: %build -g %s -o %t
+// RUN: %{check}
+
 // RUN: %build -O2 --cuda-gpu-arch=sm_75 --cuda-gpu-arch=sm_80 %s -o %t
 // RUN: %{check}
 

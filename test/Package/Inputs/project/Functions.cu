@@ -1,0 +1,3 @@
+__device__ float twice(const float *X, int I) { return 2 * X[I]; }
+
+int fewest() { return 1; }
