@@ -50,6 +50,7 @@ class SummaryTest(unittest.TestCase):
             ("any kernel", 1.44, "missed", "bfs, worst of 4"),
             ("a launch, 100,000 allocations live", 0.25, "met", "crowded-indexed"),
             ("a launch, 100,000 allocations live", 3, "missed", "crowded-loaded"),
+            ("two calls of the region API", None, "not measured", "region-calls"),
             ("a graph replay", 1.04, "missed", "loop-graph"),
             ("start-up", 15, "met", "startup"),
             ("GPU memory, fixed", 0, "met", "memory-fixed"),

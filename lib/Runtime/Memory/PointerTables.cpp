@@ -115,10 +115,11 @@ void PointerTables::addRegions(const OfContext &Own,
   };
   Drop(Parts, Freed);
   Drop(Ranges, Parts);
-  auto Middle = Ranges.insert(Ranges.end(), Parts.begin(), Parts.end());
-  std::inplace_merge(
-      Ranges.begin(), Middle, Ranges.end(),
-      [](auto &Left, auto &Right) { return Left.First < Right.First; });
+  std::vector<abi::PointerRange> Both;
+  std::merge(Ranges.begin(), Ranges.end(), Parts.begin(), Parts.end(),
+             std::back_inserter(Both),
+             [](auto &Left, auto &Right) { return Left.First < Right.First; });
+  Ranges = std::move(Both);
 }
 
 std::vector<abi::PointerRange> PointerTables::contentOf(const OfContext &Own) {

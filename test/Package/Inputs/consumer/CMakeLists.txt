@@ -3,9 +3,9 @@ project(consumer CXX)
 
 if(URL)
   include(FetchContent)
-  # With these folders, ccache takes the objects for those of the checkout.
+  # Built one folder below its sources, as the checkout is, it finds its objects in ccache.
   FetchContent_Declare(gpubounds GIT_REPOSITORY "${URL}" GIT_TAG main
-    SOURCE_DIR "${CLONE}" BINARY_DIR "${CLONE}/fetched")
+    SOURCE_DIR "${CLONE}" BINARY_DIR "${CLONE}/docs")
   FetchContent_MakeAvailable(gpubounds)
 else()
   find_package(gpubounds 0.1 REQUIRED)
