@@ -8,5 +8,5 @@ int main(int Argc, char **Argv) {
   cudaMalloc(&X, 4 * sizeof(float));
   cudaMalloc(&Y, 8 * sizeof(float));
   launch(X, Y, std::atoi(Argv[1]));
-  return cudaDeviceSynchronize();
+  return cudaGetLastError() || cudaDeviceSynchronize();
 }
