@@ -91,7 +91,7 @@ Words Wrapper::compiler(StringRef Language) const {
              "-Wno-c++11-narrowing",
              "--cuda-path=" + Tools.Cuda};
   if (!ActsAsClang)
-    append_range(Step, Words{"-fpass-plugin=" + Tools.plugin(), "-isystem",
+    append_range(Step, Words{"-fpass-plugin=" + Tools.plugin(), "-idirafter",
                              Tools.Prefix + "/include"});
   if (Language == "cuda") {
     // nvcc can link only the old driver's relocatable code.
@@ -105,9 +105,10 @@ Words Wrapper::compiler(StringRef Language) const {
     return Language != "c" || !Flag.starts_with("-std=c++");
   });
   // CUDA 13 moved Thrust and CUB to a folder that clang does not search.
-  for (const char *Folder : {"/include/cccl", "/include"})
-    if (Folder != StringRef("/include") || Language != "cuda")
-      append_range(Step, Words{"-isystem", Tools.Cuda + Folder});
+  append_range(Step, Words{"-isystem", Tools.Cuda + "/include/cccl"});
+  // Named early, /usr/include would hide itself from the C++ library.
+  if (Language != "cuda" && Tools.Cuda != "/usr")
+    append_range(Step, Words{"-isystem", Tools.Cuda + "/include"});
   // nvcc's -O is for the host alone.
   if (Language == "cuda")
     append_range(Step, Command.IsDebug ? Words{"-Xarch_device", "-O0",

@@ -64,7 +64,7 @@ Toolchain findToolchain(const Installation &Found,
                   Found.plugin(),
                   Architecture,
                   {"--cuda-path=" + Found.Cuda, "-isystem",
-                   Found.Cuda + "/include/cccl", "-isystem",
+                   Found.Cuda + "/include/cccl", "-idirafter",
                    Found.Prefix + "/include", "-include",
                    Found.Prefix + "/include/gpubounds/nvcc.h"}};
   if (!Clang.empty()) {

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from collections.abc import Callable
 from types import SimpleNamespace
 
 import gpubounds
@@ -31,7 +32,8 @@ def cupy_pool() -> None:
         def malloc(self, size: int) -> SimpleNamespace:
             return SimpleNamespace(ptr=y.value, mem=SimpleNamespace(size=256), device_id=0)
 
-    pool, allocators = Pool(), []
+    pool = Pool()
+    allocators: list[Callable[[int], object]] = []
     cuda = SimpleNamespace(
         get_allocator=lambda: pool.malloc,
         set_allocator=allocators.append,

@@ -1,8 +1,13 @@
-"""usage: train.py plain|checked. Prints a hash of the weights, and the time of 100 steps."""
+"""usage: train.py PROCESSES ROUNDS
+
+Trains with nvcc's build and with the checked one, in turns, and prints the best times of 100 steps.
+Fails unless all arrive at the same weights.
+"""
 
 import hashlib
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +15,17 @@ import torch
 from torch.utils import cpp_extension
 
 HERE = Path(__file__).resolve().parent
-load = cpp_extension.load
-if sys.argv[1] == "checked":
-    import gpubounds.torch
+extension: Any = None
 
-    load = gpubounds.torch.load
-extension = load(sys.argv[1], [str(HERE / "Bindings.cpp"), str(HERE / "Extension.cu")])
+
+def build(way: str) -> None:
+    global extension
+    load = cpp_extension.load
+    if way == "checked":
+        import gpubounds.torch
+
+        load = gpubounds.torch.load
+    extension = load(way, [str(HERE / "Bindings.cpp"), str(HERE / "Extension.cu")])
 
 
 def leaky(x: torch.Tensor, sign: torch.Tensor) -> torch.Tensor:
@@ -56,7 +66,20 @@ def train(batch: int, width: int) -> tuple[str, float]:
     return hashlib.sha256(weights).hexdigest(), seconds
 
 
-for shape in ((4096, 1024), (64, 64)):
-    hashes, times = zip(*(train(*shape) for _ in range(7)), strict=True)
-    print(shape, *sorted(set(hashes)))
-    print(f"{sys.argv[1]} {shape}: {1000 * min(times):.1f} ms at best", file=sys.stderr)
+def main(processes: int, rounds: int) -> None:
+    # The adapter cannot be taken out of a process again.
+    workers = [(way, ProcessPoolExecutor(1)) for way in ["plain", "checked"] * processes]
+    for built in [worker.submit(build, way) for way, worker in workers]:
+        built.result()
+    for shape in ((4096, 1024), (64, 64)):
+        runs = [(way, *each.submit(train, *shape).result()) for way, each in workers * rounds]
+        assert len({weights for _, weights, _ in runs}) == 1, runs
+        plain, checked = (
+            min(seconds for way, _, seconds in runs if way == wanted)
+            for wanted in ("plain", "checked")
+        )
+        print(f"{shape}: equal weights; {1000 * plain:.1f} ms plain, {checked / plain:.3f}x")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
