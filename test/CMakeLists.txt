@@ -13,6 +13,10 @@ add_custom_target(check
     --build ${PROJECT_BINARY_DIR} --unit $<TARGET_FILE:gpubounds-unit> --lit ${GPUBOUNDS_LIT}
     --cmake ${CMAKE_COMMAND} --clang ${GPUBOUNDS_CLANG} --cuda ${CUDA_PATH}
   USES_TERMINAL VERBATIM)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_subdirectory(Sanitized)
+  add_dependencies(check gpubounds-runtime-address gpubounds-runtime-thread gpubounds-fuzz)
+endif()
 add_dependencies(check gpubounds-unit cuda-double gpubounds gpubounds-plugin gpubounds-runtime
   gpubounds-preload)
 get_property(folders DIRECTORY ${PROJECT_SOURCE_DIR}/tools PROPERTY SUBDIRECTORIES)

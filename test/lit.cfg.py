@@ -6,6 +6,8 @@ Other parameters, of which none is needed:
   clang=PATH         clang++ 22
   cmake=PATH         CMake, with ctest and cpack beside it
   cuda=DIR           the CUDA toolkit ($CUDA_PATH, else /usr/local/cuda)
+  sanitizer=NAME     address or thread: on the double, use the runtime that is built with it
+  whole-gpu=1        nobody else uses the GPU, so a test may fill its memory
   scratch=DIR        where tests write
 """
 
@@ -52,7 +54,9 @@ if not scratch:
     scratch = tempfile.mkdtemp(prefix="gpubounds-test-")
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
 
-config.name = f"gpubounds-{target}"
+sanitizer = params.get("sanitizer")
+
+config.name = f"gpubounds-{sanitizer or target}"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".cu", ".cpp", ".ll", ".test"]
 config.excludes = ["Inputs", "Unit"]
@@ -82,6 +86,8 @@ features = {
     "torch": importlib.util.find_spec("torch"),
     "cupy": importlib.util.find_spec("cupy"),
     "old-clang": old_clang,
+    "sanitized": (prefix / "test/gpubounds-fuzz").is_file(),
+    "whole-gpu": params.get("whole-gpu"),
     "nvrtc": Path(toolkit, "lib64/libnvrtc.so").exists(),
 }
 config.available_features.update(name for name, present in features.items() if present)
@@ -95,6 +101,23 @@ with_plugin = [f"-fpass-plugin={plugin}"]
 plain_cuda = [clang, *flags, *cudart]
 double_clang = [sys.executable, here / "Support/double_clang.py", "--clang", clang]
 double_clang += ["--double", double, *flags]
+# The program brings the sanitizer's library. Only the runtime is instrumented.
+sanitizer_flags = []
+if sanitizer:
+    runtime = prefix / f"lib/libgpubounds-runtime-{sanitizer}.so"
+    if not runtime.is_file():
+        config.available_features.discard("double")
+    sanitizer_flags = [f"-fsanitize={sanitizer}"]
+    double_clang += ["--link-flag=" + sanitizer_flags[0]]
+    config.environment |= {
+        "GPUBOUNDS_RUNTIME": str(runtime),
+        "SANITIZED": "1",
+        # Reports end a program with 1, so a sanitizer must end it otherwise.
+        "ASAN_OPTIONS": "abort_on_error=1:detect_leaks=0",
+        "UBSAN_OPTIONS": "abort_on_error=1",
+        # The double's one lock would hide every race.
+        "TSAN_OPTIONS": "halt_on_error=1:abort_on_error=1:ignore_noninstrumented_modules=1",
+    }
 plain_build = plain_cuda if target == "gpu" else double_clang
 remarks = ["--cuda-device-only", "-S", "-o", os.devnull, "-Rpass=gpubounds"]
 
@@ -111,6 +134,7 @@ commands = {
     "toolkit": [toolkit],
     "clang": [clang],
     "old_clang": [old_clang],
+    "sanitizer": sanitizer_flags,
     # Compiles, or links with the static cudart.
     "cuda": plain_cuda + with_plugin,
     "plain_cuda": plain_cuda,

@@ -1,4 +1,5 @@
 #include "Analysis/CallEffects.h"
+#include "Analysis/InlinePtx.h"
 #include "Analysis/PtxAccesses.h"
 #include "Normalize/IndirectCalls.h"
 
@@ -80,7 +81,7 @@ static Accesses ofIntrinsic(IntrinsicInst &Call) {
     return {};
   for (StringRef Texture : {"tex.", "tld4.", "suld.", "sust."})
     if (Name.starts_with(Texture))
-      return uncheckedCall(Call, "it uses a texture or a surface");
+      return uncheckedCall(Call, UsesTexture);
   if (Call.doesNotAccessMemory() || none_of(Call.args(), isPointer) ||
       Name.starts_with("prefetch"))
     return {};
@@ -118,7 +119,9 @@ static Accesses ofProgramFunction(CallBase &Call, bool IsRelocatable) {
   if (Callee->isInterposable())
     return uncheckedCall(Call, "the linker may replace the function");
   if (Callee->isDeclaration() &&
-      (!IsRelocatable || Callee->getName().ltrim('_').starts_with("cuda")))
+      Callee->getName().ltrim('_').starts_with("cuda"))
+    return uncheckedCall(Call, "the function is CUDA's own");
+  if (Callee->isDeclaration() && !IsRelocatable)
     return uncheckedCall(Call, "the function is defined in another file");
   return {{&Call, &Call, AccessKind::Call}};
 }

@@ -56,7 +56,9 @@ SmallVector<uint8_t, 0> expand(const ImageHeader &Header, StringRef Payload) {
   SmallVector<uint8_t, 0> Plain;
   ArrayRef<uint8_t> Packed =
       arrayRefFromStringRef(Payload.take_front(Header.CompressedBytes));
-  if (Header.PlainBytes > MostPlainBytes)
+  // Neither format can do better, so a larger size is damage.
+  constexpr uint64_t BestRatio = 1 << 15;
+  if (Header.PlainBytes > std::min(MostPlainBytes, BestRatio * Packed.size()))
     return Plain;
   if (Header.Flags & IsLz4)
     expandLz4(Packed, Plain, Header.PlainBytes);

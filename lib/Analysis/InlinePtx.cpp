@@ -224,8 +224,9 @@ void Reader::read(const Statement &S) {
   StringRef Name = S.Opcode[0];
   const auto *Address =
       find_if(S.Operands, [](StringRef O) { return O.contains('['); });
-  // These take descriptors or run other code.
-  if (Name == "call" || (Name == "wgmma" && S.has("mma_async")))
+  if (is_contained({"tex", "tld4", "suld", "sust", "sured"}, Name))
+    Result.Unknown = UsesTexture;
+  else if (Name == "call" || (Name == "wgmma" && S.has("mma_async")))
     Result.Unknown = UnknownInstruction;
   else if (Address != S.Operands.end() && !Name.empty() &&
            !Name.starts_with("prefetch"))

@@ -8,6 +8,8 @@
 
 namespace gpubounds {
 
+constexpr llvm::StringLiteral UsesTexture = "it uses a texture or a surface";
+
 /// An operand of the asm statement, such as $2, or else a number.
 struct PtxValue {
   std::optional<unsigned> Operand;

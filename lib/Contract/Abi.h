@@ -139,6 +139,9 @@ struct Runtime {
   void (*AddRegion)(const void *Start, U64 Bytes, const char *Name,
                     const CallChain *);
   void (*RemoveRegion)(const void *Start, const CallChain *);
+
+  /// Takes the padding off the driver's size for the allocation at Address.
+  void (*HidePadding)(U64 Address, U64 *Bytes);
 };
 
 /// The one function that programs look up. Null if \p Version is too new for

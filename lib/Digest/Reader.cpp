@@ -52,6 +52,23 @@ std::string tripleOf(const json::Object &O, StringRef Key) {
   return "(" + join(Parts, ",") + ")";
 }
 
+/// LLVM's parser recurses without a limit. The error has the form of its own.
+Expected<json::Value> parseShallow(StringRef Text) {
+  constexpr int Deepest = 100;
+  int Depth = 0;
+  bool IsQuoted = false;
+  for (size_t I = 0; I < Text.size(); I += Text[I] == '\\' ? 2 : 1) {
+    char C = Text[I];
+    IsQuoted ^= C == '"';
+    if (!IsQuoted)
+      Depth += (C == '[' || C == '{') - (C == ']' || C == '}');
+    if (Depth > Deepest)
+      return make_error<json::ParseError>(
+          "it is nested too deeply", Text.take_front(I).count('\n') + 1, 0, I);
+  }
+  return json::parse(Text);
+}
+
 class Reader {
 public:
   Reader(Digest &Into, raw_ostream &Messages)
@@ -185,7 +202,7 @@ void Reader::readLines(StringRef Text) {
     Text = Text.split('\n').second;
     if (Own.empty())
       continue;
-    Expected<json::Value> Record = json::parse(Own);
+    Expected<json::Value> Record = parseShallow(Own);
     if (Record) {
       readRecord(*Record);
       continue;
@@ -241,7 +258,7 @@ void Reader::readFile() {
   // gpubounds verify spreads one value over many lines.
   if (Text.ltrim().split('\n').first.rtrim() != "{")
     return readLines(Text);
-  Expected<json::Value> Whole = json::parse(Text);
+  Expected<json::Value> Whole = parseShallow(Text);
   if (Whole)
     return readRecord(*Whole);
   std::string Why = toString(Whole.takeError());

@@ -21,7 +21,7 @@ constexpr StringLiteral ModuleRecordName = "__gpubounds_module";
 static bool isCudaCall(const Function &F) {
   constexpr StringLiteral Prefixes[] = {
       "cuda",  "cuCtx",    "cuEvent",  "cuGraph",  "cuLaunch", "cuLibrary",
-      "cuMem", "cuMemcpy", "cuMemset", "cuModule", "cuStream"};
+      "cuMem", "cuMemcpy", "cuMemset", "cuModule", "cuPointer", "cuStream"};
   return F.isDeclaration() && !F.use_empty() &&
          F.getReturnType()->isIntegerTy(32) &&
          any_of(Prefixes, [&](StringRef Prefix) {

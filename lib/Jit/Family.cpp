@@ -5,6 +5,9 @@
 
 namespace gpubounds {
 
+/// Within these, the arithmetic of a family cannot overflow.
+constexpr Wide MostSteps = pow2(40), LargestValue = pow2(80);
+
 std::vector<Parameter> parametersOf(const ExprList &Exprs,
                                     const std::vector<ExprId> &Roots) {
   std::vector<bool> IsUsed(Exprs.size());
@@ -85,7 +88,7 @@ std::vector<Family> familiesThrough(const std::vector<Parameter> &Parameters,
       F.Base[I] = Parameters[I].Kind == Parameter::AtMost
                       ? std::max(A[I], B[I]) * (A[I] == B[I] ? 1 : Reach)
                       : A[I] - Below * F.Step[I];
-    if (F.Last > pow2(40))
+    if (F.Last > MostSteps)
       Families.pop_back();
   }
   return Families;
@@ -109,6 +112,10 @@ std::vector<Family> decodeFamilies(const std::string &Encoded,
     return {};
   std::vector<Wide> Numbers(Encoded.size() / sizeof(Wide));
   std::memcpy(Numbers.data(), Encoded.data(), Encoded.size());
+  for (size_t I = 0; I < Numbers.size(); ++I)
+    if (Wide Most = I % Each ? LargestValue : MostSteps;
+        Numbers[I] > Most || Numbers[I] < -Most)
+      return {};
   std::vector<Family> Families;
   for (auto At = Numbers.begin(); At != Numbers.end(); At += Each)
     Families.push_back({{At + 1, At + 1 + NumParameters},

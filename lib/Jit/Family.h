@@ -40,7 +40,7 @@ std::vector<Family> familiesThrough(const std::vector<Parameter> &Parameters,
                                     const std::vector<Wide> &B);
 
 std::string encode(const std::vector<Family> &Families);
-/// Empty unless all have \p NumParameters.
+/// Empty unless all have \p NumParameters, of sizes that a launch may give.
 std::vector<Family> decodeFamilies(const std::string &Encoded,
                                    size_t NumParameters);
 

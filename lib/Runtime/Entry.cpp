@@ -126,6 +126,10 @@ static constexpr abi::Runtime makeTable() {
   T.RemoveRegion = [](const void *Start, const CallChain *Where) {
     runtime().removeRegion(Start, *Where);
   };
+  T.HidePadding = [](abi::U64 Address, abi::U64 *Bytes) {
+    if (runtime().isReady())
+      *Bytes = runtime().hostCalls().unpadded(Address, *Bytes);
+  };
   return T;
 }
 

@@ -2,6 +2,7 @@
 #include "Runtime/Report/LedgerText.h"
 #include "Runtime/Report/Output.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <dlfcn.h>
 #include <filesystem>
@@ -35,8 +36,15 @@ Module *Runtime::addModule(const abi::ModuleRecord &Record,
 void Runtime::removeModule(const Module &M) {
   if (!isActive())
     return;
-  if (!M.Symbols.empty())
+  // Waiting for a context ends another thread's capture, so it needs a reason.
+  std::vector<Ledger::Line> Running = Launches.since(nullptr);
+  if (std::any_of(Running.begin(), Running.end(), [&](const Ledger::Line &L) {
+        return (L.Kind.How == Ran::Residual || L.Kind.How == Ran::Full) &&
+               M.Stubs.count(L.Kind.Described->Symbol);
+      }))
     Faults.drain();
+  else if (Faults.hasNews())
+    Faults.collect();
   Plans.invalidate();
   GraphLaunches.forget(M);
   for (Context *C = Known.first(); C; C = C->Next)

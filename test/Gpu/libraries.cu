@@ -2,10 +2,12 @@
 // RUN: split-file --leading-lines %s %t
 // RUN: %build -O2 -shared -fPIC -I%S %t/library.cu -o %t/first.so
 // RUN: cp %t/first.so %t/second.so
-// RUN: %clang %t/main.cpp -ldl -o %t/main
+// RUN: %clang %sanitizer %t/main.cpp -ldl -o %t/main
 // RUN: %t/main %t/first.so 4 %t/second.so 4 %t/first.so 3 2>&1 | count 0
 // RUN: not %t/main %t/first.so 5 2>&1 | FileCheck %s
 // RUN: not %t/main %t/first.so 4 %t/second.so 4 %t/first.so 5 2>&1 | FileCheck %s
+// RUN: not sh -c '"$0" $(for i in $(seq %if gpu %{10%} %else %{50%}); do echo "$1 4 $2 4"; done) "$1" 5' \
+// RUN:   %t/main %t/first.so %t/second.so 2>&1 | FileCheck %s --implicit-check-not=gpubounds:
 
 //--- library.cu
 #include "Inputs/Helpers.h"

@@ -5,7 +5,6 @@
 
 extern __device__ int Elsewhere[];
 
-
 KERNEL bareShared(unsigned Address) {
   *static_cast<int *>(__cvta_shared_to_generic(Address)) = 1; // unchecked: bare address
 }
@@ -21,7 +20,7 @@ KERNEL assembly(int *P) {
 }
 
 KERNEL texture(cudaTextureObject_t Image, float *Out) {
-  float Value = tex1Dfetch<float>(Image, 3); // unchecked
+  float Value = tex1Dfetch<float>(Image, 3); // unchecked: a texture
   *Out = Value;
 }
 

@@ -34,6 +34,12 @@ thread_local Context *Stack[MaxContextDepth];
 thread_local unsigned Depth;
 thread_local cudaError_t LastError;
 
+/// A child's exit handlers need the lock, which another thread may have held.
+__attribute__((constructor)) void holdLockOverFork() {
+  auto Unlock = [] { immortal<std::mutex>().unlock(); };
+  pthread_atfork([] { immortal<std::mutex>().lock(); }, Unlock, Unlock);
+}
+
 } // namespace
 
 std::vector<Context> &contexts() {

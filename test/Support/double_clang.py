@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds what clang++ would, but to run on the CUDA double.
 
-usage: double_clang.py --clang PATH --double DIR CLANG-ARGUMENTS...
+usage: double_clang.py --clang PATH --double DIR [--link-flag=FLAG] CLANG-ARGUMENTS...
 """
 
 import argparse
@@ -119,7 +119,7 @@ def compile_cuda(clang: Path, command: Command, source: str, output: str, scratc
     run(clang, *both, "--cuda-host-only", *embed, "-c", "-o", output)
 
 
-def build(clang: Path, double: Path, command: Command, scratch: Path) -> None:
+def build(clang: Path, double: Path, command: Command, extra: list[str], scratch: Path) -> None:
     inputs = [word for word in command.words if isinstance(word, Input)]
     if command.compile_only:
         if command.output and len(inputs) > 1:
@@ -133,7 +133,7 @@ def build(clang: Path, double: Path, command: Command, scratch: Path) -> None:
                 run(clang, *command.flags, *language, source.path, "-c", "-o", output)
         return
 
-    link = ["-Qunused-arguments"]
+    link = ["-Qunused-arguments", *extra]
     for index, word in enumerate(command.words):
         if isinstance(word, str):
             link.append(word)
@@ -150,6 +150,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(usage=__doc__, add_help=False, allow_abbrev=False)
     parser.add_argument("--clang", required=True)
     parser.add_argument("--double", required=True, type=Path)
+    parser.add_argument("--link-flag", action="append", default=[])
     options, arguments = parser.parse_known_args()
     clang = Path(shutil.which(options.clang) or options.clang)
     try:
@@ -157,7 +158,8 @@ def main() -> int:
             run(clang, *arguments)
         else:
             with tempfile.TemporaryDirectory(prefix="double-") as scratch:
-                build(clang, options.double.resolve(), parse(arguments), Path(scratch))
+                double = options.double.resolve()
+                build(clang, double, parse(arguments), options.link_flag, Path(scratch))
     except subprocess.CalledProcessError as failure:
         sys.stderr.write(failure.stderr or "")
         return failure.returncode if failure.returncode > 0 else 128 - failure.returncode

@@ -106,6 +106,30 @@ extern "C" void __gpubounds_cub_allocated(int Status, void **Pointer,
     __gpubounds_region_add(*Pointer, Bytes, "block of CachingDeviceAllocator");
 }
 
+// A program may go on to use all of the size that it is told.
+static int hidePadding(int Status, U64 Address, void *Bytes) {
+  if (Loaded && Status == 0 && Bytes)
+    Loaded->HidePadding(Address, static_cast<U64 *>(Bytes));
+  return Status;
+}
+constexpr int RangeSize = 12;
+WRAP(cuMemGetAddressRange_v2, U64 *Start, U64 *Bytes, U64 Address) {
+  return hidePadding(cuMemGetAddressRange_v2(Start, Bytes, Address), Address,
+                     Bytes);
+}
+WRAP(cuPointerGetAttribute, void *Value, int Attribute, U64 Address) {
+  return hidePadding(cuPointerGetAttribute(Value, Attribute, Address), Address,
+                     Attribute == RangeSize ? Value : nullptr);
+}
+WRAP(cuPointerGetAttributes, U32 Count, int *Attributes, void **Values,
+     U64 Address) {
+  int Status = cuPointerGetAttributes(Count, Attributes, Values, Address);
+  for (U32 I = 0; Status == 0 && I < Count; ++I)
+    if (Attributes[I] == RangeSize)
+      hidePadding(0, Address, Values[I]);
+  return Status;
+}
+
 static void noteQuery() {
   if (Loaded)
     Loaded->BeforeMemoryQuery();
@@ -113,6 +137,10 @@ static void noteQuery() {
 WRAP(cudaMemGetInfo, U64 *Free, U64 *Total) {
   noteQuery();
   return cudaMemGetInfo(Free, Total);
+}
+WRAP(cuMemGetInfo_v2, U64 *Free, U64 *Total) {
+  noteQuery();
+  return cuMemGetInfo_v2(Free, Total);
 }
 WRAP(cudaMemPoolGetAttribute, void *Pool, int Attribute, void *Value) {
   noteQuery();

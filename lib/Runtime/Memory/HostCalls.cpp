@@ -139,6 +139,11 @@ int HostCalls::transfer(const abi::Call &Call, const abi::Span *Spans,
   return Status;
 }
 
+uint64_t HostCalls::unpadded(uint64_t Address, uint64_t Bytes) {
+  std::optional<Allocation> A = Memory.holding(Address);
+  return A && A->IsPadded ? A->Bytes : Bytes;
+}
+
 void HostCalls::beforeMemoryQuery() {
   if (Context *In = Known.current())
     Freed.drain(*In, /*MayWait=*/Launches.since(In->Handle).empty());

@@ -21,6 +21,8 @@ public:
   int allocate(const abi::AllocateCall &Call);
   int free(const abi::FreeCall &Call);
   int transfer(const abi::Call &Call, const abi::Span *Spans, size_t Count);
+  /// The size that was asked for, where the driver gives \p Bytes.
+  uint64_t unpadded(uint64_t Address, uint64_t Bytes);
   void beforeMemoryQuery();
   void beforeReset(Context &In, const abi::CallChain &Where);
 

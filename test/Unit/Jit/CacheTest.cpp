@@ -91,6 +91,8 @@ TEST(Family, CoversOnlyItsLine) {
                   .at(0)
                   .covers(P, {500, 2, 2000}));
   EXPECT_TRUE(decodeFamilies(encode(std::vector{Line}), 2).empty());
+  Line.Step[0] = pow2(120);
+  EXPECT_TRUE(decodeFamilies(encode(std::vector{Line}), 3).empty());
 }
 
 } // namespace
