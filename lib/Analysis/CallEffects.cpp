@@ -93,6 +93,16 @@ static Accesses ofIntrinsic(IntrinsicInst &Call) {
   return accessesOfPtxBuiltin(Call, Name);
 }
 
+bool surelyReturns(const CallBase &Call) {
+  if (const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
+    return !Asm->getAsmString().contains("trap") &&
+           !Asm->getAsmString().contains("exit");
+  const Function *Callee = Call.getCalledFunction();
+  return Callee && !Call.doesNotReturn() &&
+         (Callee->isIntrinsic() || isLibraryRoutine(*Callee) ||
+          Callee->getName() == "vprintf");
+}
+
 bool entersProgram(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   if (!Callee)

@@ -29,6 +29,9 @@ bool isWorthInlining(const llvm::Function &Callee);
 /// Whether \p Callee is part of NVIDIA's libdevice.
 bool isLibraryRoutine(const llvm::Function &Callee);
 
+/// Whether the thread is sure to go on after \p Call.
+bool surelyReturns(const llvm::CallBase &Call);
+
 /// Whether \p Call may run code that is part of the program.
 bool entersProgram(const llvm::CallBase &Call);
 

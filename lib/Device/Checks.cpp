@@ -1,13 +1,14 @@
 #include "Device/Checks.h"
 #include "Analysis/Indexing.h"
 #include "Device/Calls.h"
+#include "Device/Deferral.h"
 #include "Device/FastPaths.h"
+#include "Device/Weights.h"
 #include "Normalize/Assumptions.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -19,6 +20,8 @@ namespace {
 /// Beyond this many checks, the time to compile them matters more than tracing
 /// overflows and fast paths do.
 constexpr size_t MostPolished = 256;
+/// Beyond this many, it matters more than any speed on the GPU.
+constexpr size_t MostBranches = 768;
 
 struct Check {
   const Access *Checked;
@@ -49,7 +52,8 @@ private:
   bool hasOwnAddress(const Check &C) const;
   Value *misalignmentOf(const Check &C, OffsetBuilder &Offsets, IRBuilder<> &B);
   Guard guard(Check &C, OffsetBuilder &Offsets);
-  Value *inspect(const Check &C, OverflowTracer &Tracer, IRBuilder<> &B);
+  bool isDeferred(const Check &C) const;
+  Inspection describe(const Check &C, OverflowTracer &Tracer, IRBuilder<> &B);
   Instruction *branch(const Check &C, Guard &G, OverflowTracer &Tracer);
   void trackHeap(const Access &A, unsigned Site);
   void mergeResults(BasicBlock &Allowed);
@@ -61,10 +65,6 @@ private:
   SmallVector<Check> Checks;
   SmallVector<Instruction *> Frees;
 };
-
-MDNode *unlikely(IRBuilder<> &B) {
-  return MDBuilder(B.getContext()).createUnlikelyBranchWeights();
-}
 
 bool CheckInserter::cannotOverflow(const Instruction &I) const {
   return Proof.NoOverflow.lookup_or(&I, Verdict::Checked) <= Trusted;
@@ -156,6 +156,16 @@ Value *CheckInserter::misalignmentOf(const Check &C, OffsetBuilder &Offsets,
   return B.CreateAnd(Address, A.Alignment - 1);
 }
 
+bool isLookedUp(ObjectKind K) {
+  return K == ObjectKind::Loaded || K == ObjectKind::Argument;
+}
+
+/// Then its guard must be exact.
+bool CheckInserter::isDeferred(const Check &C) const {
+  return Checks.size() > MostBranches && Deferral::canTake(*C.Checked) &&
+         !anyOrigin(C, isLookedUp);
+}
+
 /// Adds the cheapest tests that every bad access fails.
 Guard CheckInserter::guard(Check &C, OffsetBuilder &Offsets) {
   const Access &A = *C.Checked;
@@ -174,10 +184,8 @@ Guard CheckInserter::guard(Check &C, OffsetBuilder &Offsets) {
 
   Value *Length = lengthOf(C, B);
   std::optional<ElementIndex> Element =
-      elementIndexOf(A, Variant.Kernel.Pointers);
-  C.MayBeGood = Element || !A.fixedLength() || anyOrigin(C, [](ObjectKind K) {
-                  return K == ObjectKind::Loaded || K == ObjectKind::Argument;
-                });
+      isDeferred(C) ? std::nullopt : elementIndexOf(A, Variant.Kernel.Pointers);
+  C.MayBeGood = Element || !A.fixedLength() || anyOrigin(C, isLookedUp);
   if (Element)
     Suspect(B.CreateIntCast(Variant(Element->Index), B.getInt32Ty(),
                             Element->IsSigned),
@@ -194,8 +202,8 @@ Guard CheckInserter::guard(Check &C, OffsetBuilder &Offsets) {
   return G;
 }
 
-Value *CheckInserter::inspect(const Check &C, OverflowTracer &Tracer,
-                              IRBuilder<> &B) {
+Inspection CheckInserter::describe(const Check &C, OverflowTracer &Tracer,
+                                   IRBuilder<> &B) {
   const Access &A = *C.Checked;
   Inspection I{C.Site, C.Where, lengthOf(C, B)};
   if (mayBeMisaligned(C)) {
@@ -207,7 +215,7 @@ Value *CheckInserter::inspect(const Check &C, OverflowTracer &Tracer,
     I.Members.emplace_back(Start, memberBytes(*Step));
   if (Checks.size() <= MostPolished)
     I.Steps = Tracer.stepsTo(A.Pointer);
-  return Cold.inspect(I, B);
+  return I;
 }
 
 /// Branches before the access, and gives the end of the path on which it is
@@ -219,10 +227,10 @@ Instruction *CheckInserter::branch(const Check &C, Guard &G,
   Value *IsSuspect = B.CreateOr(to_vector_of<Value *>(G.Suspicions));
   Instruction *Bad, *Good;
   if (C.Checked->IsWarpWide) {
-    Instruction *Look =
-        SplitBlockAndInsertIfThen(IsSuspect, G.First, false, unlikely(B));
+    Instruction *Look = SplitBlockAndInsertIfThen(IsSuspect, G.First, false,
+                                                  unlikely(B.getContext()));
     B.SetInsertPoint(Look);
-    Value *IsBad = inspect(C, Tracer, B);
+    Value *IsBad = Cold.inspect(Cold.enter(describe(C, Tracer, B), B), B);
     B.SetInsertPoint(G.First);
     PHINode *Fails = B.CreatePHI(B.getInt1Ty(), 2);
     Fails->addIncoming(B.getFalse(), Head);
@@ -230,12 +238,13 @@ Instruction *CheckInserter::branch(const Check &C, Guard &G,
     SplitBlockAndInsertIfThenElse(
         B.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync,
                           {B.getInt32(-1), Fails}),
-        G.First, &Bad, &Good, unlikely(B));
+        G.First, &Bad, &Good, unlikely(B.getContext()));
   } else {
-    SplitBlockAndInsertIfThenElse(IsSuspect, G.First, &Bad, &Good, unlikely(B));
+    SplitBlockAndInsertIfThenElse(IsSuspect, G.First, &Bad, &Good,
+                                  unlikely(B.getContext()));
     G.Branch = cast<BranchInst>(Head->getTerminator());
     B.SetInsertPoint(Bad);
-    Value *IsBad = inspect(C, Tracer, B);
+    Value *IsBad = Cold.inspect(Cold.enter(describe(C, Tracer, B), B), B);
     if (C.MayBeGood)
       ReplaceInstWithInst(Bad, BranchInst::Create(Bad->getSuccessor(0),
                                                   Good->getParent(), IsBad));
@@ -262,11 +271,12 @@ void CheckInserter::trackHeap(const Access &A, unsigned Site) {
   Value *IsTwice =
       callHelper(B, "note_free", B.getInt1Ty(), {Variant.table(), Block});
   Instruction *Bad, *Good;
-  SplitBlockAndInsertIfThenElse(IsTwice, Call, &Bad, &Good, unlikely(B));
+  SplitBlockAndInsertIfThenElse(IsTwice, Call, &Bad, &Good,
+                                unlikely(B.getContext()));
   Call->moveBefore(Good->getIterator());
   B.SetInsertPoint(Bad);
-  Cold.inspect(
-      {Site, {Zero, Block, Zero, Zero}, Zero, abi::Failure::DoubleFree}, B);
+  Inspection I{Site, {Zero, Block, Zero, Zero}, Zero, abi::Failure::DoubleFree};
+  Cold.inspect(Cold.enter(I, B), B);
 }
 
 /// Spreads \p Zero, an integer, over a value of any type.
@@ -333,8 +343,18 @@ void CheckInserter::run(RiskyOperations &Operations,
                             isKernel(Variant.function()));
   // Checks use earlier results too, so those are merged once all are in place.
   SmallVector<Instruction *> Guarded;
-  for (auto [C, G] : zip(Checks, Guards))
-    Guarded.push_back(branch(C, G, Tracer));
+  std::optional<Deferral> Later;
+  for (auto [C, G] : zip(Checks, Guards)) {
+    if (!isDeferred(C)) {
+      Guarded.push_back(branch(C, G, Tracer));
+      continue;
+    }
+    if (!Later)
+      Later.emplace(Variant.function(), Cold);
+    IRBuilder<> B(G.First);
+    Value *IsBad = B.CreateOr(to_vector_of<Value *>(G.Suspicions));
+    Later->add(*G.First, *G.Last, IsBad, describe(C, Tracer, B), B);
+  }
   for (auto [Site, A] : enumerate(All))
     if (A.Kind == AccessKind::Allocate || A.Kind == AccessKind::Free)
       trackHeap(A, Site);
@@ -344,6 +364,8 @@ void CheckInserter::run(RiskyOperations &Operations,
     mergeResults(*End->getParent());
   for (const FastPath &Path : Paths)
     addFastCopy(Path);
+  if (Later)
+    Later->finish();
 }
 
 } // namespace

@@ -1,8 +1,8 @@
 #include "Device/FastPaths.h"
+#include "Device/Weights.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
@@ -77,7 +77,7 @@ void FastCopier::connectExits() {
       IRBuilder<> B(Leaving);
       if (IsSpoilt)
         B.CreateCondBr(B.CreateLoad(B.getInt1Ty(), IsSpoilt), Path.Slow, Exit,
-                       MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+                       unlikely(B.getContext()));
       else
         B.CreateBr(Exit);
       // mergeValues turns these into the copy's own.

@@ -1,12 +1,12 @@
 #include "Device/FastPaths.h"
 #include "Analysis/CountedLoops.h"
 #include "Device/Offsets.h"
+#include "Device/Weights.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -199,9 +199,7 @@ SmallVector<BasicBlock *> connect(FastPath &Path) {
   Blocks.push_back(Path.Slow);
   for (auto [Stage, Doubt] : reverse(Path.Entry.Stages)) {
     auto *Branch = BranchInst::Create(Path.Slow, Next, Doubt);
-    Branch->setMetadata(
-        LLVMContext::MD_prof,
-        MDBuilder(Stage->getContext()).createUnlikelyBranchWeights());
+    Branch->setMetadata(LLVMContext::MD_prof, unlikely(Stage->getContext()));
     ReplaceInstWithInst(Stage->getTerminator(), Branch);
     Stage->moveAfter(Before);
     Next = Stage;

@@ -91,7 +91,7 @@ static CallInst *hideEffects(CallInst *Call) {
 
 /// \p Noted has a value or null for each word. \p Words is made, or made
 /// larger.
-static Value *callInspect(Value *Extras, size_t Entry, ArrayRef<Value *> Noted,
+static Value *callInspect(Value *Extras, Value *Entry, ArrayRef<Value *> Noted,
                           AllocaInst *&Words, IRBuilder<> &B) {
   auto *Needed = ArrayType::get(B.getInt64Ty(), Noted.size());
   BasicBlock &Start = B.GetInsertBlock()->getParent()->getEntryBlock();
@@ -104,13 +104,13 @@ static Value *callInspect(Value *Extras, size_t Entry, ArrayRef<Value *> Noted,
       B.CreateStore(V, B.CreateConstInBoundsGEP2_64(Needed, Words, 0, Place));
   return hideEffects(
       callHelper(B, "inspect", B.getInt1Ty(),
-                 {Extras, B.getInt32(Entry),
+                 {Extras, Entry,
                   B.CreateAddrSpaceCast(
                       Words, B.getPtrTy(NVPTXAS::ADDRESS_SPACE_LOCAL))}));
 }
 
 /// Calls a new function that does what callInspect does.
-static Value *callInspectApart(Value *Extras, size_t Entry,
+static Value *callInspectApart(Value *Extras, Constant *Entry,
                                MutableArrayRef<Value *> Noted, IRBuilder<> &B) {
   SmallVector<Value *> Arguments{Extras};
   copy_if(Noted, std::back_inserter(Arguments), [](Value *V) { return V; });
@@ -137,8 +137,8 @@ Inspector::Inspector(KernelVariant &Variant, InspectionTable &Table)
                    return A.Kind == AccessKind::Call;
                  })) {}
 
-Value *Inspector::inspect(const Inspection &I, IRBuilder<> &B) {
-  size_t Entry = Table.size();
+Inspector::Entry Inspector::enter(const Inspection &I, IRBuilder<> &B) {
+  size_t Start = Table.size();
   SmallVector<Value *, 32> Noted;
   for (Value *Word : wordsOf(I, B)) {
     Value *&Own = Noted.emplace_back();
@@ -152,10 +152,15 @@ Value *Inspector::inspect(const Inspection &I, IRBuilder<> &B) {
        {std::pair(offsetof(Head, Launch), abi::ExtraLaunch),
         std::pair(offsetof(Head, Log), abi::ExtraLog),
         std::pair(offsetof(Head, Table), abi::ExtraTable)})
-    Table[Entry + Offset / WordBytes] = {Operand::Extra, int(Number)};
+    Table[Start + Offset / WordBytes] = {Operand::Extra, int(Number)};
+  return {B.getInt32(Start), std::move(Noted)};
+}
+
+Value *Inspector::inspect(Entry E, IRBuilder<> &B) {
   // Words in every frame would halve the depth to which recursion is checked.
-  return MayRecurse ? callInspectApart(Variant.extras(), Entry, Noted, B)
-                    : callInspect(Variant.extras(), Entry, Noted, Words, B);
+  if (auto *Fixed = dyn_cast<Constant>(E.Number); Fixed && MayRecurse)
+    return callInspectApart(Variant.extras(), Fixed, E.Noted, B);
+  return callInspect(Variant.extras(), E.Number, E.Noted, Words, B);
 }
 
 /// GPUs before sm_70 have no store that releases.

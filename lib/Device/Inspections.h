@@ -26,8 +26,15 @@ class Inspector {
 public:
   Inspector(KernelVariant &Variant, InspectionTable &Table);
 
+  struct Entry {
+    llvm::Value *Number;
+    /// What the kernel has to store for each word, or null.
+    llvm::SmallVector<llvm::Value *, 32> Noted;
+  };
+  /// Adds \p I to the table.
+  Entry enter(const Inspection &I, llvm::IRBuilder<> &B);
   /// Gives whether the access is bad. If so, it has been recorded.
-  llvm::Value *inspect(const Inspection &I, llvm::IRBuilder<> &B);
+  llvm::Value *inspect(Entry E, llvm::IRBuilder<> &B);
 
 private:
   llvm::SmallVector<llvm::Value *, 32> wordsOf(const Inspection &I,

@@ -4,7 +4,6 @@
 #include "Prover/Executions.h"
 #include "Prover/Translator.h"
 
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -57,15 +56,7 @@ private:
 
   bool falls(const Instruction &I) const override {
     const auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call)
-      return true;
-    if (const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand()))
-      return !StringRef(Asm->getAsmString()).contains("trap") &&
-             !StringRef(Asm->getAsmString()).contains("exit");
-    const Function *Callee = Call->getCalledFunction();
-    return Callee && !Call->doesNotReturn() &&
-           (Callee->isIntrinsic() || isLibraryRoutine(*Callee) ||
-            Callee->getName() == "vprintf");
+    return !Call || surelyReturns(*Call);
   }
 
   KernelAccesses &Kernel;
