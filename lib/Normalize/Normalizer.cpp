@@ -5,6 +5,7 @@
 #include "Normalize/Members.h"
 #include "Normalize/Peeling.h"
 #include "Normalize/Promotion.h"
+#include "Normalize/SpecialRegisters.h"
 #include "Normalize/Splitting.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
@@ -76,6 +77,7 @@ Function &Normalizer::clean(Function &F) {
   Unfinished.insert(&F);
 
   stripAssumptions(*Copy);
+  exposeSpecialRegisters(*Copy);
   markMemberArrays(*Copy);
   freezeUninitialised(*Copy);
   // Simplifying can turn an indirect call into one more that can be inlined.
@@ -155,7 +157,7 @@ void Normalizer::simplify(Function &Copy) {
   foldConstants(Copy);
   for (unsigned Round = 0; Round < MostRounds; ++Round) {
     bool Changed = Rewrite && Rewrite(Copy);
-    Changed |= splitOffIndexedArrays(Copy);
+    Changed |= splitOffIndexedArrays(Copy, FAM);
     Changed |= promoteSafeLocals(Copy, FAM);
     if (!foldConstants(Copy) && !Changed)
       break;

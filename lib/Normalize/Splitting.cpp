@@ -1,5 +1,6 @@
 #include "Normalize/Splitting.h"
 
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -20,17 +21,20 @@ struct FixedUse {
 
 class Splitter {
 public:
-  explicit Splitter(AllocaInst &Local)
-      : Local(Local), DL(Local.getDataLayout()) {}
+  Splitter(AllocaInst &Local, FunctionAnalysisManager &FAM)
+      : Local(Local), FAM(FAM), DL(Local.getDataLayout()) {}
   bool run();
 
 private:
   bool collect(Value *Pointer, uint64_t Offset);
   bool addIndexing(Use &U, uint64_t Offset);
-  bool isMember(Type *Array, uint64_t Offset) const;
+  bool addStepping(Use &U, uint64_t Offset);
+  /// The member that holds \p Offset and is an array, and where it starts.
+  std::pair<ArrayType *, uint64_t> arrayAt(uint64_t Offset) const;
   void split(uint64_t Start, Type *Array);
 
   AllocaInst &Local;
+  FunctionAnalysisManager &FAM;
   const DataLayout &DL;
   SmallVector<FixedUse> Uses;
   std::map<uint64_t, Type *> Arrays; ///< By offset.
@@ -63,22 +67,55 @@ bool staysInElement(Value *Element, uint64_t Room, const DataLayout &DL) {
 }
 
 /// Not a view of the struct as words, nor one of a union's members.
-bool Splitter::isMember(Type *Array, uint64_t Offset) const {
+std::pair<ArrayType *, uint64_t> Splitter::arrayAt(uint64_t Offset) const {
   APInt Rest(64, Offset);
-  for (Type *T = Local.getAllocatedType(); T != Array || !Rest.isZero();) {
+  Type *T = Local.getAllocatedType();
+  while (!T->isArrayTy()) {
     auto *Struct = dyn_cast<StructType>(T);
     if (!Struct || !Struct->hasName() ||
         Struct->getName().starts_with("union.") ||
         !DL.getGEPIndexForOffset(T, Rest))
-      return false;
+      return {};
   }
+  return {cast<ArrayType>(T), Offset - Rest.getZExtValue()};
+}
+
+/// A plain pointer may be meant to run on into the next member, so it must be
+/// seen not to.
+bool Splitter::addStepping(Use &U, uint64_t Offset) {
+  auto *GEP = cast<GetElementPtrInst>(U.getUser());
+  auto [Array, Start] = arrayAt(Offset);
+  if (!Array || Array->getElementType() != GEP->getSourceElementType())
+    return false;
+  uint64_t Each = DL.getTypeAllocSize(Array->getElementType()),
+           End = Start + DL.getTypeAllocSize(Array);
+  if (!Each || Offset >= End || !staysInElement(GEP, Each, DL))
+    return false;
+  auto &Values = FAM.getResult<ScalarEvolutionAnalysis>(*GEP->getFunction());
+  Value *Index = GEP->getOperand(1);
+  if (auto *Widened = dyn_cast<SExtInst>(Index))
+    Index = Widened->getOperand(0);
+  auto Holds = [&](CmpInst::Predicate Relation, uint64_t Bound) {
+    return isUIntN(Index->getType()->getIntegerBitWidth() - 1, Bound) &&
+           Values.isKnownPredicateAt(
+               Relation, Values.getSCEV(Index),
+               Values.getConstant(Index->getType(), Bound), GEP);
+  };
+  if (!Holds(CmpInst::ICMP_SGE, 0) ||
+      !Holds(CmpInst::ICMP_SLT, (End - Offset) / Each))
+    return false;
+  Arrays[Start] = Array;
+  Uses.push_back({&U, Offset, End - Offset});
   return true;
 }
 
 bool Splitter::addIndexing(Use &U, uint64_t Offset) {
   auto *GEP = cast<GetElementPtrInst>(U.getUser());
   Type *Array = GEP->getSourceElementType();
-  if (!Array->isArrayTy() || !isMember(Array, Offset) ||
+  if (GEP->getNumIndices() == 1)
+    return addStepping(U, Offset);
+  if (auto [Member, Start] = arrayAt(Offset);
+      Member != Array || Start != Offset ||
       !PatternMatch::match(GEP->getOperand(1), PatternMatch::m_Zero()) ||
       !staysInElement(GEP, DL.getTypeAllocSize(GEP->getResultElementType()),
                       DL))
@@ -148,11 +185,12 @@ bool Splitter::run() {
 
 } // namespace
 
-bool splitOffIndexedArrays(Function &F) {
+bool splitOffIndexedArrays(Function &F, FunctionAnalysisManager &FAM) {
   bool Changed = false;
   for (Instruction &I : F.getEntryBlock())
     if (auto *Local = dyn_cast<AllocaInst>(&I))
-      Changed |= Splitter(*Local).run();
+      Changed |= Splitter(*Local, FAM).run();
+  FAM.clear(F, F.getName());
   return Changed;
 }
 
