@@ -54,6 +54,9 @@ enum class Failure : U32 {
   DoubleFree, ///< Start is the block.
 };
 
+/// Set in a site's counter, beside the count, once its record is written.
+constexpr U64 IsRecorded = U64(1) << 63;
+
 /// The first bad access at a site.
 struct FaultRecord {
   U32 IsComplete;

@@ -109,9 +109,7 @@ static bool isBad(OnStack<Access> &A) {
 static_assert(__builtin_offsetof(Access, Cause) ==
               sizeof(FaultRecord) - __builtin_offsetof(FaultRecord, Counter));
 
-static void record(OnStack<Access> &A) {
-  if (__atomic_fetch_add(inGlobalMemory<U64>(A.Counter), 1, __ATOMIC_RELAXED))
-    return;
+static void writeRecord(OnStack<Access> &A) {
   auto *Log = inGlobalMemory<FaultLog>(A.Log);
   U32 Slot = __atomic_fetch_add(&Log->Count, 1, __ATOMIC_RELAXED);
   if (Slot >= FaultLog::Capacity)
@@ -133,6 +131,25 @@ static void record(OnStack<Access> &A) {
   // results. The second store sends the first on its way.
   __atomic_store_n(&Record.IsComplete, 1, __ATOMIC_RELEASE);
   __atomic_store_n(&Record.IsComplete, 1, __ATOMIC_RELEASE);
+}
+
+/// The first thread writes the record, and the others wait for it: without
+/// their accesses they may trap, which would cut it short.
+static void record(OnStack<Access> &A) {
+  constexpr U32 MostLooks = 1 << 12;
+  U64 Before =
+      __atomic_fetch_add(inGlobalMemory<U64>(A.Counter), 1, __ATOMIC_RELAXED);
+  if (Before & IsRecorded)
+    return;
+  if (!Before) {
+    writeRecord(A);
+    __atomic_fetch_or(inGlobalMemory<U64>(A.Counter), IsRecorded,
+                      __ATOMIC_RELAXED);
+  }
+#pragma nounroll
+  for (U32 Look = 0; Look < MostLooks; ++Look)
+    if (*inGlobalMemory<volatile U64>(A.Counter) & IsRecorded)
+      break;
 }
 
 /// Gives whether the access is bad, and if so records it.

@@ -111,7 +111,7 @@ static Value *callInspect(Value *Extras, Value *Entry, ArrayRef<Value *> Noted,
 
 /// Calls a new function that does what callInspect does.
 static Value *callInspectApart(Value *Extras, Constant *Entry,
-                               MutableArrayRef<Value *> Noted, IRBuilder<> &B) {
+                               SmallVector<Value *, 32> Noted, IRBuilder<> &B) {
   SmallVector<Value *> Arguments{Extras};
   copy_if(Noted, std::back_inserter(Arguments), [](Value *V) { return V; });
   Function *Apart = Function::Create(
@@ -156,7 +156,7 @@ Inspector::Entry Inspector::enter(const Inspection &I, IRBuilder<> &B) {
   return {B.getInt32(Start), std::move(Noted)};
 }
 
-Value *Inspector::inspect(Entry E, IRBuilder<> &B) {
+Value *Inspector::inspect(const Entry &E, IRBuilder<> &B) {
   // Words in every frame would halve the depth to which recursion is checked.
   if (auto *Fixed = dyn_cast<Constant>(E.Number); Fixed && MayRecurse)
     return callInspectApart(Variant.extras(), Fixed, E.Noted, B);

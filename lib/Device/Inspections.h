@@ -34,7 +34,7 @@ public:
   /// Adds \p I to the table.
   Entry enter(const Inspection &I, llvm::IRBuilder<> &B);
   /// Gives whether the access is bad. If so, it has been recorded.
-  llvm::Value *inspect(Entry E, llvm::IRBuilder<> &B);
+  llvm::Value *inspect(const Entry &E, llvm::IRBuilder<> &B);
 
 private:
   llvm::SmallVector<llvm::Value *, 32> wordsOf(const Inspection &I,

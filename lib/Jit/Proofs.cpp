@@ -48,7 +48,7 @@ const std::vector<Parameter> &Proofs::parametersOf(const Goal &G) {
 
 SolverOptions Proofs::solverOptions() const {
   constexpr unsigned ResourceLimit = 2000000, TimeoutMs = 5000;
-  return {Chosen.WorkerPath, ResourceLimit, TimeoutMs};
+  return {Chosen.WorkerPath, ResourceLimit, TimeoutMs, /*IsQuiet=*/true};
 }
 
 bool Proofs::isProved(Goal &G, const std::vector<Wide> &Values) {
@@ -113,7 +113,6 @@ void Proofs::work() {
       continue;
     Guard.unlock();
     answer(Next, Z3);
-
     Guard.lock();
   }
   IsWorking = false;

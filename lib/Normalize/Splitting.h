@@ -8,6 +8,7 @@ namespace gpubounds {
 
 /// Gives each such array of a local struct a variable of its own, against which
 /// its index is then judged. Returns whether anything changed.
-bool splitOffIndexedArrays(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+bool splitOffIndexedArrays(llvm::Function &F,
+                           llvm::FunctionAnalysisManager &FAM);
 
 } // namespace gpubounds

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -10,7 +11,7 @@
 
 namespace gpubounds {
 
-int Child::start(std::string Path) {
+int Child::start(std::string Path, bool IsQuiet) {
   int Pair[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Pair) != 0)
     return errno;
@@ -18,6 +19,9 @@ int Child::start(std::string Path) {
   posix_spawn_file_actions_init(&Actions);
   posix_spawn_file_actions_adddup2(&Actions, Pair[1], STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&Actions, Pair[1], STDOUT_FILENO);
+  if (IsQuiet)
+    posix_spawn_file_actions_addopen(&Actions, STDERR_FILENO, "/dev/null",
+                                     O_WRONLY, 0);
 #if __GLIBC_PREREQ(2, 34)
   // The worker must not hold the program's pipes and sockets open.
   posix_spawn_file_actions_addclosefrom_np(&Actions, STDERR_FILENO + 1);

@@ -17,7 +17,7 @@ public:
   ~Child() { stop(); }
 
   /// Gives errno, or 0.
-  int start(std::string Path);
+  int start(std::string Path, bool IsQuiet = false);
   void stop();
   /// Negative if it is not running.
   int socket() const { return Socket; }

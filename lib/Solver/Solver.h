@@ -17,6 +17,8 @@ struct SolverOptions {
   unsigned ResourceLimit = 200000;
   /// The backstop, for when Z3 overlooks that limit.
   unsigned TimeoutMs = 20000;
+  /// Keeps the worker, and the loader if it finds no Z3, off stderr.
+  bool IsQuiet = false;
 };
 
 struct Answer {

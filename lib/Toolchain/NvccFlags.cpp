@@ -158,7 +158,7 @@ SmallVector<const char *> Reader::valueAsList() {
   for (StringRef Part : Quoted)
     for (; !Part.empty(); Part = Part.substr(Part.find(" -")).ltrim())
       All.push_back(
-          Saver.save(Part.take_front(Part.find(" -")).rtrim()).data());
+          Saver.save(Part.take_front(Part.find(" -")).rtrim()).begin());
   return All;
 }
 

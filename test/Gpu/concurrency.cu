@@ -6,6 +6,9 @@
 // SPINS: gpubounds: out-of-bounds write of 4 bytes in kernel waitForOwnWrite(
 // SPINS: there may be more on this line
 
+// RUN: not %t traps 2>&1 | FileCheck %s --check-prefix=TRAPS
+// TRAPS: gpubounds: out-of-bounds read of 4 bytes in kernel insist(
+
 // RUN: timeout 60 %t wholeGrid 2>&1 | count 0
 
 // RUN: env GPUBOUNDS_OPTIONS=trace=1 %t captured 2>&1 | FileCheck %s --check-prefix=CAPTURED --implicit-check-not=gpubounds:
@@ -24,6 +27,17 @@ KERNEL waitForOwnWrite(volatile int *Flags, const int *Index) {
 void spins() {
   waitForOwnWrite<<<1, 1>>>(zeros(4), holding({4}));
   finish();
+}
+
+// Other blocks reach the trap while the first is writing its record.
+KERNEL insist(const int *Y, const int *Index) {
+  if (!Y[*Index])
+    __trap();
+}
+
+void traps() {
+  insist<<<1024, 32>>>(zeros(4), holding({4}));
+  cudaDeviceSynchronize();
 }
 
 KERNEL countBlocks(int *Y, const int *Index) {
@@ -63,5 +77,5 @@ void captured() {
 
 int main(int, char **Arguments) {
   return runScenarios(Arguments,
-                      {SCENARIO(spins), SCENARIO(wholeGrid), SCENARIO(captured)});
+                      {SCENARIO(spins), SCENARIO(traps), SCENARIO(wholeGrid), SCENARIO(captured)});
 }

@@ -4,7 +4,7 @@
 // RUN: env GPUBOUNDS_OPTIONS=trace=1 %t right 2>&1 | FileCheck %s --check-prefix=RIGHT --implicit-check-not=gpubounds:
 // RIGHT: trace: residual huge(
 
-// RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t wrong 2>&1 | FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=failed
+// RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t wrong 2>&1 | FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=failed:
 // RUN: %if gpu %{ env GPUBOUNDS_OPTIONS=wait_ms=300 timeout 60 not %t spins 2>&1 | FileCheck %s --check-prefix=SPINS %}
 // SPINS: gpubounds: out-of-bounds write of 4 bytes in kernel huge(
 

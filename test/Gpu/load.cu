@@ -1,6 +1,6 @@
 // Heavy use: a right program stays silent, and a fault at its end is still found.
 // RUN: %build -O2 -I%prefix/include -pthread %s -o %t
-// DEFINE: %{faults} = FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=Sanitizer --implicit-check-not=failed
+// DEFINE: %{faults} = FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=Sanitizer --implicit-check-not=failed:
 // RUN: not %t threads 2>&1 | %{faults}
 // RUN: not %t manyLaunches 2>&1 | %{faults}
 // RUN: not %t manyRegions 2>&1 | %{faults}
@@ -8,7 +8,7 @@
 // RUN: %if double || whole-gpu %{ not %t nearlyFull 2>&1 | %{faults} %}
 
 // The worker is killed while it has a query, each time that it is started.
-// RUN: printf '#!/bin/sh\nhead -c 1 >> "$0.asked"; kill -9 $$\n' > %t.worker && chmod +x %t.worker && rm -f %t.worker.asked
+// RUN: printf '#!/bin/sh\nhead -c 1 >> "$0.asked"; echo gpubounds: noise >&2; kill -9 $$\n' > %t.worker && chmod +x %t.worker && rm -f %t.worker.asked
 // RUN: env GPUBOUNDS_OPTIONS=solver_path=%t.worker:solver_wait=1:cache_mb=0 not %t asksSolver 2>&1 | %{faults}
 // RUN: test -s %t.worker.asked
 

@@ -130,6 +130,7 @@ static void fuzzNvccFlags(StringRef Text) {
   std::vector<const char *> Given;
   for (StringRef Word : split(Text, ' '))
     Owned.push_back(Word.str());
+  Given.reserve(Owned.size());
   for (const std::string &Word : Owned)
     Given.push_back(Word.c_str());
   consumeError(readNvccCommand(Given).takeError());

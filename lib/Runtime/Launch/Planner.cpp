@@ -56,6 +56,32 @@ static bool contractHolds(const Kernel &K, ContractMemo &Memo,
   return *Memo.LastHeld;
 }
 
+/// Whether one of a few threads is certain to go forward from the pointer to
+/// \p Object, which then is not the end of the buffer before it.
+static bool reachesAhead(const Kernel &K, uint32_t Object, Workspace &Work) {
+  const LaunchFacts &Launch = Work.Launch;
+  for (Wide IsLast : {1, 0})
+    for (Wide Round : {1, 0}) {
+      auto Read = [&](Input In) -> Wide {
+        auto Threads = [&] {
+          return valueOf({InputKind::BlockDim, In.Index}, Launch);
+        };
+        if (In.Kind == InputKind::ThreadIdx || In.Kind == InputKind::GlobalIdx)
+          return IsLast * (Threads() - 1);
+        return In.Kind == InputKind::Counter ? Round : valueOf(In, Launch);
+      };
+      if (evaluate(K.Model, Read, Work.Values) &&
+          std::any_of(K.Sites.begin(), K.Sites.end(), [&](const Site &S) {
+            return S.Model && S.Model->Object == Object &&
+                   Work.Values[S.Model->MustReach] >= 0 &&
+                   Work.Values[S.Model->Offset] >= 0 &&
+                   Work.Values[S.Model->Offset] < Wide(abi::Anywhere);
+          }))
+        return true;
+    }
+  return false;
+}
+
 Variant Planner::askSolver(const Context &In, LoadedKernel &K,
                            Variant ByContract, Workspace &Work) {
   const LaunchObligations &Left = K.Described->AtLaunch;
@@ -116,8 +142,13 @@ Variant Planner::choose(const Context &In, LoadedKernel &Loaded,
   Variant Chosen = Choose();
   if (Chosen == Variant::Original)
     return Chosen;
-  for (uint32_t I : Loaded.Buffers)
-    Reach.widenOnBorder(Launch.Buffers[I], In.Device);
+  for (uint32_t I : Loaded.Buffers) {
+    Buffer &B = Launch.Buffers[I];
+    uint64_t Own = B.Low;
+    Reach.widenOnBorder(B, In.Device);
+    if (B.Low != Own && Chosen == Variant::Full && reachesAhead(K, I, Work))
+      B.Low = Own;
+  }
   if (Chosen == Variant::Full)
     Chosen = Choose();
   return Options.Solver && Chosen != Variant::Original

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <utility>
 
 namespace gpubounds {
 
@@ -142,6 +143,8 @@ void Pointers::narrowToRegion(Buffer &B, const void *InGraph) {
   B.Owner = Found->Owner, B.Low = Found->Low, B.High = B.Owner.end();
   if (B.Owner.IsFreed)
     B.State = PointerState::Freed, B.Low = B.High = B.Pointer;
+  else if (!InGraph && B.Low != B.Owner.Start)
+    B.RegionBefore = std::exchange(B.Low, B.Owner.Start);
 }
 
 void Pointers::noteCapture(uint64_t Pointer, Gpu From, const void *Kernel) {
@@ -150,6 +153,8 @@ void Pointers::noteCapture(uint64_t Pointer, Gpu From, const void *Kernel) {
 }
 
 void Pointers::widenOnBorder(Buffer &B, Gpu From) {
+  if (B.RegionBefore)
+    B.Low = B.RegionBefore;
   B.IdBefore = B.IsClearOfBorders ? 0 : Memory.idAt(B.Pointer - 1);
   if (!B.IdBefore)
     return;

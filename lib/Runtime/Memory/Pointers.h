@@ -31,6 +31,8 @@ struct Buffer {
   PointerState State = PointerState::Unknown;
   /// No other allocation can end where this pointer is.
   bool IsClearOfBorders = false;
+  /// The start of a region that ends at the pointer, or 0.
+  uint64_t RegionBefore = 0;
 
   /// Whether this holds until the owner is freed. Other answers rest on
   /// neighbours, or on access that may be granted unseen.
@@ -65,7 +67,7 @@ public:
   void narrowToRegion(Buffer &B, const void *InGraph);
   void noteCapture(uint64_t Pointer, Gpu From, const void *Kernel);
   bool hasRegions() const { return Memory.regions().numChanges(); }
-  /// Lets a pointer on the border of two allocations reach either.
+  /// Lets a pointer on the border of two allocations or regions reach either.
   void widenOnBorder(Buffer &B, Gpu From);
 
   PointerState stateOf(const Allocation &A, Gpu From) const;

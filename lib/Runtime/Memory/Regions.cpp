@@ -6,7 +6,10 @@ namespace gpubounds {
 
 Regions::Entry *Regions::holder(Level &In, uint64_t Address) {
   auto It = In.upper_bound(Address);
-  return It != In.begin() && Address < (--It)->second.End ? &*It : nullptr;
+  if (It == In.begin())
+    return nullptr;
+  --It;
+  return Address < It->second.End ? &*It : nullptr;
 }
 
 Regions::Entry *Regions::innermost(uint64_t Address) {
@@ -136,7 +139,7 @@ void Regions::dropOutdated(uint64_t Pointer, const Allocation &Block) {
 Regions::Entry *Regions::nearestLive(uint64_t Pointer,
                                      const Allocation &Block) {
   constexpr int MostSteps = 64;
-  auto FirstOf = [&](auto It, auto End) -> Entry * {
+  auto FirstOf = [&](auto It, const auto &End) -> Entry * {
     for (int Step = 0; It != End && Step < MostSteps &&
                        It->first < Block.end() && It->second.End > Block.Start;
          ++It, ++Step)

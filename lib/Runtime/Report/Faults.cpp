@@ -79,7 +79,7 @@ std::vector<Fault> FaultCollector::read(Context &C, uint32_t End, bool IsIdle) {
         Reports.add({"out-of-bounds", " access, whose record was lost"});
       continue;
     }
-    F->Count = IsIdle ? C.readCounter(F->Record.Counter) : 0;
+    F->Count = IsIdle ? C.readCounter(F->Record.Counter) & ~abi::IsRecorded : 0;
     if (Reports.isSuppressed([&] { return describe(*F, Memory, Sites); }))
       continue;
     if (IsIdle && Reports.repeats())

@@ -8,6 +8,7 @@ import hashlib
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,8 @@ def train(batch: int, width: int) -> tuple[str, float]:
 
 def main(processes: int, rounds: int) -> None:
     # The adapter cannot be taken out of a process again.
-    workers = [(way, ProcessPoolExecutor(1)) for way in ["plain", "checked"] * processes]
+    ways = ["plain", "checked"] * processes
+    workers = [(way, ProcessPoolExecutor(1, get_context("spawn"))) for way in ways]
     for built in [worker.submit(build, way) for way, worker in workers]:
         built.result()
     for shape in ((4096, 1024), (64, 64)):
