@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the unit tests, every lit test on the double, and test/Gpu on the GPU if there is one."""
+"""Runs the unit tests and lit: on the double, under sanitizers, and on a GPU if there is one."""
 
 import argparse
 import json
@@ -12,6 +12,11 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 # An expected failure is a known defect, so it does not count as a pass.
 LIT_OUTCOMES = {"PASS": "passed", "UNSUPPORTED": "skipped", "XFAIL": "skipped"}
+# These reach each part of the runtime, in a third of the time that all of test/Gpu takes.
+SANITIZED = {
+    "address": "driver-launches graphs host-calls load loaded-pointers output regions solver",
+    "thread": "graphs load solver",
+}
 
 
 def settle(outcomes: Counter[str], status: int) -> Counter[str]:
@@ -32,9 +37,9 @@ def run_unit(program: str, results: Path) -> Counter[str]:
     return settle(outcomes, status)
 
 
-def run_lit(lit: str, tests: Path, scratch: Path, **params: str | Path) -> Counter[str]:
+def run_lit(lit: str, tests: list[Path], scratch: Path, **params: str | Path) -> Counter[str]:
     results = scratch.with_suffix(".json")
-    command = [lit, "-sv", "--no-progress-bar", str(tests), "-o", str(results)]
+    command = [lit, "-sv", "--no-progress-bar", *map(str, tests), "-o", str(results)]
     command += [f"--param={name}={value}" for name, value in params.items()]
     status = subprocess.call([*command, f"--param=scratch={scratch}"])
     done = json.loads(results.read_text())["tests"] if results.exists() else []
@@ -53,12 +58,18 @@ def main() -> int:
     installed = scratch / "install"
 
     total = run_unit(args.unit, scratch / "unit.json")
-    total += run_lit(args.lit, TESTS, scratch / "double", prefix=args.build, **tools)
+    total += run_lit(args.lit, [TESTS], scratch / "double", prefix=args.build, **tools)
+    for kind, names in SANITIZED.items():
+        print(f"On the double, with the {kind} sanitizer:", flush=True)
+        tests = [TESTS / f"Gpu/{name}.cu" for name in names.split()]
+        total += run_lit(
+            args.lit, tests, scratch / kind, prefix=args.build, sanitizer=kind, **tools
+        )
     install = [args.cmake, "--install", args.build, "--prefix", str(installed)]
     subprocess.run(install, stdout=subprocess.DEVNULL, check=False)
     print("test/Gpu on a GPU, from an install tree:", flush=True)
     total += run_lit(
-        args.lit, TESTS / "Gpu", scratch / "gpu", prefix=installed, target="gpu", **tools
+        args.lit, [TESTS / "Gpu"], scratch / "gpu", prefix=installed, target="gpu", **tools
     )
     print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
     return 1 if total["failed"] else 0

@@ -84,10 +84,11 @@ static std::vector<Frame> framesAt(void *Return, const Dl_info &Info,
   return Frames;
 }
 
-/// The shim, a kernel's stub, or one of cudart's templates.
+/// The shim, a kernel's stub, one of cudart's templates, or a sanitizer's hook.
 static bool isPlumbing(const std::string &Function) {
   return Function.find("__gpubounds") != std::string::npos ||
          Function.find("__device_stub__") != std::string::npos ||
+         Function.find("__interceptor_") != std::string::npos ||
          Function.rfind("cudaError cuda", 0) == 0;
 }
 
