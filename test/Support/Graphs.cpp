@@ -101,6 +101,7 @@ CUresult cuGraphNodeGetType(CUgraphNode Node, CUgraphNodeType *Type) {
   });
 }
 
+#if CUDA_VERSION >= 12030
 CUresult cuGraphNodeGetDependencies_v2(CUgraphNode Node, CUgraphNode *Before,
                                        CUgraphEdgeData *, size_t *Count) {
   if (Before)
@@ -109,6 +110,7 @@ CUresult cuGraphNodeGetDependencies_v2(CUgraphNode Node, CUgraphNode *Before,
   *Count = Node->Before.size();
   return CUDA_SUCCESS;
 }
+#endif
 
 CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode Node, CUgraph *Child) {
   return query([&] { return give(Child, Node->Child); });
