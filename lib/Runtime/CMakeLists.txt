@@ -2,7 +2,7 @@ gpubounds_library(GpuboundsRuntime
   Driver.cpp Options.cpp Runtime.cpp
   Graph/Graphs.cpp Graph/Outline.cpp
   Launch/Contexts.cpp Launch/History.cpp Launch/Launcher.cpp Launch/Ledger.cpp
-  Launch/Modules.cpp Launch/Planner.cpp Launch/Precedent.cpp
+  Launch/LoadedModules.cpp Launch/Modules.cpp Launch/Planner.cpp Launch/Precedent.cpp
   Memory/Allocations.cpp Memory/HostCalls.cpp Memory/Pointers.cpp Memory/PointerTables.cpp
   Memory/Quarantine.cpp Memory/Regions.cpp
   Report/CallSites.cpp Report/Faults.cpp Report/HostText.cpp Report/Interpreter.cpp Report/Json.cpp

@@ -1,25 +1,9 @@
 // The host cost of a launch with four pointers, when an index depends on data.
 
-#include "../Harness.h"
+#include "../TinyLaunches.h"
 
 using namespace bench;
 
-__global__ void tinyIndexed(int N, const int *Index, const float *A,
-                            const float *B, float *Out) {
-  int I = blockIdx.x * blockDim.x + threadIdx.x;
-  if (I < N)
-    Out[I] = A[Index[I]] + B[I];
-}
-
-static void run(const Run &Bench) {
-  const int N = 32;
-  Buffer<int> Index(N, randomIndices(1, N));
-  Buffer<float> A(N, randomValues(2));
-  Buffer<float> B(N, randomValues(3));
-  Buffer<float> Out(N);
-  Bench.timeLaunch(Out, [&] {
-    tinyIndexed<<<1, N>>>(N, Index.data(), A.data(), B.data(), Out.data());
-  });
-}
+static void run(const Run &Bench) { timeIndexed<float>(Bench); }
 
 static const Registration Registered("launch-indexed", run);

@@ -1,25 +1,9 @@
 // The host cost of a launch with four pointers, when one leads to another.
 
-#include "../Harness.h"
+#include "../TinyLaunches.h"
 
 using namespace bench;
 
-__global__ void tinyLoaded(int N, float *const *Rows, const float *A,
-                           const float *B, float *Out) {
-  int I = blockIdx.x * blockDim.x + threadIdx.x;
-  if (I < N)
-    Out[I] = Rows[0][I] + A[I] + B[I];
-}
-
-static void run(const Run &Bench) {
-  const int N = 32;
-  Buffer<float> A(N, randomValues(2));
-  Buffer<float> B(N, randomValues(3));
-  Buffer<float *> Rows(1, [&](int) { return A.data(); });
-  Buffer<float> Out(N);
-  Bench.timeLaunch(Out, [&] {
-    tinyLoaded<<<1, N>>>(N, Rows.data(), A.data(), B.data(), Out.data());
-  });
-}
+static void run(const Run &Bench) { timeLoaded<float>(Bench); }
 
 static const Registration Registered("launch-loaded", run);
