@@ -146,6 +146,14 @@ std::optional<Allocation> Allocations::preceding(uint64_t Address) {
                             : std::optional(std::prev(It)->second.What);
 }
 
+std::optional<Allocation> Allocations::following(uint64_t Address) {
+  std::shared_lock Guard(Lock);
+  for (auto It = Held.upper_bound(Address); It != Held.end(); ++It)
+    if (!It->second.What.IsFreed)
+      return It->second.What;
+  return std::nullopt;
+}
+
 std::pair<std::vector<Allocation>, std::vector<Allocation>>
 Allocations::snapshot(size_t NumGone) {
   std::shared_lock Guard(Lock);

@@ -45,6 +45,8 @@ public:
   std::optional<Allocation> startingAt(uint64_t Start, bool IsFreed);
   /// The last that was seen to start at or before \p Address.
   std::optional<Allocation> preceding(uint64_t Address);
+  /// The first that was seen to start after \p Address, and is not freed.
+  std::optional<Allocation> following(uint64_t Address);
   /// All that were seen and that the driver holds, then the last few gone.
   std::pair<std::vector<Allocation>, std::vector<Allocation>>
   snapshot(size_t NumGone);

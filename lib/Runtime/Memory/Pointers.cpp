@@ -90,6 +90,17 @@ void Pointers::explain(Buffer &B, Gpu From) {
     B.Low -= abi::Anywhere, B.High += abi::Anywhere;
 }
 
+/// Programs pass p - offset, which may lie in anything, and add the offset back
+/// on the GPU. Other accesses through \p B are still what its state says.
+void Pointers::allowWayBack(Buffer &B, Gpu From) {
+  if ((B.State != PointerState::OnHost && B.State != PointerState::Freed) ||
+      B.Pointer == B.Owner.Start)
+    return;
+  if (std::optional<Allocation> Next = Memory.following(B.Pointer);
+      Next && live(Next->Start, From))
+    B.Low = Next->Start, B.High = Next->end();
+}
+
 Buffer Pointers::find(uint64_t Pointer, Gpu From) {
   Buffer B{Pointer, Pointer, Pointer};
   if (Pointer < abi::NullPage) {
@@ -106,6 +117,7 @@ Buffer Pointers::find(uint64_t Pointer, Gpu From) {
         Pointer == Holder->Start ? Memory.preceding(Pointer - 1) : std::nullopt;
     B.IsClearOfBorders =
         Pointer != Holder->Start || (Before && shields(*Before, Pointer));
+    allowWayBack(B, From);
     return B;
   }
   // It may be the end of a live neighbour, even if it is also freed memory.
@@ -113,6 +125,7 @@ Buffer Pointers::find(uint64_t Pointer, Gpu From) {
     B = {Pointer, Near->Start, Near->end(), *Near, 0, PointerState::Live};
   if (!Holder)
     explain(B, From);
+  allowWayBack(B, From);
   B.IsClearOfBorders = true;
   return B;
 }
@@ -127,7 +140,9 @@ void Pointers::find(uint64_t Pointer, Gpu From, Cache &Recent, Buffer &Found) {
     return;
   }
   Found = find(Pointer, From);
-  if (!Found.Owner.Id || Found.restsOnOwnerAlone(From))
+  // The way back from host memory depends on the latest allocation.
+  if (Found.Owner.Id ? Found.restsOnOwnerAlone(From)
+                     : Found.State != PointerState::OnHost)
     Known = {Found, Losses, From.Ordinal};
 }
 

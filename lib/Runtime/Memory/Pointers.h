@@ -80,6 +80,7 @@ private:
   std::optional<Allocation> live(uint64_t Address, Gpu From);
   std::optional<Allocation> nearest(uint64_t Pointer, Gpu From);
   void explain(Buffer &B, Gpu From);
+  void allowWayBack(Buffer &B, Gpu From);
 
   const Driver &Cuda;
   Allocations &Memory;
