@@ -5,7 +5,7 @@
 // RIGHT: trace: residual huge(
 
 // RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t wrong 2>&1 | FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=failed:
-// RUN: %if gpu %{ env GPUBOUNDS_OPTIONS=wait_ms=300 timeout 60 not %t spins 2>&1 | FileCheck %s --check-prefix=SPINS %}
+// RUN: env GPUBOUNDS_OPTIONS=wait_ms=300 timeout 60 not %t spins 2>&1 | FileCheck %s --check-prefix=SPINS
 // SPINS: gpubounds: out-of-bounds write of 4 bytes in kernel huge(
 
 #include "Inputs/Helpers.h"
@@ -60,7 +60,8 @@ void wrong() {
   REQUIRE(run({1, 3, 2, 12, 3}) == 0);
 }
 
-void spins() { run({1, 3, 2, 12, 3, 1}); }
+// The kernel never ends, and so the driver answers no other thread.
+void spins() { right(), run({1, 3, 2, 12, 3, 1}); }
 
 int main(int, char **Arguments) {
   return runScenarios(Arguments, {SCENARIO(right), SCENARIO(wrong), SCENARIO(spins)});

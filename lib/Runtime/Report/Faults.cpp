@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
-
+#include <future>
 #include <thread>
 
 namespace gpubounds {
@@ -43,6 +43,28 @@ bool FaultCollector::waitUntilIdle(const Context &C) const {
   bool IsIdle = Status == CUDA_SUCCESS && Cuda.await(Done, Options.WaitMs);
   Cuda.cuEventDestroy(Done);
   return IsIdle;
+}
+
+/// In a thread of its own. While the program waits in a copy for a kernel that
+/// never ends, the driver may not answer at all.
+FaultCollector::GpuState FaultCollector::waitApart(const Context &C) const {
+  using Task = std::packaged_task<bool()>;
+  auto *Wait = new Task([this, &C] {
+    CurrentContext Current(Cuda, C);
+    return Current.IsAlive && waitUntilIdle(C);
+  });
+  std::future<bool> IsIdle = Wait->get_future();
+  auto Run = [](void *Given) -> void * {
+    (*std::unique_ptr<Task>(static_cast<Task *>(Given)))();
+    return nullptr;
+  };
+  if (!startQuietThread(Run, Wait))
+    Run(Wait);
+  using namespace std::chrono;
+  if (IsIdle.wait_for(milliseconds(Options.WaitMs) + seconds(2)) ==
+      std::future_status::timeout)
+    return GpuState::Unreachable;
+  return IsIdle.get() ? GpuState::Idle : GpuState::Busy;
 }
 
 std::optional<Fault> FaultCollector::resolve(Context &C,
@@ -102,8 +124,11 @@ void FaultCollector::collect() {
   for (Context *C = Known.first(); C; C = C->Next) {
     if (!hasUnreported(*C))
       continue;
-    CurrentContext Current(Cuda, *C);
-    bool IsIdle = Current.IsAlive && waitUntilIdle(*C);
+    GpuState State = waitApart(*C);
+    std::optional<CurrentContext> Current;
+    if (State != GpuState::Unreachable)
+      Current.emplace(Cuda, *C);
+    bool IsIdle = State == GpuState::Idle;
     uint32_t Seen = numRecords(*C);
     for (const Fault &F : read(*C, Seen, IsIdle))
       Reports.add(describe(F, Memory, Sites));

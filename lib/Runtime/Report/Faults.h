@@ -27,7 +27,10 @@ public:
                const std::vector<CertainFault> &Certain);
 
 private:
+  enum class GpuState { Idle, Busy, Unreachable };
+
   bool waitUntilIdle(const Context &C) const;
+  GpuState waitApart(const Context &C) const;
   std::optional<Fault> resolve(Context &C, const abi::FaultRecord &Shared);
   std::vector<Fault> read(Context &C, uint32_t End, bool IsIdle);
 
