@@ -17,6 +17,13 @@ constexpr StringLiteral MostThreads = "nvvm.maxntid",
                         MayBeUnbounded = "gpubounds-may-be-unbounded",
                         VariantOf = "gpubounds-variant-of";
 
+Function *originalOf(Function &Variant) {
+  Attribute Name = Variant.getFnAttribute(VariantOf);
+  return Name.isValid()
+             ? Variant.getParent()->getFunction(Name.getValueAsString())
+             : nullptr;
+}
+
 void setLaunchBounds(Function &Variant, StringRef Original, bool IsRelocatable,
                      bool HasStandIn) {
   Variant.addFnAttr(VariantOf, Original);
@@ -76,8 +83,7 @@ void finishVariants(Module &M, StringRef Ptxas) {
     if (!F.hasFnAttribute(MostThreads) || F.hasFnAttribute(FewestBlocks) ||
         F.hasFnAttribute(MostRegisters))
       continue;
-    Function *Original =
-        M.getFunction(F.getFnAttribute(VariantOf).getValueAsString());
+    Function *Original = originalOf(F);
     bool HasMany = Inspections.lookup(&F) > ManyInspections;
     // A block of 1,024 threads leaves 64 registers, where a GEMM takes 200.
     bool IsFreed = F.hasFnAttribute(MayBeUnbounded) &&

@@ -10,6 +10,9 @@ namespace gpubounds {
 void setLaunchBounds(llvm::Function &Variant, llvm::StringRef Original,
                      bool IsRelocatable, bool HasStandIn);
 
+/// The kernel that \p Variant was given launch bounds for, or null.
+llvm::Function *originalOf(llvm::Function &Variant);
+
 /// For after the optimiser. It gives large variants the occupancy of their
 /// originals, or with no \p Ptxas keeps them from spilling. It also lets the
 /// linker merge equal variants.

@@ -20,6 +20,11 @@ public:
     return Compiler.getLangOpts().GPURelocatableDeviceCode;
   }
 
+  bool fusesUnmarked() const override {
+    return Compiler.getLangOpts().getDefaultFPContractMode() ==
+           LangOptions::FPM_Fast;
+  }
+
   std::string ptxas() const override {
     for (const auto &Library : Compiler.getCodeGenOpts().LinkBitcodeFiles)
       if (auto [Toolkit, Rest] = StringRef(Library.Filename).rsplit("/nvvm/");

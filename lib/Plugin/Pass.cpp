@@ -1,4 +1,5 @@
 #include "Plugin/Pass.h"
+#include "Device/Fusion.h"
 #include "Device/Registers.h"
 #include "Plugin/BuildLog.h"
 #include "Plugin/Options.h"
@@ -137,12 +138,13 @@ std::shared_ptr<Frontend> frontendOf(Module &M, ModuleAnalysisManager &MAM) {
 
 PreservedAnalyses FinishVariantsPass::run(Module &M,
                                           ModuleAnalysisManager &MAM) {
-  if (M.getTargetTriple().isNVPTX()) {
-    std::shared_ptr<Frontend> Compiler = frontendOf(M, MAM);
-    // The device linker decides the registers of relocatable code.
-    finishVariants(M, Compiler->isRelocatable() ? "" : Compiler->ptxas());
-  }
-  return PreservedAnalyses::all();
+  if (!M.getTargetTriple().isNVPTX())
+    return PreservedAnalyses::all();
+  std::shared_ptr<Frontend> Compiler = frontendOf(M, MAM);
+  fuseLikeOriginals(M, Compiler->fusesUnmarked());
+  // The device linker decides the registers of relocatable code.
+  finishVariants(M, Compiler->isRelocatable() ? "" : Compiler->ptxas());
+  return PreservedAnalyses::none();
 }
 
 PreservedAnalyses GpuboundsPass::run(Module &M, ModuleAnalysisManager &MAM) {

@@ -18,6 +18,8 @@ public:
   enum class Level : uint8_t { Note, Remark, Warning, Error };
   /// True unless it is known that no device linker runs.
   virtual bool isRelocatable() const { return true; }
+  /// Whether the back end is known to fuse products with no contract flag.
+  virtual bool fusesUnmarked() const { return false; }
   /// Empty if it is not known.
   virtual std::string ptxas() const { return ""; }
   virtual void diagnose(Level Severity, const Location &Where,

@@ -11,11 +11,12 @@
 
 extern "C" {
 // Of three checks, one stays in the loop. It has 32 bits, and calls nothing.
+// A "call contract" is the fused sum.
 // CHECK-LABEL: define {{.*}}residual_{{[0-9]+}}_sparse(
 // CHECK:         phi i1
 // CHECK-NOT:     {{icmp u|call}}
 // CHECK:         icmp uge i32
-// CHECK-NOT:     {{icmp u|call}}
+// CHECK-NOT:     {{icmp u|call [^c]}}
 // CHECK:         !llvm.loop
 __global__ void sparse(const int *Starts, const int *Columns,
                        const float *Values, const float *X, float *Y) {
