@@ -3,6 +3,7 @@
 // RUN: %t intoFreed 2>&1 | count 0
 // RUN: %t intoHost 2>&1 | count 0
 // RUN: not %t notBack 2>&1 | FileCheck %s
+// RUN: not %t pastTheEnd 2>&1 | FileCheck %s
 // CHECK: gpubounds: use-after-free write of 4 bytes in kernel put(
 
 #include "Inputs/Helpers.h"
@@ -36,6 +37,12 @@ void notBack() {
   put<<<1, 4>>>(Gone + 10, opaque(0));
 }
 
+/// The last thread is one element past the buffer that the pointer may reach.
+void pastTheEnd() {
+  int *Y, *Gone = freedBefore(Y);
+  put<<<1, 4>>>(Gone + 10, (intptr_t(Y + 997) - intptr_t(Gone + 10)) / 4);
+}
+
 void intoHost() {
   // The program's own data lies below every mapping.
   static int OnHost;
@@ -43,5 +50,5 @@ void intoHost() {
 }
 
 int main(int, char **Arguments) {
-  return runScenarios(Arguments, {SCENARIO(intoFreed), SCENARIO(intoHost), SCENARIO(notBack)});
+  return runScenarios(Arguments, {SCENARIO(intoFreed), SCENARIO(intoHost), SCENARIO(notBack), SCENARIO(pastTheEnd)});
 }
