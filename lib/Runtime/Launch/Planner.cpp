@@ -149,6 +149,7 @@ Variant Planner::choose(const Context &In, LoadedKernel &Loaded,
     if (B.Low != Own && Chosen == Variant::Full && reachesAhead(K, I, Work))
       B.Low = Own;
   }
+  widenStencils(Launch.Buffers, Loaded.Buffers);
   if (Chosen == Variant::Full)
     Chosen = Choose();
   return Options.Solver && Chosen != Variant::Original

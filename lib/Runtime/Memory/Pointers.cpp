@@ -1,5 +1,6 @@
 #include "Runtime/Memory/Pointers.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -176,6 +177,35 @@ void Pointers::widenOnBorder(Buffer &B, Gpu From) {
   if (std::optional<Allocation> Before = live(B.Pointer - 1, From);
       Before && Before->end() == B.Pointer)
     B.Low = Before->Start;
+}
+
+static void allowInto(Buffer &B, const Allocation &Home) {
+  // Whole buffers of one size are evenly spaced too.
+  if (B.Pointer == B.Owner.Start || B.Pointer == B.Owner.end())
+    return;
+  if (B.State == PointerState::Live)
+    B.Low = std::min(B.Low, Home.Start), B.High = std::max(B.High, Home.end());
+  else if (B.State == PointerState::Freed || B.State == PointerState::OnHost)
+    B.Low = Home.Start, B.High = Home.end();
+}
+
+void widenStencils(std::vector<Buffer> &Buffers,
+                   const std::vector<uint32_t> &Passed) {
+  for (uint32_t Side : Passed) {
+    const Buffer &Inside = Buffers[Side];
+    const Allocation &Home = Inside.Owner;
+    if (Inside.State != PointerState::Live || Inside.Pointer == Home.Start)
+      continue;
+    for (uint32_t Middle : Passed) {
+      uint64_t Centre = Buffers[Middle].Pointer,
+               Mirrored = 2 * Centre - Inside.Pointer;
+      if (Centre < Home.Start || Centre > Home.end() || Home.holds(Mirrored))
+        continue;
+      for (uint32_t Other : Passed)
+        if (Buffers[Other].Pointer == Mirrored)
+          allowInto(Buffers[Other], Home);
+    }
+  }
 }
 
 } // namespace gpubounds

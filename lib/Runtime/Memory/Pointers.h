@@ -4,6 +4,7 @@
 #include "Runtime/Memory/Allocations.h"
 
 #include <array>
+#include <vector>
 
 namespace gpubounds {
 
@@ -85,6 +86,11 @@ private:
   const Driver &Cuda;
   Allocations &Memory;
 };
+
+/// A stencil passes p - d, p and p + d, of which one may lie in a neighbour. It
+/// may then also reach p's buffer. \p Passed indexes \p Buffers.
+void widenStencils(std::vector<Buffer> &Buffers,
+                   const std::vector<uint32_t> &Passed);
 
 /// Whether \p Before is padded up to the granule at \p Start.
 bool shields(const Allocation &Before, uint64_t Start);

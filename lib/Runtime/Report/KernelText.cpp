@@ -70,6 +70,12 @@ void Describer::findBuffer() {
   if (O.Kind == ObjectKind::Buffer && F.Launch &&
       F.Launch->Launched == F.ObjectsOwner) {
     B = F.Launch->Buffers[F.ObjectNumber];
+    // A stencil's pointer also reaches the buffer of another argument.
+    if (B.State == PointerState::Live && B.High > B.Owner.end() &&
+        Address >= B.Owner.end())
+      for (const Buffer &Other : F.Launch->Buffers)
+        if (Other.State == PointerState::Live && Other.Owner.end() == B.High)
+          B.Owner = Other.Owner;
   } else if (Record.Start < abi::NullPage) {
     B.State = PointerState::Null;
   } else if (std::optional<Allocation> Region =
