@@ -72,6 +72,8 @@ static DenseMap<Function *, unsigned> countInspections(Module &M) {
 
 void finishVariants(Module &M, StringRef Ptxas) {
   constexpr unsigned ManyInspections = 16, ManyInstructions = 600;
+  // ptxas can take minutes over a larger original, and would do so twice.
+  constexpr unsigned MostAssembled = 20000;
   DenseMap<Function *, unsigned> Inspections = countInspections(M);
   SmallVector<std::pair<Function *, Function *>> Large;
   StringSet<> Originals;
@@ -95,6 +97,7 @@ void finishVariants(Module &M, StringRef Ptxas) {
     else if (HasMany)
       F.addFnAttr(FewestBlocks, "1");
     if (Original && !F.hasOptNone() &&
+        Original->getInstructionCount() <= MostAssembled &&
         (IsFreed || (HasMany && Original->hasFnAttribute(MostThreads)))) {
       Large.emplace_back(&F, Original);
       Originals.insert(Original->getName());

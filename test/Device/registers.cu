@@ -10,6 +10,8 @@ __device__ __forceinline__ void scatter(const int *Index, float *Y) {
     Y[Index[I]] = I, __syncthreads();
 }
 
+#define TEN(Step) Step Step Step Step Step Step Step Step Step Step
+
 extern "C" {
 // CHECK:      residual_{{[0-9]+}}_few(
 // CHECK-NEXT: .maxntid 1024
@@ -26,6 +28,9 @@ extern "C" {
 // Two blocks of 384 threads fit with up to 80 registers.
 // CHECK:      residual_{{[0-9]+}}_wide(
 // CHECK-NEXT: .maxnreg 80
+// A huge original is not assembled for its count.
+// CHECK:      residual_{{[0-9]+}}_huge(
+// CHECK-NEXT: full_{{[0-9]+}}_huge(
 __global__ void few(const int *Index, float *Y) { scatter<4>(Index, Y); }
 __global__ void many(const int *Index, float *Y) { scatter<20>(Index, Y); }
 __global__ __launch_bounds__(128, 3) void bounded(const int *Index, float *Y) {
@@ -33,5 +38,10 @@ __global__ __launch_bounds__(128, 3) void bounded(const int *Index, float *Y) {
 }
 __global__ __launch_bounds__(384) void wide(const int *Index, float *Y) {
   scatter<20>(Index, Y);
+}
+__global__ void huge(const int *Index, float *Y, unsigned Seed) {
+  scatter<20>(Index, Y);
+  TEN(TEN(TEN(TEN(Seed = Seed * 3 ^ Seed >> 7;))))
+  *Y = Seed;
 }
 }
