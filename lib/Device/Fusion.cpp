@@ -2,6 +2,7 @@
 #include "Contract/Descriptor.h"
 #include "Device/Registers.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -228,23 +229,24 @@ void imitate(Function &Copy, const Choices &InOriginal,
 
 void fuseLikeOriginals(Module &M, bool FusesUnmarked) {
   Choices InCallees;
-  SmallVector<std::pair<Function *, Function *>> Copies;
+  MapVector<Function *, SmallVector<Function *, 2>> CopiesOf;
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
     if (Function *Original = originalOf(F))
-      Copies.emplace_back(Original, &F);
+      CopiesOf[Original].push_back(&F);
     if (F.hasKernelCallingConv() || F.getName().starts_with("__gpubounds"))
       continue;
     InCallees.learn(F, FusesUnmarked);
     if (Function *Checked = M.getFunction(checkedFunctionSymbol(F.getName()));
         Checked && !Checked->isDeclaration())
-      Copies.emplace_back(&F, Checked);
+      CopiesOf[&F].push_back(Checked);
   }
-  for (auto [Original, Copy] : Copies) {
+  for (const auto &[Original, Copies] : CopiesOf) {
     Choices InOriginal;
     InOriginal.learn(*Original, FusesUnmarked);
-    imitate(*Copy, InOriginal, InCallees);
+    for (Function *Copy : Copies)
+      imitate(*Copy, InOriginal, InCallees);
   }
 }
 
