@@ -128,7 +128,8 @@ void KernelAccesses::findMembers(Access &A) {
 }
 
 KernelAccesses::KernelAccesses(Function &Clean, bool IsRelocatable)
-    : Clean(Clean), Params(Clean), Pointers(Params) {
+    : Clean(Clean), Params(Clean),
+      Pointers(Params, roomForBuffers(Clean).value_or(UINT_MAX)) {
   // Reports show the scalar arguments, whether or not an index uses them.
   for (Argument &Param : Clean.args())
     if (Param.getType()->isIntegerTy())

@@ -1,5 +1,8 @@
 #include "Analysis/Provenance.h"
+#include "Normalize/LocalPointers.h"
 
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -39,21 +42,51 @@ static bool isPlainOffset(Value *Integer, unsigned Depth) {
   }
 }
 
-/// The pointers whose addresses are added to or taken from \p Integer.
-static void addressTerms(Value *Integer, SmallVectorImpl<Value *> &Terms,
-                         unsigned Depth) {
-  auto *Op = dyn_cast<Operator>(Integer);
-  if (!Op || !Depth)
-    return;
-  if (auto *Cast = dyn_cast<PtrToIntOperator>(Op)) {
-    Terms.push_back(Cast->getPointerOperand());
-  } else if (Op->getOpcode() == Instruction::Add ||
-             Op->getOpcode() == Instruction::Sub) {
-    addressTerms(Op->getOperand(0), Terms, Depth - 1);
-    addressTerms(Op->getOperand(1), Terms, Depth - 1);
-  } else if (Op->getOpcode() == Instruction::SDiv) {
-    addressTerms(Op->getOperand(0), Terms, Depth - 1);
+static bool isStepFrom(Value *Next, Value *Counter) {
+  auto *Step = dyn_cast<BinaryOperator>(Next);
+  return Step && is_contained(Step->operands(), Counter);
+}
+
+/// The pointers from whose addresses \p Integer is computed.
+static SmallVector<Value *, 2> addressTerms(Value *Integer) {
+  constexpr size_t MostSteps = 32;
+  SmallVector<Value *, 2> Terms;
+  SmallSetVector<Value *, 8> Seen;
+  Seen.insert(Integer);
+  for (size_t Next = 0; Next < std::min(Seen.size(), MostSteps); ++Next) {
+    Value *V = Seen[Next];
+    switch (Operator::getOpcode(V)) {
+    case Instruction::PtrToInt:
+      Terms.push_back(cast<User>(V)->getOperand(0));
+      break;
+    case Instruction::Add:
+    case Instruction::Sub:
+    case Instruction::Mul:
+      Seen.insert_range(cast<User>(V)->operand_values());
+      break;
+    case Instruction::SDiv:
+    case Instruction::UDiv:
+    case Instruction::AShr:
+    case Instruction::LShr:
+    case Instruction::Shl:
+    case Instruction::Trunc:
+    case Instruction::SExt:
+    case Instruction::ZExt:
+    case Instruction::Freeze:
+      Seen.insert(cast<User>(V)->getOperand(0));
+      break;
+    case Instruction::Select:
+    case Instruction::PHI:
+      // A counter that starts at a distance is an index.
+      if (none_of(mergedValues(V),
+                  [&](Value *Incoming) { return isStepFrom(Incoming, V); }))
+        Seen.insert_range(mergedValues(V));
+      break;
+    default:
+      break;
+    }
   }
+  return Terms;
 }
 
 static Value *stripIndexing(Value *Pointer) {
@@ -62,13 +95,36 @@ static Value *stripIndexing(Value *Pointer) {
   return Pointer;
 }
 
-/// Whether \p Offset is the distance between two unrelated pointers, as in
-/// a + (b - a). Code that does so means to land in the other object.
-static bool hopsBetweenObjects(Value *Offset) {
-  SmallVector<Value *> Terms;
-  addressTerms(Offset, Terms, DeepestArithmetic);
-  transform(Terms, Terms.begin(), stripIndexing);
-  return !all_equal(Terms) && all_of(Terms, IsaPred<Argument, GlobalVariable>);
+/// Whether \p Offset may hold the distance from \p Base's object to another, as
+/// in a + (b - a) or old + (new_start - old_start). Code that adds it means to
+/// land in the other object.
+bool Provenance::hopsBetweenObjects(Value *Base, Value *Offset) {
+  SmallVector<Value *, 2> Terms = addressTerms(Offset);
+  if (Terms.size() < 2)
+    return false;
+  // A pointer in a struct may be loaded many times.
+  using Root = std::pair<const Value *, std::optional<unsigned>>;
+  auto RootsOf = [&](ArrayRef<Value *> Pointers) {
+    SmallVector<Root, 2> Roots;
+    for (Value *Pointer : Pointers) {
+      SmallVector<const Value *, 2> Found;
+      getUnderlyingObjects(Pointer, Found);
+      for (const Value *V : Found) {
+        std::optional<unsigned> Field = Params.fieldOf(V);
+        if (Root R(Field ? nullptr : V, Field); !is_contained(Roots, R))
+          Roots.push_back(R);
+      }
+    }
+    return Roots;
+  };
+  auto IsGiven = [](const Root &R) {
+    return R.second || isa<Argument, GlobalVariable>(R.first);
+  };
+  SmallVector<Root, 2> Ends = RootsOf(Terms);
+  return Ends.size() > 1 &&
+         (all_of(Ends, IsGiven) || any_of(RootsOf(Base), [&](const Root &R) {
+            return is_contained(Ends, R) || isa_and_nonnull<LoadInst>(R.first);
+          }));
 }
 
 /// The ptrtoint or the parameter from which \p Integer was computed.
@@ -98,7 +154,7 @@ Value *Provenance::addressIn(Value *Integer, unsigned Depth) {
       return Address;
     if (isa_and_nonnull<PtrToIntOperator>(Address) &&
         !isa_and_nonnull<PtrToIntOperator>(addressIn(Other, Depth - 1)) &&
-        !hopsBetweenObjects(Other))
+        !hopsBetweenObjects(cast<User>(Address)->getOperand(0), Other))
       return Address;
   }
   return nullptr;
@@ -109,7 +165,9 @@ Derivation Provenance::derivationOf(Value *Pointer) {
     return {};
   if (auto *GEP = dyn_cast<GEPOperator>(Pointer)) {
     if (isa<ConstantPointerNull>(GEP->getPointerOperand()) ||
-        any_of(GEP->indices(), hopsBetweenObjects))
+        (!staysInItsObject(*GEP) && any_of(GEP->indices(), [&](Value *Index) {
+          return hopsBetweenObjects(GEP->getPointerOperand(), Index);
+        })))
       return {};
     return {Derivation::Indexed, GEP->getPointerOperand()};
   }
@@ -224,10 +282,17 @@ std::optional<unsigned> Provenance::objectAt(Value *Root) {
   if (!Found)
     return std::nullopt;
   // A pointer in a struct may be loaded many times.
-  if (Found->Kind == ObjectKind::Buffer)
+  if (Found->Kind == ObjectKind::Buffer) {
     for (auto [Index, Known] : enumerate(Objects))
       if (Known.Kind == ObjectKind::Buffer && Known.Field == Found->Field)
         return It->second = Index;
+    if (BuffersLeft)
+      --BuffersLeft;
+    else if (Root->getType()->isPointerTy())
+      Found->Kind = ObjectKind::Loaded;
+    else
+      return std::nullopt;
+  }
   Objects.push_back(*Found);
   Roots.push_back(Root);
   return It->second = Objects.size() - 1;

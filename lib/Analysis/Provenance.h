@@ -29,7 +29,9 @@ struct Origins {
 
 class Provenance {
 public:
-  explicit Provenance(Signature &Params) : Params(Params) {}
+  /// Pointer parameters beyond the first \p MostBuffers are looked up.
+  Provenance(Signature &Params, unsigned MostBuffers)
+      : Params(Params), BuffersLeft(MostBuffers) {}
 
   Derivation derivationOf(llvm::Value *Pointer);
   /// The object that starts, or for a buffer is entered, at \p Root.
@@ -47,11 +49,13 @@ public:
   llvm::Value *rootOf(unsigned Object) const { return Roots[Object]; }
 
 private:
+  bool hopsBetweenObjects(llvm::Value *Base, llvm::Value *Offset);
   llvm::Value *addressIn(llvm::Value *Integer, unsigned Depth);
   std::optional<Object> describe(llvm::Value *Root);
   std::optional<Object> describeLoaded(llvm::Value *Root);
 
   Signature &Params;
+  unsigned BuffersLeft;
   std::vector<Object> Objects;
   std::vector<llvm::Value *> Roots;
   llvm::DenseMap<llvm::Value *, std::optional<unsigned>> ObjectAt;

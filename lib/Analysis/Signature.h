@@ -32,6 +32,10 @@ bool isKernel(const llvm::Function &F);
 std::vector<std::pair<uint64_t, uint64_t>>
 parameterLayout(const llvm::Function &F);
 
+/// For how many buffers the bounds fit beside \p Kernel's own parameters.
+/// Nothing if it can take no extras at all.
+std::optional<unsigned> roomForBuffers(const llvm::Function &Kernel);
+
 /// The largest block that the hardware lets \p Kernel run in.
 unsigned mostThreads(const llvm::Function &Kernel);
 

@@ -7,7 +7,7 @@
 
 namespace gpubounds::abi {
 
-constexpr U32 Version = 1;
+constexpr U32 Version = 2;
 
 struct KernelStub {
   const void *Function;
@@ -142,6 +142,17 @@ struct Runtime {
 
   /// Takes the padding off the driver's size for the allocation at Address.
   void (*HidePadding)(U64 Address, U64 *Bytes);
+
+  /// Whether the program has freed Address, though the driver still holds it.
+  bool (*IsKept)(U64 Address);
+  int (*AllocateFromPool)(const AllocateCall *, void *Pool);
+  /// A pool has been made, or is about to be destroyed.
+  void (*PoolChanged)(void *Pool, bool IsUnbounded);
+  /// The program has loaded a kernel, by its stub or by the driver's handle.
+  void (*KernelLoaded)(void *Module, const void *Function, bool IsHandle);
+  void (*StackLimitSet)();
+  /// Takes what was added for variants off the driver's limit.
+  void (*HideStack)(U64 *Bytes);
 };
 
 /// The one function that programs look up. Null if \p Version is too new for

@@ -65,6 +65,14 @@ const char *name(Variant V) {
   return Names[size_t(V)];
 }
 
+void Kernel::dropVariants() {
+  LacksVariants = variantFor(false) != Variant::Original;
+  Contract.clear();
+  for (Site &S : Sites)
+    if (S.Result != Verdict::Proved)
+      S.Result = Verdict::Unchecked;
+}
+
 size_t Kernel::count(Verdict V) const {
   return std::count_if(Sites.begin(), Sites.end(),
                        [&](const Site &S) { return S.Result == V; });
@@ -74,6 +82,11 @@ bool Kernel::checks(AccessKind Kind) const {
   return std::any_of(Sites.begin(), Sites.end(), [&](const Site &S) {
     return S.Kind == Kind && S.Result == Verdict::Checked;
   });
+}
+
+bool Kernel::makesCalls() const {
+  return std::any_of(Sites.begin(), Sites.end(),
+                     [](const Site &S) { return S.Kind == AccessKind::Call; });
 }
 
 bool Kernel::has(ObjectKind Kind) const {
@@ -101,7 +114,7 @@ std::string variantSymbol(const Kernel &K, Variant V, uint64_t Id) {
 }
 
 std::string checkedFunctionSymbol(std::string_view Function) {
-  return "__gpubounds_checked_v1_" + std::string(Function);
+  return "__gpubounds_checked_v2_" + std::string(Function);
 }
 
 } // namespace gpubounds

@@ -137,10 +137,17 @@ struct Kernel {
   ExprList Contract;
   ExprList Model;
   LaunchObligations AtLaunch;
+  /// Its blocks may wait for each other, and so must all be resident at once.
+  bool MayWait = false;
+  /// It needs checks, but no copy with them could be built.
+  bool LacksVariants = false;
 
+  /// Leaves all that is not proved unchecked.
+  void dropVariants();
   size_t count(Verdict V) const;
   /// Whether it has a site of this kind that the variants attend to.
   bool checks(AccessKind Kind) const;
+  bool makesCalls() const;
   bool has(ObjectKind Kind) const;
   size_t numCounters() const { return std::max(Sites.size(), Objects.size()); }
   /// The cheapest variant that checks all that is not proved.

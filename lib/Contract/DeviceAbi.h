@@ -1,6 +1,6 @@
-// The layouts that checked kernels share with the runtime. Binaries built with
-// one release run on the runtime of any later one, so members are only ever
-// appended. This is also compiled for the GPU, and so includes nothing.
+// The layouts that checked kernels share with the runtime. A change here needs
+// a new DescriptorVersion. This is also compiled for the GPU, and so includes
+// nothing.
 #pragma once
 
 namespace gpubounds::abi {
@@ -16,6 +16,11 @@ enum Extra : U32 {
   ExtraLaunch, ///< The launch's number.
   ExtraTable,  ///< The address of the PointerTable, or 0.
   ExtraStack,  ///< The bytes of stack that checked functions may use.
+  /// The sites whose bad accesses are made, as a suppression may cover them.
+  /// Each has the bit that toleranceBit() gives.
+  ExtraTolerated,
+  /// The number of buffers if one has an alternative, or else 0.
+  ExtraAlternatives,
   NumFixedExtras
 };
 /// Then come these for each buffer, in the order of the descriptor's objects.
@@ -25,8 +30,16 @@ enum BufferExtra : U32 {
   BufferStart,
   /// How many whole elements lie from the pointer on, up to MostElements.
   BufferElements,
+  /// Another buffer that the pointer may belong to. It has 0 bytes if not.
+  AlternativeStart,
+  AlternativeBytes,
   NumBufferExtras
 };
+
+/// \p Counter is the address of the site's counter.
+constexpr U64 toleranceBit(U64 Counter) {
+  return U64(1) << Counter / sizeof(U64) % 64;
+}
 
 /// A checked function takes its own parameters, then these as 64-bit integers,
 /// then a position for each pointer.
@@ -46,6 +59,11 @@ constexpr U64 NullPage = 4096;
 /// Set in an origin if the pointer may have strayed from its own buffer into
 /// the one where it was found.
 constexpr U64 MayHaveStrayed = 1;
+/// Set in an origin if the bounds come from a lookup.
+constexpr U64 IsLookedUp = 2;
+/// Set in a record's origin if the table may have been out of date. The access
+/// was made, and the host must confirm that it was bad.
+constexpr U64 IsProvisional = 4;
 
 enum class Failure : U32 {
   Bounds,     ///< Left and Right are the operands of the overflow, if any.
@@ -86,7 +104,9 @@ struct PointerRange {
 
 /// In device memory, and followed by its ranges in rising order.
 struct PointerTable {
-  U64 NumRanges;
+  U32 NumRanges;
+  /// The driver was not asked about each range before the launch.
+  U32 MayBeOutdated;
   U64 Heap;   ///< The address of the HeapIndex, or 0.
   U64 Misses; ///< The address of a count of failed lookups, or 0.
   U64 Hints;  ///< The address of the RangeHints, or 0.

@@ -73,7 +73,8 @@ template <class Coder> void members(Coder &C, LaunchObligations &O) {
 }
 template <class Coder> void members(Coder &C, Kernel &K) {
   C(K.Symbol, K.Name, K.ParamBytes, K.ParamOffsets, K.FirstCounter, K.Fields,
-    K.Objects, K.Sites, K.Operations, K.Contract, K.Model, K.AtLaunch);
+    K.Objects, K.Sites, K.Operations, K.Contract, K.Model, K.AtLaunch,
+    K.MayWait, K.LacksVariants);
 }
 template <class Coder> void members(Coder &C, Descriptor &D) {
   C(D.Architecture, D.Kernels, D.Functions, D.Details);
@@ -285,9 +286,10 @@ std::optional<Descriptor> decode(std::string_view Encoded,
     return std::nullopt;
   if (uint32_t Version = headerOf(Encoded).Version;
       Version != DescriptorVersion) {
-    Problem = "the kernel descriptor has format version " +
-              std::to_string(Version) + ", and this gpubounds reads up to " +
-              std::to_string(DescriptorVersion) + "; upgrade gpubounds";
+    Problem =
+        Version < DescriptorVersion
+            ? "the code was built with an older gpubounds; rebuild it"
+            : "the code was built with a newer gpubounds; upgrade gpubounds";
     return std::nullopt;
   }
   Descriptor D;

@@ -6,7 +6,7 @@
 
 namespace gpubounds {
 
-constexpr uint32_t DescriptorVersion = 1;
+constexpr uint32_t DescriptorVersion = 2;
 
 /// FNV-1a. std::hash may change between the compiler's build and the runtime's.
 uint64_t hash(std::string_view Bytes);

@@ -1,18 +1,32 @@
-// Asks ptxas what only it knows.
+// Tries part of a module on the back end and ptxas, for what only they know.
 #pragma once
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Error.h"
 
 namespace llvm {
+class Function;
+class GlobalValue;
 class Module;
 } // namespace llvm
 
 namespace gpubounds {
 
-/// The registers that each of \p Kernels will take. Empty if it cannot be told.
-llvm::StringMap<unsigned> countRegisters(const llvm::Module &M,
-                                         const llvm::StringSet<> &Kernels,
-                                         llvm::StringRef Ptxas);
+struct Assembler {
+  /// If it is empty, only the back end runs.
+  std::string Ptxas;
+  unsigned OptimisationLevel = 3;
+  bool IsRelocatable = false;
+
+  /// The registers that each kernel among \p Roots takes, or the first error.
+  /// It leaves \p M as it is.
+  llvm::Expected<llvm::StringMap<unsigned>>
+  assemble(llvm::Module &M, llvm::ArrayRef<llvm::Function *> Roots) const;
+};
+
+/// \p Roots, and all the functions and variables that they lead to.
+llvm::SetVector<llvm::GlobalValue *>
+reachedFrom(llvm::ArrayRef<llvm::Function *> Roots);
 
 } // namespace gpubounds

@@ -64,14 +64,20 @@ void CallRedirector::run() {
     R.Call->eraseFromParent();
 }
 
+static void leaveCheckedCode(CallInst &Forwarding) {
+  IRBuilder<> B(&Forwarding);
+  callHelper(B, "leave_checked_code", B.getVoidTy(),
+             Forwarding.getFunction()->getArg(Forwarding.arg_size() +
+                                              abi::FunctionTable));
+}
+
 /// Fills \p Block, of \p Checked, with a call of \p Original.
-static void forward(BasicBlock &Block, Function &Checked, Function &Original) {
+static CallInst &forward(BasicBlock &Block, Function &Checked,
+                         Function &Original) {
   IRBuilder<> B(&Block);
   if (DISubprogram *Scope = Checked.getSubprogram())
     B.SetCurrentDebugLocation(
         DILocation::get(B.getContext(), Scope->getLine(), 0, Scope));
-  callHelper(B, "leave_checked_code", B.getVoidTy(),
-             Checked.getArg(Original.arg_size() + abi::FunctionTable));
   SmallVector<Value *> Arguments;
   for (unsigned I = 0; I < Original.arg_size(); ++I)
     Arguments.push_back(Checked.getArg(I));
@@ -84,6 +90,13 @@ static void forward(BasicBlock &Block, Function &Checked, Function &Original) {
     B.CreateRetVoid();
   else
     B.CreateRet(Call);
+  return *Call;
+}
+
+void forwardToOriginal(Function &Checked, Function &Original) {
+  Checked.dropAllReferences();
+  forward(*BasicBlock::Create(Original.getContext(), "", &Checked), Checked,
+          Original);
 }
 
 void limitStack(Function &Checked, Function &Original) {
@@ -102,7 +115,7 @@ void limitStack(Function &Checked, Function &Original) {
       SplitBlockAndInsertIfThen(IsTooDeep, Start, /*Unreachable=*/true);
   BasicBlock *Block = End->getParent();
   End->eraseFromParent();
-  forward(*Block, Checked, Original);
+  leaveCheckedCode(forward(*Block, Checked, Original));
 }
 
 void defineWeakStandIn(Function &Original) {
@@ -110,8 +123,9 @@ void defineWeakStandIn(Function &Original) {
   Checked.setAttributes(Original.getAttributes());
   Checked.removeFnAttr(Attribute::Memory);
   Checked.setLinkage(GlobalValue::WeakAnyLinkage);
-  forward(*BasicBlock::Create(Original.getContext(), "", &Checked), Checked,
-          Original);
+  leaveCheckedCode(
+      forward(*BasicBlock::Create(Original.getContext(), "", &Checked), Checked,
+              Original));
 }
 
 } // namespace gpubounds

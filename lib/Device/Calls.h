@@ -26,6 +26,9 @@ private:
 /// once the stack that the runtime added for them is used up.
 void limitStack(llvm::Function &Checked, llvm::Function &Original);
 
+/// Replaces the body of \p Checked by a call of \p Original.
+void forwardToOriginal(llvm::Function &Checked, llvm::Function &Original);
+
 /// Defines the checked copy of a function of another file, for the case that
 /// that file is built without the plugin.
 void defineWeakStandIn(llvm::Function &Original);

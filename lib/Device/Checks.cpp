@@ -29,8 +29,6 @@ struct Check {
   Position Where;
   SmallVector<Value *, 1> MemberOffsets; ///< Where Access::Members start.
   bool MayBeFreed = false;
-  /// Whether an access that its guard suspects may yet be good.
-  bool MayBeGood = false;
 };
 
 class CheckInserter {
@@ -185,7 +183,6 @@ Guard CheckInserter::guard(Check &C, OffsetBuilder &Offsets) {
   Value *Length = lengthOf(C, B);
   std::optional<ElementIndex> Element =
       isDeferred(C) ? std::nullopt : elementIndexOf(A, Variant.Kernel.Pointers);
-  C.MayBeGood = Element || !A.fixedLength() || anyOrigin(C, isLookedUp);
   if (Element)
     Suspect(B.CreateIntCast(Variant(Element->Index), B.getInt32Ty(),
                             Element->IsSigned),
@@ -245,9 +242,8 @@ Instruction *CheckInserter::branch(const Check &C, Guard &G,
     G.Branch = cast<BranchInst>(Head->getTerminator());
     B.SetInsertPoint(Bad);
     Value *IsBad = Cold.inspect(Cold.enter(describe(C, Tracer, B), B), B);
-    if (C.MayBeGood)
-      ReplaceInstWithInst(Bad, BranchInst::Create(Bad->getSuccessor(0),
-                                                  Good->getParent(), IsBad));
+    ReplaceInstWithInst(Bad, BranchInst::Create(Bad->getSuccessor(0),
+                                                Good->getParent(), IsBad));
   }
   BasicBlock *Allowed = Good->getParent();
   Allowed->splice(Allowed->begin(), G.First->getParent(),
@@ -276,7 +272,9 @@ void CheckInserter::trackHeap(const Access &A, unsigned Site) {
   Call->moveBefore(Good->getIterator());
   B.SetInsertPoint(Bad);
   Inspection I{Site, {Zero, Block, Zero, Zero}, Zero, abi::Failure::DoubleFree};
-  Cold.inspect(Cold.enter(I, B), B);
+  Value *IsSkipped = Cold.inspect(Cold.enter(I, B), B);
+  ReplaceInstWithInst(Bad, BranchInst::Create(Bad->getSuccessor(0),
+                                              Good->getParent(), IsSkipped));
 }
 
 /// Spreads \p Zero, an integer, over a value of any type.
@@ -350,7 +348,7 @@ void CheckInserter::run(RiskyOperations &Operations,
       continue;
     }
     if (!Later)
-      Later.emplace(Variant.function(), Cold);
+      Later.emplace(Variant, Cold);
     IRBuilder<> B(G.First);
     Value *IsBad = B.CreateOr(to_vector_of<Value *>(G.Suspicions));
     Later->add(*G.First, *G.Last, IsBad, describe(C, Tracer, B), B);

@@ -9,7 +9,8 @@
 namespace gpubounds {
 
 /// Checks each access whose verdict is weaker than \p Trusted. An access that
-/// fails is recorded and skipped, and if it is a read it gives zero.
+/// fails is recorded. Unless the launch tolerates it, it is skipped, and if it
+/// is a read it gives zero.
 void insertChecks(KernelVariant &Variant, const KernelProof &Proof,
                   Verdict Trusted, RiskyOperations &Operations,
                   InspectionTable &Table, llvm::FunctionAnalysisManager &FAM);

@@ -17,8 +17,19 @@ namespace gpubounds {
 constexpr unsigned ScratchBytes = 256, ChecksPerInspection = 32;
 constexpr uint32_t NoEntry = UINT32_MAX;
 
-Deferral::Deferral(Function &Variant, Inspector &Cold)
-    : Variant(Variant), Cold(Cold),
+static Value *isStrict(KernelVariant &Copy) {
+  IRBuilder<> B(&Copy.function().getEntryBlock().front());
+  Value *Extras = Copy.extras();
+  auto Read = [&](abi::Extra Number) {
+    return B.CreateLoad(B.getInt64Ty(), B.CreateConstInBoundsGEP1_64(
+                                            B.getInt64Ty(), Extras, Number));
+  };
+  Value *Tolerated = Read(abi::ExtraTolerated);
+  return B.CreateIsNull(B.CreateOr(Tolerated, Read(abi::ExtraAlternatives)));
+}
+
+Deferral::Deferral(KernelVariant &Copy, Inspector &Cold)
+    : Variant(Copy.function()), Cold(Cold), IsStrict(isStrict(Copy)),
       Waiting(addLocal(
           ConstantInt::get(Type::getInt32Ty(Variant.getContext()), NoEntry))) {}
 
@@ -71,12 +82,13 @@ void Deferral::add(Instruction &First, Instruction &Last, Value *IsBad,
     if (Noted)
       Keep(B.CreateSExt(Noted, B.getInt64Ty()), Word);
   }
+  Value *IsSkipped = B.CreateAnd(IsBad, IsStrict);
   for (Instruction &Piece :
        make_range(First.getIterator(), std::next(Last.getIterator())))
     if (bool IsStore = isa<StoreInst>(Piece); IsStore || isa<LoadInst>(Piece)) {
       Use &Pointer = Piece.getOperandUse(IsStore);
-      Pointer =
-          IRBuilder<>(&Piece).CreateSelect(IsBad, scratch(IsStore), Pointer);
+      Pointer = IRBuilder<>(&Piece).CreateSelect(IsSkipped, scratch(IsStore),
+                                                 Pointer);
     }
   if (++NumAdded % ChecksPerInspection == 0)
     Stops.push_back(&First);

@@ -10,7 +10,7 @@ namespace gpubounds {
 /// met, and has it inspected a little later.
 class Deferral {
 public:
-  Deferral(llvm::Function &Variant, Inspector &Cold);
+  Deferral(KernelVariant &Copy, Inspector &Cold);
 
   static bool canTake(const Access &A);
   /// The access is the instructions from \p First to \p Last. \p B is before
@@ -27,6 +27,8 @@ private:
 
   llvm::Function &Variant;
   Inspector &Cold;
+  /// Whether the launch is one in which every suspect access is skipped.
+  llvm::Value *IsStrict;
   /// The waiting access's entry in the table, and the words that it noted.
   llvm::AllocaInst *Waiting;
   llvm::SmallVector<llvm::AllocaInst *, 32> Words;

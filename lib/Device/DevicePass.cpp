@@ -1,8 +1,10 @@
 #include "Device/DevicePass.h"
 #include "Analysis/CallEffects.h"
+#include "Analysis/Waiting.h"
 #include "Contract/Encoding.h"
 #include "Device/Calls.h"
 #include "Device/Checks.h"
+#include "Device/Fallback.h"
 #include "Device/OptOuts.h"
 #include "Device/Registers.h"
 #include "Normalize/Bitcode.h"
@@ -138,7 +140,7 @@ void DeviceInstrumenter::addVariants(KernelAccesses &Accesses,
       continue;
     KernelVariant Copy(Accesses, {Counts, K.FirstCounter});
     insertChecks(Copy, Proof, Trusted, Operations, Inspections, FAM);
-    setLaunchBounds(Copy.function(), K.Symbol, Options.IsRelocatable,
+    setLaunchBounds(Copy.function(), K, Options.IsRelocatable,
                     Kind != K.variantFor(false));
     Variants.push_back({&Copy.function(), Described.Kernels.size(), Kind});
   }
@@ -178,6 +180,7 @@ Kernel DeviceInstrumenter::describe(Function &Original,
   }
   K.Objects = Accesses.Pointers.objects();
   K.Contract = Proof.Contract;
+  K.MayWait = mayWaitForOtherBlocks(Accesses.Clean);
   for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
     Location Where = Sources.locate(*A.First);
     bool IsQuoted = Options.EmbedsSourceLines && J.Result != Verdict::Proved;
@@ -205,14 +208,19 @@ void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
   Unwanted.apply(Original, Accesses);
   bool WantsDetails = !Options.DetailsFile.empty() || Options.Observer;
   KernelProof Proof = prove(Accesses, Z3, Options.Budget, WantsDetails);
-  if (!KernelVariant::isPossible(Accesses)) {
+  constexpr StringLiteral NoRoom = "its parameters leave no room for bounds";
+  bool LacksRoom = false;
+  if (!roomForBuffers(Clean)) {
     Proof.Contract.clear();
     for (Judgement &J : Proof.Judgements)
       if (J.Result == Verdict::ProvedAtLaunch || J.Result == Verdict::Checked)
-        J = {Verdict::Unchecked, "the parameters leave no room for bounds"};
+        J = {Verdict::Unchecked, NoRoom}, LacksRoom = true;
   }
 
   Kernel K = describe(Original, Accesses, Proof);
+  K.LacksVariants = LacksRoom;
+  if (LacksRoom)
+    Out.limitation(runsUnchecked(Original, NoRoom));
   addVariants(Accesses, Proof, K);
   addModel(Accesses, K, [&](const Access &A) {
     const DILocation *Frame = Sources.userFrame(*A.First);
@@ -241,6 +249,7 @@ void DeviceInstrumenter::addFunction(Function &Original, Function &Clean) {
   KernelVariant Copy(Accesses, {Counts, K.FirstCounter}, &Checked);
   RiskyOperations Operations;
   insertChecks(Copy, Proof, Verdict::Proved, Operations, Inspections, FAM);
+  keepRegistersFixed(Checked);
   addOperations(Operations, K);
   if (K.checks(AccessKind::Call))
     limitStack(Checked, Original);

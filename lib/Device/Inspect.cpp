@@ -31,6 +31,10 @@ static void fillIn(U32 Entry, const U64 *Extras, OnStack<U64> *Words) {
   }
 }
 
+static U64 extra(OnStack<Access> &A, U32 Number) {
+  return reinterpret_cast<const U64 *>(A.Extras)[Number];
+}
+
 static bool fits(U64 Offset, U64 Length, U64 Bytes) {
   return Length <= Bytes && Offset <= Bytes - Length;
 }
@@ -70,6 +74,28 @@ static bool isBackInside(OnStack<Access> &A) {
          fits(A.Start + A.Offset - Range->Start, A.Length, Range->Bytes);
 }
 
+/// The host could not tell which of two buffers an argument belongs to.
+static bool isInAlternative(OnStack<Access> &A) {
+#pragma nounroll
+  for (U32 Left = extra(A, ExtraAlternatives); Left--;) {
+    U32 At = NumFixedExtras + Left * NumBufferExtras;
+    if (extra(A, At + BufferStart) == A.Start &&
+        extra(A, At + BufferBytes) == A.ObjectBytes &&
+        !(A.Origin & IsLookedUp) &&
+        fits(A.Start + A.Offset - extra(A, At + AlternativeStart), A.Length,
+             extra(A, At + AlternativeBytes)))
+      return true;
+  }
+  return false;
+}
+
+/// Code without the plugin may have put another buffer in this one's place.
+static bool mayBeOutdated(OnStack<Access> &A) {
+  return A.Cause == U64(Failure::Bounds) && A.Origin & IsLookedUp && A.Table &&
+         inGlobalMemory<PointerTable>(A.Table)->MayBeOutdated &&
+         findRange(A.Table, A.Start);
+}
+
 static void blameOverflow(OnStack<Access> &A, OnStack<Step> *S, U32 Count) {
 #pragma nounroll
   for (; Count; --Count, ++S)
@@ -92,7 +118,8 @@ static bool isBad(OnStack<Access> &A) {
 
   blameOverflow(A, reinterpret_cast<OnStack<Step> *>(M + A.NumMembers),
                 A.NumSteps);
-  if (!fits(A.Offset, A.Length, A.ObjectBytes) && !isBackInside(A))
+  if (!fits(A.Offset, A.Length, A.ObjectBytes) && !isBackInside(A) &&
+      !isInAlternative(A))
     return true;
   A.Cause = U64(Failure::Member);
 #pragma nounroll
@@ -110,7 +137,7 @@ static_assert(__builtin_offsetof(Access, Cause) ==
               sizeof(FaultRecord) - __builtin_offsetof(FaultRecord, Counter));
 
 static void writeRecord(OnStack<Access> &A) {
-  auto *Log = inGlobalMemory<FaultLog>(A.Log);
+  auto *Log = inGlobalMemory<FaultLog>(extra(A, ExtraLog));
   U32 Slot = __atomic_fetch_add(&Log->Count, 1, __ATOMIC_RELAXED);
   if (Slot >= FaultLog::Capacity)
     return;
@@ -152,13 +179,17 @@ static void record(OnStack<Access> &A) {
       break;
 }
 
-/// Gives whether the access is bad, and if so records it.
+/// Records the access if it is bad, and gives whether it is to be skipped.
 extern "C" __attribute__((noinline, cold)) bool
 __gpubounds_inspect(const U64 *Extras, U32 Entry, OnStack<U64> *Words) {
   fillIn(Entry, Extras, Words);
   auto &A = *reinterpret_cast<OnStack<Access> *>(Words);
+  A.Extras = reinterpret_cast<U64>(Extras);
   if (!isBad(A))
     return false;
+  if (mayBeOutdated(A))
+    A.Origin = A.Origin | IsProvisional;
   record(A);
-  return true;
+  return !(A.Origin & IsProvisional) &&
+         !(extra(A, ExtraTolerated) & toleranceBit(A.Counter));
 }

@@ -30,7 +30,7 @@ struct Operand {
 struct Access {
   /// As at the end of FaultRecord.
   U64 Counter, Origin, Launch, Start, Offset, Length, ObjectBytes, Left, Right;
-  U64 Cause, Operation, Log, Table;
+  U64 Cause, Operation, Extras, Table;
   /// Index * Stride + Into is still to be added to the offset.
   U64 Index, Stride, Into;
   /// If it has none, the address is Start plus the offset.

@@ -33,7 +33,7 @@ public:
   };
   /// Adds \p I to the table.
   Entry enter(const Inspection &I, llvm::IRBuilder<> &B);
-  /// Gives whether the access is bad. If so, it has been recorded.
+  /// Records the access if it is bad, and gives whether it is to be skipped.
   llvm::Value *inspect(const Entry &E, llvm::IRBuilder<> &B);
 
 private:

@@ -66,7 +66,8 @@ Position OffsetBuilder::ofRoot(Value *Root) {
   Value *Start = B.CreateExtractElement(Found, uint64_t(0));
   Value *MayHaveStrayed =
       B.CreateOr(B.CreateICmpNE(Address, Start), B.CreateIsNull(Start));
-  return {B.CreateAdd(Origin, B.CreateZExt(MayHaveStrayed, B.getInt64Ty())),
+  return {B.CreateAdd(B.CreateAdd(Origin, B.getInt64(abi::IsLookedUp)),
+                      B.CreateZExt(MayHaveStrayed, B.getInt64Ty())),
           Start, B.CreateSub(Address, Start), B.CreateExtractElement(Found, 1)};
 }
 

@@ -1,7 +1,9 @@
 #include "Device/Variants.h"
 #include "Analysis/CallEffects.h"
+#include "Normalize/SharedTables.h"
 
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -74,51 +76,39 @@ bool callsProgram(const Function &F) {
   });
 }
 
-bool KernelVariant::isPossible(const KernelAccesses &Kernel) {
-  uint64_t Bytes = 0;
-  for (auto [Offset, Size] : parameterLayout(Kernel.Clean))
-    Bytes = Offset + Size;
-  size_t Buffers = count_if(Kernel.Pointers.objects(), [](const Object &O) {
-    return O.Kind == ObjectKind::Buffer;
-  });
-  Bytes = alignTo(Bytes, 8) +
-          8 * (abi::NumFixedExtras + abi::NumBufferExtras * Buffers);
-
-  unsigned Ptx = 0;
-  Kernel.Clean.getFnAttribute("target-features")
-      .getValueAsString()
-      .split("+ptx")
-      .second.consumeInteger(10, Ptx);
-  return Bytes <= (Ptx >= 81 ? 32764 : 4096);
-}
-
 /// Gives the variant its own __shared__ arrays. With a second user they would
 /// be optimised and laid out differently in the original.
 void KernelVariant::separateSharedMemory() {
   // A function that is still called knows only the original's arrays.
   if (callsProgram(Kernel.Clean))
     return;
-  SmallVector<const Constant *> Work;
+  SmallSetVector<GlobalVariable *, 8> Used;
+  SmallVector<StringRef> Assembly;
   for (Instruction &I : instructions(Kernel.Clean))
     for (Value *Operand : I.operands())
-      if (isa<ConstantExpr, GlobalVariable>(Operand))
-        Work.push_back(cast<Constant>(Operand));
-  while (!Work.empty()) {
-    const Constant *C = Work.pop_back_val();
-    const auto *Global = dyn_cast<GlobalVariable>(C);
-    if (isa<ConstantExpr>(C)) {
-      for (const Value *Operand : C->operands())
-        Work.push_back(cast<Constant>(Operand));
-    } else if (Global && !Global->isDeclaration() && !Map.count(Global) &&
-               Global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
-      auto *Own = new GlobalVariable(
-          *Copy->getParent(), Global->getValueType(), false,
-          GlobalValue::InternalLinkage, UndefValue::get(Global->getValueType()),
-          "__gpubounds_shared", nullptr, GlobalValue::NotThreadLocal,
-          Global->getAddressSpace());
-      Own->setAlignment(Global->getAlign());
-      Map[Global] = Own;
-    }
+      if (auto *Asm = dyn_cast<InlineAsm>(Operand))
+        Assembly.push_back(Asm->getAsmString());
+      else if (isa<ConstantExpr, ConstantAggregate, GlobalVariable>(Operand))
+        Used.insert_range(variablesIn(*cast<Constant>(Operand), false));
+  // So do an initialiser and the text of inline PTX.
+  SmallPtrSet<GlobalVariable *, 8> Fixed;
+  for (GlobalVariable *Global : Used)
+    if (Global->hasInitializer())
+      Fixed.insert_range(variablesIn(*Global->getInitializer(), true));
+  for (GlobalVariable *Global : Used) {
+    if (Global->isDeclaration() || Fixed.contains(Global) ||
+        Global->getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED ||
+        any_of(Assembly, [&](StringRef Text) {
+          return Text.contains(Global->getName());
+        }))
+      continue;
+    auto *Own = new GlobalVariable(
+        *Copy->getParent(), Global->getValueType(), false,
+        GlobalValue::InternalLinkage, UndefValue::get(Global->getValueType()),
+        "__gpubounds_shared", nullptr, GlobalValue::NotThreadLocal,
+        Global->getAddressSpace());
+    Own->setAlignment(Global->getAlign());
+    Map[Global] = Own;
   }
 }
 

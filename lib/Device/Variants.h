@@ -70,9 +70,6 @@ public:
     return extra(FirstExtraOfBuffer.at(Buffer) + abi::BufferElements);
   }
 
-  /// Whether the extra parameters still fit.
-  static bool isPossible(const KernelAccesses &Kernel);
-
   KernelAccesses &Kernel;
   const Counters Counts;
 

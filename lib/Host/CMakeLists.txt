@@ -1,6 +1,6 @@
 gpubounds_library(GpuboundsHost
   CallSites.cpp HostModel.cpp HostPass.cpp LaunchChecker.cpp Pools.cpp Registration.cpp Shim.cpp
   USES GpuboundsNormalize GpuboundsProver)
-foreach(part Launches Memory Module Transfers)
+foreach(part Kernels Launches Memory Module Transfers)
   gpubounds_embed_bitcode(GpuboundsHost Shim/${part}.cpp -fPIC)
 endforeach()

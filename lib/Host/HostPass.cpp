@@ -20,8 +20,9 @@ constexpr StringLiteral ModuleRecordName = "__gpubounds_module";
 /// Whether \p F is a function of cudart or of the driver that gives a status.
 static bool isCudaCall(const Function &F) {
   constexpr StringLiteral Prefixes[] = {
-      "cuda",  "cuCtx",    "cuEvent",  "cuGraph",  "cuLaunch",  "cuLibrary",
-      "cuMem", "cuMemcpy", "cuMemset", "cuModule", "cuPointer", "cuStream"};
+      "cuda",     "cuCtx",    "cuEvent",   "cuFunc",  "cuGraph",
+      "cuKernel", "cuLaunch", "cuLibrary", "cuMem",   "cuMemcpy",
+      "cuMemset", "cuModule", "cuPointer", "cuStream"};
   return F.isDeclaration() && !F.use_empty() &&
          F.getReturnType()->isIntegerTy(32) &&
          any_of(Prefixes, [&](StringRef Prefix) {

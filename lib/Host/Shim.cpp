@@ -7,6 +7,9 @@ using namespace llvm;
 
 namespace gpubounds {
 
+constexpr uint8_t Kernels[] = {
+#include "Kernels.cpp.inc"
+};
 constexpr uint8_t Launches[] = {
 #include "Launches.cpp.inc"
 };
@@ -20,7 +23,8 @@ constexpr uint8_t Loader[] = {
 #include "Module.cpp.inc"
 };
 /// The last defines the variables that the others use.
-constexpr ArrayRef<uint8_t> Parts[] = {Launches, Memory, Transfers, Loader};
+constexpr ArrayRef<uint8_t> Parts[] = {Kernels, Launches, Memory, Transfers,
+                                       Loader};
 
 Expected<StringSet<>> shimFunctions() {
   StringSet<> All;

@@ -1,3 +1,3 @@
 gpubounds_library(GpuboundsNormalize Assumptions.cpp Bitcode.cpp IndirectCalls.cpp LocalPointers.cpp Members.cpp
-  Normalizer.cpp Peeling.cpp Promotion.cpp SpecialRegisters.cpp Splitting.cpp
+  Normalizer.cpp Peeling.cpp Promotion.cpp SharedTables.cpp SpecialRegisters.cpp Splitting.cpp
   USES gpubounds_llvm_headers)

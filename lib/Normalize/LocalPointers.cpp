@@ -145,6 +145,13 @@ Value *soleRoot(LoadInst *Load, const Sources &Known) {
 
 } // namespace
 
+constexpr StringLiteral SameObject = "gpubounds.same_object";
+
+bool staysInItsObject(const Value &Step) {
+  const auto *I = dyn_cast<Instruction>(&Step);
+  return I && I->hasMetadata(SameObject);
+}
+
 bool exposeLocalPointers(Function &F) {
   Sources Known;
   for (Instruction &I : F.getEntryBlock())
@@ -167,6 +174,8 @@ bool exposeLocalPointers(Function &F) {
       Address = B.CreatePtrToInt(Load, B.getInt64Ty());
       Exposed = B.CreatePtrAdd(
           Start, B.CreateSub(Address, B.CreatePtrToInt(Start, B.getInt64Ty())));
+      cast<Instruction>(Exposed)->setMetadata(SameObject,
+                                              MDNode::get(F.getContext(), {}));
     }
     Load->replaceUsesWithIf(Exposed,
                             [&](Use &U) { return U.getUser() != Address; });

@@ -3,6 +3,7 @@
 
 namespace llvm {
 class Function;
+class Value;
 } // namespace llvm
 
 namespace gpubounds {
@@ -11,5 +12,9 @@ namespace gpubounds {
 /// it visibly an offset from that object. It then needs no lookup, which would
 /// be slow and would not find shared memory.
 bool exposeLocalPointers(llvm::Function &F);
+
+/// Whether \p Step is such a rewritten pointer, whose index only looks like the
+/// way into another object.
+bool staysInItsObject(const llvm::Value &Step);
 
 } // namespace gpubounds

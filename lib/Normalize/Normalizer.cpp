@@ -5,6 +5,7 @@
 #include "Normalize/Members.h"
 #include "Normalize/Peeling.h"
 #include "Normalize/Promotion.h"
+#include "Normalize/SharedTables.h"
 #include "Normalize/SpecialRegisters.h"
 #include "Normalize/Splitting.h"
 
@@ -78,6 +79,7 @@ Function &Normalizer::clean(Function &F) {
 
   stripAssumptions(*Copy);
   exposeSpecialRegisters(*Copy);
+  localiseSharedTables(*Copy);
   markMemberArrays(*Copy);
   freezeUninitialised(*Copy);
   // Simplifying can turn an indirect call into one more that can be inlined.

@@ -1,6 +1,8 @@
 #include "Plugin/Pass.h"
+#include "Device/Fallback.h"
 #include "Device/Fusion.h"
 #include "Device/Registers.h"
+#include "Normalize/SharedTables.h"
 #include "Plugin/BuildLog.h"
 #include "Plugin/Options.h"
 
@@ -9,6 +11,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
 
 using namespace llvm;
 
@@ -28,6 +31,11 @@ bool isToolkitHeader(StringRef Path) {
 namespace {
 
 constexpr const char *PassName = "gpubounds";
+
+/// Not a diagnostic, which -Werror would turn into a failed build.
+void warn(const Twine &Text) {
+  errs() << "gpubounds: warning: " << Text << "\n";
+}
 
 /// Stands in for clang's front end, from the files on disk.
 class DiskFrontend : public Frontend {
@@ -107,10 +115,7 @@ public:
         << ("gpubounds: " + Twine(name(Result)) + ": " + Text).str());
   }
 
-  // Not a diagnostic, which -Werror would turn into a failed build.
-  void limitation(const Twine &Text) override {
-    errs() << "gpubounds: warning: " << Text << "\n";
-  }
+  void limitation(const Twine &Text) override { warn(Text); }
 
   BuildLog Log;
 
@@ -142,8 +147,17 @@ PreservedAnalyses FinishVariantsPass::run(Module &M,
     return PreservedAnalyses::all();
   std::shared_ptr<Frontend> Compiler = frontendOf(M, MAM);
   fuseLikeOriginals(M, Compiler->fusesUnmarked());
-  // The device linker decides the registers of relocatable code.
-  finishVariants(M, Compiler->isRelocatable() ? "" : Compiler->ptxas());
+  removeSharedTables(M);
+  Assembler Tools{Compiler->ptxas(), OptimisationLevel,
+                  Compiler->isRelocatable()};
+  finishVariants(M, Tools);
+  // The verifier makes no machine code.
+  if (!Options::fromCommandLine().Device.DetailsFile.empty())
+    return PreservedAnalyses::none();
+  std::vector<std::string> Losses = dropUnbuildableCopies(M, Tools);
+  for_each(Losses, warn);
+  if (!Losses.empty())
+    GlobalDCEPass().run(M, MAM);
   return PreservedAnalyses::none();
 }
 

@@ -45,9 +45,13 @@ struct GpuboundsPass : llvm::PassInfoMixin<GpuboundsPass> {
 };
 
 struct FinishVariantsPass : llvm::PassInfoMixin<FinishVariantsPass> {
+  explicit FinishVariantsPass(unsigned OptimisationLevel)
+      : OptimisationLevel(OptimisationLevel) {}
   llvm::PreservedAnalyses run(llvm::Module &M,
                               llvm::ModuleAnalysisManager &MAM);
   static bool isRequired() { return true; }
+
+  unsigned OptimisationLevel;
 };
 
 /// Makes \p Compiler known to the passes that \p Builder builds.

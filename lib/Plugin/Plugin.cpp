@@ -20,10 +20,11 @@ static void registerPass(PassBuilder &Builder) {
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(GpuboundsPass());
       });
-  Builder.registerOptimizerLastEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
-        Passes.addPass(FinishVariantsPass());
-      });
+  Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes,
+                                             OptimizationLevel Level,
+                                             ThinOrFullLTOPhase) {
+    Passes.addPass(FinishVariantsPass(Level.getSpeedupLevel()));
+  });
 }
 
 } // namespace gpubounds

@@ -21,6 +21,7 @@ enum class Role {
   LaunchTogether,
   WaitForAll,
   WaitForStream,
+  LoadKernel,
   Unload,
   Find,
   Other
@@ -33,6 +34,8 @@ constexpr std::pair<const char *, Role> Roles[] = {
     {"cuLaunchCooperativeKernel", Role::LaunchTogether},
     {"cuCtxSynchronize", Role::WaitForAll},
     {"cuStreamSynchronize", Role::WaitForStream},
+    {"cuModuleGetFunction", Role::LoadKernel},
+    {"cuKernelGetFunction", Role::LoadKernel},
     {"cuModuleUnload", Role::Unload},
     {"cuLibraryUnload", Role::Unload},
     {"cuGetProcAddress", Role::Find},
@@ -142,6 +145,11 @@ int dispatch(const Slot &S, const Arguments &A) {
     Status =
         R->Synchronise(&Waiting, U64(streamOf(as<void>(A[0]), S.IsPerThread)));
     break;
+  case Role::LoadKernel:
+    if (Status = Make(); Status == 0)
+      R->KernelLoaded(nullptr, *as<void *>(A[0]), /*IsHandle=*/true);
+    // cudart may be in the middle of a launch.
+    return Status;
   case Role::Unload:
     R->BeforeUnload();
     [[fallthrough]];
@@ -234,6 +242,8 @@ EXPORT(cuLaunchCooperativeKernel_ptsz)
 EXPORT(cuCtxSynchronize)
 EXPORT(cuStreamSynchronize)
 EXPORT(cuStreamSynchronize_ptsz)
+EXPORT(cuModuleGetFunction)
+EXPORT(cuKernelGetFunction)
 EXPORT(cuModuleUnload)
 EXPORT(cuLibraryUnload)
 EXPORT(cuGetProcAddress)

@@ -17,6 +17,8 @@ namespace gpubounds {
   X(cuCtxPushCurrent)                                                          \
   X(cuCtxSetLimit)                                                             \
   X(cuDeviceGetAttribute)                                                      \
+  X(cuDeviceGetDefaultMemPool)                                                 \
+  X(cuDeviceGetMemPool)                                                        \
   X(cuEventCreate)                                                             \
   X(cuEventDestroy)                                                            \
   X(cuEventQuery)                                                              \
@@ -37,6 +39,7 @@ namespace gpubounds {
   X(cuMemAlloc)                                                                \
   X(cuMemFree)                                                                 \
   X(cuMemFreeAsync)                                                            \
+  X(cuMemHostAlloc)                                                            \
   X(cuMemHostGetDevicePointer)                                                 \
   X(cuMemHostRegister)                                                         \
   X(cuMemcpyDtoHAsync)                                                         \

@@ -37,6 +37,11 @@ static int launchGraph(const abi::Call *Call, void *Exec, void *Stream) {
   return Status;
 }
 
+static int allocate(const abi::AllocateCall *Call, void *Pool) {
+  return runtime().isReady() ? runtime().hostCalls().allocate(*Call, Pool)
+                             : (*Call)(Call->Bytes);
+}
+
 static constexpr abi::Runtime makeTable() {
   abi::Runtime T{};
   T.AddModule = [](const abi::ModuleRecord *Record,
@@ -49,8 +54,12 @@ static constexpr abi::Runtime makeTable() {
   };
   T.LaunchVariant = launchVariant;
   T.Allocate = [](const abi::AllocateCall *Call) {
-    return runtime().isReady() ? runtime().hostCalls().allocate(*Call)
-                               : (*Call)(Call->Bytes);
+    return allocate(Call, nullptr);
+  };
+  T.AllocateFromPool = allocate;
+  T.PoolChanged = [](void *Pool, bool IsUnbounded) {
+    if (runtime().isReady())
+      runtime().hostCalls().notePool(Pool, IsUnbounded);
   };
   T.Free = [](const abi::FreeCall *Call) {
     return runtime().isReady() ? runtime().hostCalls().free(*Call)
@@ -129,6 +138,22 @@ static constexpr abi::Runtime makeTable() {
   T.HidePadding = [](abi::U64 Address, abi::U64 *Bytes) {
     if (runtime().isReady())
       *Bytes = runtime().hostCalls().unpadded(Address, *Bytes);
+  };
+  T.IsKept = [](abi::U64 Address) {
+    return runtime().isReady() && runtime().hostCalls().isKept(Address);
+  };
+  T.KernelLoaded = [](void *Caller, const void *Function, bool IsHandle) {
+    if (runtime().isReady())
+      runtime().launcher().preload(static_cast<Module *>(Caller), Function,
+                                   IsHandle);
+  };
+  T.StackLimitSet = [] {
+    if (runtime().isReady())
+      runtime().stackLimitSet();
+  };
+  T.HideStack = [](abi::U64 *Bytes) {
+    if (runtime().isReady())
+      *Bytes = runtime().askedStackLimit(*Bytes);
   };
   return T;
 }

@@ -17,7 +17,7 @@ struct RuntimeOptions {
   int Summary = 0;
   int StackDepth = 0;
   int QuarantineMb = 64;
-  int RecursionBytes = 4096;
+  int RecursionBytes = 1024;
   int ExplainShutdown = 0;
   int Solver = 1;
   int SolverWait = 0;

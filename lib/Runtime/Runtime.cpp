@@ -21,15 +21,25 @@ Runtime::Runtime() {
     if (instance().HasDriver)
       instance().IsInert = instance().IsForked = true;
   });
+  // For a program that never calls CUDA.
+  std::atexit([] {
+    if (instance().FirstProcess == getpid())
+      instance().atExit();
+  });
+}
+
+uint32_t Runtime::addCallSites(std::string_view Texts) {
+  Tolerated.noteHostTexts(Texts);
+  return Sites.add(Texts);
 }
 
 Module *Runtime::addModule(const abi::ModuleRecord &Record,
                            uint32_t &CallSiteBase) {
   if (!isActive())
     return nullptr;
-  CallSiteBase = Sites.add({Record.CallSites, Record.CallSiteBytes});
+  CallSiteBase = addCallSites({Record.CallSites, Record.CallSiteBytes});
   Module *Added = &Code.add(Record);
-  Plans.invalidate();
+  Loader.invalidate();
   return Added;
 }
 
@@ -45,7 +55,7 @@ void Runtime::removeModule(const Module &M) {
     Faults.drain();
   else if (Faults.hasNews())
     Faults.collect();
-  Plans.invalidate();
+  Loader.invalidate();
   GraphLaunches.forget(M);
   for (Context *C = Known.first(); C; C = C->Next)
     C->forget(M.Serial);
@@ -111,12 +121,15 @@ void Runtime::atExit() {
   Reports.atExit();
 }
 
-Report Runtime::summary() {
+Summary Runtime::summary() {
   uint64_t NumMisses = 0;
-  for (Context *C = Known.first(); C; C = C->Next)
+  for (Context *C = Known.first(); C && Options.Summary; C = C->Next)
     if (CurrentContext Current(Cuda, *C); Current.IsAlive)
       NumMisses += Tables.numMisses(*C);
-  return summarise(Launches.all(), NumMisses);
+  Summary Result = summarise(Launches.all(), NumMisses);
+  if (Launches.isShared())
+    Result.Warning.clear();
+  return Result;
 }
 
 int Runtime::synchronise(const abi::Call &Call, uint64_t Stream) {
@@ -156,6 +169,23 @@ void Runtime::reportUncheckedFault(CUresult Status, const char *Name,
   Reports.haltIfAsked();
 }
 
+/// A new context has no work to wait for.
+void Runtime::reserveForRecursion() {
+  if (Context *In = Known.current(); In && isFirst(In->IsGreeted))
+    In->Stack.reserve(Loader.forRecursion());
+}
+
+void Runtime::stackLimitSet() {
+  if (Context *In = Known.current())
+    In->Stack.setByProgram();
+  settingsChanged();
+}
+
+uint64_t Runtime::askedStackLimit(uint64_t Bytes) {
+  Context *In = Known.current();
+  return In ? In->Stack.asked() : Bytes;
+}
+
 void Runtime::afterCall(int Status, const char *Name,
                         const abi::CallChain &Where) {
   if (Status == CUDA_ERROR_DEINITIALIZED && Options.ExplainShutdown &&
@@ -163,11 +193,15 @@ void Runtime::afterCall(int Status, const char *Name,
     Shutdown.explainCall(Name, Where);
   if (!isActive())
     return;
-  Streams.originalLaunched();
+  Streams.originalLaunched(Status);
   // For a program that never launches.
   if (!HasCalled.load(std::memory_order_relaxed) && isReady() &&
-      isFirst(HasCalled))
+      isFirst(HasCalled)) {
     std::atexit([] { instance().atExit(); });
+    MayRecurse = Code.mayRecurse();
+  }
+  if (MayRecurse.load(std::memory_order_relaxed))
+    reserveForRecursion();
   if (Faults.hasNews())
     Faults.collect();
   if (isMemoryFault(Status) && isReady())
@@ -176,9 +210,12 @@ void Runtime::afterCall(int Status, const char *Name,
 
 void Runtime::addRegion(const void *Start, uint64_t Bytes, const char *Name,
                         const abi::CallChain &Where, bool IsPartial) {
-  if (isReady())
-    Memory.regions().add(uintptr_t(Start), Bytes, Name, Sites.here(Where, 0),
-                         IsPartial);
+  if (!isReady())
+    return;
+  if (Name)
+    Tolerated.noteHostTexts(Name);
+  Memory.regions().add(uintptr_t(Start), Bytes, Name, Sites.here(Where, 0),
+                       IsPartial);
 }
 
 void Runtime::removeRegion(const void *Start, const abi::CallChain &Where) {
@@ -196,11 +233,11 @@ void Runtime::beforeUnload() {
   // A fault's count is in the module.
   if (Faults.hasNews())
     Faults.collect();
-  Plans.invalidate();
+  Loader.invalidate();
 }
 
 void Runtime::settingsChanged() {
-  Plans.invalidate();
+  Loader.invalidate();
   Memory.noteLoss();
 }
 
@@ -216,7 +253,7 @@ void Runtime::beforeReset(const abi::CallChain &Where) {
       Launches.synchronised(Handle, abi::WholeDevice, Launches.endPeriod());
       C->WasReset = true;
     }
-  Plans.invalidate();
+  Loader.invalidate();
 }
 
 } // namespace gpubounds

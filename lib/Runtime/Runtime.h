@@ -6,6 +6,8 @@
 #include "Runtime/Report/Faults.h"
 #include "Runtime/Report/Shutdown.h"
 
+#include <unistd.h>
+
 namespace gpubounds {
 
 class Runtime {
@@ -19,12 +21,17 @@ public:
   }
 
   Module *addModule(const abi::ModuleRecord &Record, uint32_t &CallSiteBase);
+  /// Gives the number of the first of \p Texts.
+  uint32_t addCallSites(std::string_view Texts);
   void removeModule(const Module &M);
   int synchronise(const abi::Call &Call, uint64_t Stream);
   void afterCall(int Status, const char *Name, const abi::CallChain &Where);
   void beforeReset(const abi::CallChain &Where);
   void beforeUnload();
   void settingsChanged();
+  void stackLimitSet();
+  /// \p Bytes without what was added for variants.
+  uint64_t askedStackLimit(uint64_t Bytes);
   /// Work has gone to the GPU, and perhaps with checks.
   void afterLaunch();
 
@@ -36,7 +43,6 @@ public:
   std::optional<std::string> takeReport(bool Waits);
 
   Interpreter &script() { return Script; }
-  CallSites &callSites() { return Sites; }
   Reporter &reporter() { return Reports; }
   Launcher &launcher() { return Streams; }
   Graphs &graphs() { return GraphLaunches; }
@@ -48,7 +54,8 @@ private:
   bool start();
   void reportUncheckedFault(CUresult Status, const char *Name,
                             const abi::CallChain &Where);
-  Report summary();
+  void reserveForRecursion();
+  Summary summary();
   Proofs::Settings proofSettings();
   void watch();
   void atExit();
@@ -64,12 +71,14 @@ private:
   Pointers Reach{Cuda, Memory};
   PointerTables Tables{Cuda, Options, Memory, Reach};
   Proofs Jit{proofSettings()};
-  Planner Plans{Cuda, Options, Reach, Jit,
+  Tolerance Tolerated{Reports.suppressions(), Code, Memory};
+  VariantLoader Loader{Cuda, Options};
+  Planner Plans{Options, Reach, Jit, Tolerated,
                 [this](auto &&...Found) { Faults.foresee(Found...); }};
   History Past;
-  Ledger Launches{Options};
-  LaunchServices Services{Cuda,  Options, Code, Known,    Memory, Sites,
-                          Plans, Tables,  Past, Launches, Script};
+  Ledger Launches;
+  LaunchServices Services{Cuda,  Options, Code,   Known, Memory,   Sites,
+                          Plans, Loader,  Tables, Past,  Launches, Script};
   Launcher Streams{Services};
   Graphs GraphLaunches{Services};
   HostCalls Calls{Cuda, Options, Known, Memory, Launches, Sites, Reports};
@@ -81,6 +90,8 @@ private:
   std::atomic<bool> IsInert{false};
   std::atomic<bool> IsForked{false}, HasDriver{false};
   std::atomic<bool> HasCalled{false}, HasLaunched{false}, IsWatching{false};
+  std::atomic<bool> MayRecurse{false};
+  const pid_t FirstProcess = getpid();
 };
 
 } // namespace gpubounds

@@ -17,7 +17,7 @@ void gpubounds_script_detach() { Runtime::instance().script().detach(); }
 
 /// Gives what Locate is to give for the line that \p Text names.
 uint32_t gpubounds_script_add_line(const char *Text) {
-  return Runtime::instance().callSites().add({Text, std::strlen(Text) + 1}) + 1;
+  return Runtime::instance().addCallSites({Text, std::strlen(Text) + 1}) + 1;
 }
 
 /// Gives a report as JSON, for the caller to free, or null.

@@ -81,6 +81,8 @@ cudaError_t pointerAttribute(CUpointer_attribute Attribute, void *Output,
     return Give(A && isReachable(*A) ? wrap(A->Start) : 0);
   case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
     return Give(A && isReachable(*A) ? 3u : 0u);
+  case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+    return Give(CUmemoryPool{});
   case CU_POINTER_ATTRIBUTE_IS_MANAGED:
     return Give(unsigned{Known.Kind == MemoryKind::Managed});
   default:
@@ -101,6 +103,15 @@ CUresult cuDeviceGetCount(int *Count) {
 CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Attribute,
                               CUdevice Device) {
   return query([&] { return deviceAttribute(Value, Attribute, Device); });
+}
+
+// There is one pool, which has no handle.
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *Pool, CUdevice) {
+  return query([&] { return give(Pool, nullptr); });
+}
+
+CUresult cuDeviceGetMemPool(CUmemoryPool *Pool, CUdevice Device) {
+  return cuDeviceGetDefaultMemPool(Pool, Device);
 }
 
 CUresult cuCtxGetCurrent(CUcontext *Result) {
@@ -250,6 +261,12 @@ CUresult cuMemFree(CUdeviceptr Start) {
 
 CUresult cuMemFreeAsync(CUdeviceptr Start, CUstream) {
   return cuMemFree(Start);
+}
+
+CUresult cuMemHostAlloc(void **Result, size_t Size, unsigned) {
+  return call([&](Context &C) {
+    return allocate(Result, Size, MemoryKind::Pinned, C);
+  });
 }
 
 CUresult cuMemHostRegister(void *Start, size_t Size, unsigned) {

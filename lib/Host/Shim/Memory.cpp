@@ -33,11 +33,16 @@ static int release(const char *Name, void *Pointer, MemoryKind Kind,
   }                                                                            \
   WRAP(cudaMallocFromPoolAsync##Suffix, void **Pointer, U64 Bytes, void *Pool, \
        void *Stream) {                                                         \
-    return allocate("cudaMallocFromPoolAsync", Pointer, Bytes,                 \
-                    MemoryKind::Pool, [&](U64 Size) {                          \
-                      return cudaMallocFromPoolAsync##Suffix(Pointer, Size,    \
-                                                             Pool, Stream);    \
-                    });                                                        \
+    auto Make = [&](U64 Size) {                                                \
+      return cudaMallocFromPoolAsync##Suffix(Pointer, Size, Pool, Stream);     \
+    };                                                                         \
+    AllocateCall Request{callOf("cudaMallocFromPoolAsync", Make),              \
+                         Pointer,                                              \
+                         Bytes,                                                \
+                         MemoryKind::Pool,                                     \
+                         nullptr,                                              \
+                         cudaGetLastError};                                    \
+    return Loaded ? Loaded->AllocateFromPool(&Request, Pool) : Make(Bytes);    \
   }                                                                            \
   WRAP(cudaFreeAsync##Suffix, void *Pointer, void *Stream) {                   \
     return release("cudaFreeAsync", Pointer, MemoryKind::Pool,                 \
@@ -112,18 +117,27 @@ static int hidePadding(int Status, U64 Address, void *Bytes) {
     Loaded->HidePadding(Address, static_cast<U64 *>(Bytes));
   return Status;
 }
+/// To the program, freed memory is as unknown as an address near null.
+static U64 hideKept(U64 Address) {
+  return Loaded && Loaded->IsKept(Address) ? NullPage - 1 : Address;
+}
+WRAP(cudaPointerGetAttributes, void *Attributes, const void *Pointer) {
+  return cudaPointerGetAttributes(
+      Attributes, reinterpret_cast<void *>(hideKept(U64(Pointer))));
+}
 constexpr int RangeSize = 12;
 WRAP(cuMemGetAddressRange_v2, U64 *Start, U64 *Bytes, U64 Address) {
-  return hidePadding(cuMemGetAddressRange_v2(Start, Bytes, Address), Address,
-                     Bytes);
+  return hidePadding(cuMemGetAddressRange_v2(Start, Bytes, hideKept(Address)),
+                     Address, Bytes);
 }
 WRAP(cuPointerGetAttribute, void *Value, int Attribute, U64 Address) {
-  return hidePadding(cuPointerGetAttribute(Value, Attribute, Address), Address,
-                     Attribute == RangeSize ? Value : nullptr);
+  return hidePadding(cuPointerGetAttribute(Value, Attribute, hideKept(Address)),
+                     Address, Attribute == RangeSize ? Value : nullptr);
 }
 WRAP(cuPointerGetAttributes, U32 Count, int *Attributes, void **Values,
      U64 Address) {
-  int Status = cuPointerGetAttributes(Count, Attributes, Values, Address);
+  int Status =
+      cuPointerGetAttributes(Count, Attributes, Values, hideKept(Address));
   for (U32 I = 0; Status == 0 && I < Count; ++I)
     if (Attributes[I] == RangeSize)
       hidePadding(0, Address, Values[I]);
@@ -150,8 +164,21 @@ WRAP(cudaMemPoolTrimTo, void *Pool, U64 Bytes) {
   noteQuery();
   return cudaMemPoolTrimTo(Pool, Bytes);
 }
+
+/// Laid out as the start of cudaMemPoolProps.
+struct PoolProperties {
+  U64 Kinds, Location, Security, MostBytes;
+};
+WRAP(cudaMemPoolCreate, void **Pool, const PoolProperties *Properties) {
+  int Status = cudaMemPoolCreate(Pool, Properties);
+  if (Loaded && Status == 0)
+    Loaded->PoolChanged(*Pool, !Properties->MostBytes);
+  return Status;
+}
 WRAP(cudaMemPoolDestroy, void *Pool) {
   noteQuery();
+  if (Loaded)
+    Loaded->PoolChanged(Pool, false);
   return cudaMemPoolDestroy(Pool);
 }
 

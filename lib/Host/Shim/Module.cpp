@@ -77,9 +77,6 @@ static int noteSetting(int Status) {
     Loaded->SettingsChanged();
   return Status;
 }
-WRAP(cudaFuncSetAttribute, const void *Function, int Attribute, int Value) {
-  return noteSetting(cudaFuncSetAttribute(Function, Attribute, Value));
-}
 WRAP(cudaDeviceEnablePeerAccess, int Peer, U32 Flags) {
   return noteSetting(cudaDeviceEnablePeerAccess(Peer, Flags));
 }

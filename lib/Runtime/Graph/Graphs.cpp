@@ -1,5 +1,4 @@
 #include "Runtime/Graph/Graphs.h"
-#include "Runtime/Report/Output.h"
 
 #include <algorithm>
 #include <utility>
@@ -12,7 +11,9 @@ constexpr auto DeviceUpdatable = CUlaunchAttributeID(13);
 void Graphs::keepArguments(Node &N, void **Arguments) {
   const std::vector<uint32_t> &Sizes = N.Loaded->Described->ParamBytes;
   N.Name = N.Loaded->Described->Name;
-  N.How = Ran::Unchecked;
+  bool IsProved = N.Loaded->Otherwise == Variant::Original &&
+                  !N.Loaded->Described->LacksVariants;
+  N.How = IsProved ? Ran::Original : Ran::Unchecked;
   if (!Arguments && !Sizes.empty())
     N.Handle = nullptr;
   for (size_t I = 0; Arguments && I < Sizes.size(); ++I)
@@ -71,19 +72,6 @@ CUresult Graphs::set(const Exec &E, const Node &N, CUfunction Function,
   return Cuda.cuGraphExecKernelNodeSetParams(E.Handle, N.Handle, &P);
 }
 
-/// A cooperative grid that is too large would fail only when the graph runs.
-bool Graphs::fitsTogether(const Exec &E, const Node &N,
-                          CUfunction Function) const {
-  const auto &[Grid, Block] = std::pair(N.Config.Grid, N.Config.Block);
-  int Each = 0, Processors = 0;
-  Cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
-      &Each, Function, Block.X * Block.Y * Block.Z, N.Config.SharedBytes);
-  Cuda.cuDeviceGetAttribute(&Processors,
-                            CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
-                            E.In->Device.Ordinal);
-  return Wide(Grid.X) * Grid.Y * Grid.Z <= Wide(Each) * Processors;
-}
-
 static std::vector<void *> addressesOf(std::vector<std::string> &Values) {
   std::vector<void *> Addresses;
   Addresses.reserve(Values.size());
@@ -101,6 +89,14 @@ void Graphs::restore(Exec &E, Node &N) {
   N.How = Ran::Unchecked;
 }
 
+/// Leaves \p N to the program for good.
+void Graphs::release(Exec &E, Node &N) {
+  restore(E, N);
+  N.Handle = nullptr, N.RestsOnNeighbours = false;
+  if (N.Loaded && N.Extras.empty() && N.Loaded->Otherwise != Variant::Original)
+    N.How = Ran::Unchecked, N.Why = Loss::GraphNode;
+}
+
 void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   if (!N.Loaded || !N.Handle)
     return;
@@ -111,17 +107,20 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   Work.Launch.Graph = E.Handle;
   Variant Chosen = Plans.choose(*E.In, K, Own.data(), Memo, Work);
   N.HadUnknownPointer = Work.HasUnknownPointer;
-  CUfunction Function = Chosen == Variant::Original
-                            ? nullptr
-                            : Plans.load(*E.In, K, Chosen, N.Config);
-  if (Function && N.IsCooperative && !fitsTogether(E, N, Function)) {
-    Planner::giveUp(K, Chosen, "does not fit in a cooperative launch");
-    Function = nullptr;
-  }
+  N.RestsOnNeighbours = Work.RestsOnNeighbours;
+  Loader.preload(*E.In, K);
+  // A cooperative grid that is too large would fail only when the graph runs.
+  auto [Function, Why] =
+      Chosen == Variant::Original
+          ? VariantLoader::Loaded{nullptr, K.Described->LacksVariants
+                                               ? Loss::NotBuilt
+                                               : Loss::None}
+          : Loader.load(*E.In, K, Chosen, N.Config,
+                        K.MayWait || N.IsCooperative);
   if (!Function) {
     restore(E, N);
     if (N.Extras.empty())
-      N.How = Chosen == Variant::Original ? Ran::Original : Ran::Unchecked;
+      N.How = Why == Loss::None ? Ran::Original : Ran::Unchecked, N.Why = Why;
     return;
   }
 
@@ -132,11 +131,9 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   if (Work.Extras == N.Extras && N.How == Ran(Chosen))
     return;
   uint64_t Number = Work.Extras[abi::ExtraLaunch] = Past.pin(Work.Launch);
-  if (CUresult Status = set(E, N, Function, Work.Arguments.data())) {
+  if (set(E, N, Function, Work.Arguments.data()) != CUDA_SUCCESS) {
     Past.retire(Number);
-    Planner::giveUp(K, Chosen,
-                    std::string("cannot be put in a graph: ") +
-                        Cuda.errorName(Status));
+    N.How = N.Extras.empty() ? Ran::Unchecked : N.How, N.Why = Loss::Refused;
     return restore(E, N);
   }
   if (OldNumber)
@@ -146,19 +143,26 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
 
 void Graphs::tally(Exec &E) {
   E.Tallies.clear();
-  E.UsesTable = E.UsesHeap = E.HasFailedContract = false;
+  E.UsesTable = E.UsesHeap = E.HasFailedContract = E.RestsOnNeighbours = false;
+  if (E.Layout.HasConditionals)
+    E.Tallies.push_back(
+        {&Launches.entry({E.In->Handle, "a graph", nullptr, Ran::Unchecked,
+                          false, Loss::ConditionalBody}),
+         {},
+         1});
   std::map<Ledger::Entry *, size_t> Places;
   for (const Node &N : E.Nodes) {
     const LoadedKernel *K = N.Loaded;
-    Ledger::Entry *Entry =
-        &Launches.entry({E.In->Handle, N.Name, K ? K->Described : nullptr,
-                         N.How, N.HadUnknownPointer});
+    Ledger::Entry *Entry = &Launches.entry(
+        {E.In->Handle, N.Name, K ? K->Described : nullptr, N.How,
+         N.HadUnknownPointer, N.How == Ran::Unchecked ? N.Why : Loss::None});
     auto [It, IsNew] = Places.try_emplace(Entry, E.Tallies.size());
     if (IsNew)
-      E.Tallies.push_back({Entry, &N, 0});
+      E.Tallies.push_back({Entry, N.Config, 0});
     ++E.Tallies[It->second].Count;
     if (!K)
       continue;
+    E.RestsOnNeighbours |= N.RestsOnNeighbours && N.How != Ran::Original;
     E.UsesTable |= K->UsesTable, E.UsesHeap |= K->UsesHeap;
     E.HasFailedContract |=
         N.How != Ran(K->IfContractHolds) || N.HadUnknownPointer;
@@ -186,7 +190,7 @@ void Graphs::instantiated(CUgraphExec Handle, CUgraph Graph, uint64_t Flags,
   Outline Layout(Cuda, Graph);
   if (Layout.Allocates || Layout.HasConditionals)
     Memory.expectUndescribedMemory();
-  if (!In || Layout.Kernels.empty())
+  if (!In || (Layout.Kernels.empty() && !Layout.HasConditionals))
     return;
   Exec &E = Execs[Handle] = {Handle, Graph, In, std::move(Layout)};
   for (CUgraphNode Kernel : E.Layout.Kernels) {
@@ -208,7 +212,7 @@ int Graphs::launch(const abi::Call &Call, CUgraphExec Handle, CUstream Stream) {
   Exec &E = It->second;
   Place Where = Sites.here(*Call.Where);
   bool IsOutdated =
-      E.NumLosses != Memory.numLosses() ||
+      E.NumLosses != Memory.numLosses() || E.RestsOnNeighbours ||
       (E.HasFailedContract && E.NumChanges != Memory.numChanges());
   PointerTables::Lease Table;
   if (IsOutdated || E.UsesTable)
@@ -220,8 +224,7 @@ int Graphs::launch(const abi::Call &Call, CUgraphExec Handle, CUstream Stream) {
         planAll(E, Where);
     }
   Past.graphLaunched(Handle, Where);
-  for (auto [Entry, First, Count] : E.Tallies) {
-    abi::LaunchConfig Config = First->Config;
+  for (auto [Entry, Config, Count] : E.Tallies) {
     Config.Stream = Stream;
     Launches.note(*Entry, Where, Config, Count);
   }
@@ -252,14 +255,12 @@ void Graphs::updated(CUgraphExec Handle, CUgraphNode Child, CUgraph Graph,
   Outline New(Cuda, Graph);
   bool IsPaired = Current.IsAlive && !New.Parts.empty() &&
                   New.Parts.back().Shape == Part->Shape;
-  if (!IsPaired)
-    warn("kernels of a graph run unchecked, as its update has the nodes in "
-         "another order");
+  Node Unpaired{nullptr, nullptr, "a kernel of an updated graph"};
+  Unpaired.How = Ran::Unchecked;
   for (size_t I = 0; I < Part->NumKernels; ++I) {
     Node &N = E.Nodes[Part->FirstKernel + I];
-    replace(N, IsPaired
-                   ? read(*E.In, New.Kernels[I])
-                   : Node{N.Handle, nullptr, "a kernel of an updated graph"});
+    Unpaired.Handle = N.Handle;
+    replace(N, IsPaired ? read(*E.In, New.Kernels[I]) : Unpaired);
   }
   planAll(E, Sites.here(Where));
 }
@@ -318,13 +319,12 @@ void Graphs::erase(CUgraphExec Handle) {
 
 void Graphs::abandon(CUgraphExec Handle) {
   std::lock_guard Guard(Lock);
-  if (auto It = Execs.find(Handle); It != Execs.end()) {
-    for (Node &N : It->second.Nodes)
-      restore(It->second, N);
-    if (It->second.UsesHeap)
-      Tables.loseHeap(*It->second.In);
-  }
-  erase(Handle);
+  auto It = Execs.find(Handle);
+  if (It == Execs.end())
+    return;
+  for (Node &N : It->second.Nodes)
+    release(It->second, N);
+  tally(It->second);
 }
 
 void Graphs::beforeExecDestroyed(CUgraphExec Handle) {
@@ -337,8 +337,8 @@ void Graphs::beforeNodeDestroyed(CUgraphNode Handle) {
   for (auto &[Key, E] : Execs) {
     auto Release = [&, &E = E](size_t First, size_t Count) {
       for (size_t I = First; I < First + Count; ++I) {
-        restore(E, E.Nodes[I]);
-        E.Nodes[I].Handle = E.Layout.Kernels[I] = nullptr;
+        release(E, E.Nodes[I]);
+        E.Layout.Kernels[I] = nullptr;
       }
       tally(E);
     };

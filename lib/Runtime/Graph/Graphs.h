@@ -44,13 +44,14 @@ private:
 
     // What the executable graph holds.
     Ran How = Ran::Foreign;
-    bool HadUnknownPointer = false;
+    Loss Why = Loss::GraphNode; ///< If it is unchecked.
+    bool HadUnknownPointer = false, RestsOnNeighbours = false;
     std::vector<uint64_t> Extras;
     PointerTables::Lease Table;
   };
-  struct Tally {
+  struct Share {
     Ledger::Entry *Entry;
-    const Node *First;
+    abi::LaunchConfig Config;
     uint64_t Count;
   };
   struct Exec {
@@ -59,10 +60,11 @@ private:
     Context *In = nullptr;
     Outline Layout;
     std::vector<Node> Nodes; ///< One for each kernel of the layout.
-    std::vector<Tally> Tallies;
+    std::vector<Share> Tallies;
     bool UsesTable = false, UsesHeap = false;
     /// A new allocation can only matter to a node whose contract has failed.
     bool HasFailedContract = false;
+    bool RestsOnNeighbours = false;
     uint64_t NumLosses = 0, NumChanges = 0;
     PointerTables::Lease Table;
   };
@@ -72,9 +74,9 @@ private:
   void replace(Node &Old, Node New);
   CUresult set(const Exec &E, const Node &N, CUfunction Function,
                void **Arguments) const;
-  bool fitsTogether(const Exec &E, const Node &N, CUfunction Function) const;
   void plan(Exec &E, Node &N, const Place &Where);
   void restore(Exec &E, Node &N);
+  void release(Exec &E, Node &N);
   void planAll(Exec &E, const Place &Where);
   void tally(Exec &E);
   void erase(CUgraphExec Handle);

@@ -39,12 +39,15 @@ CurrentContext::~CurrentContext() {
 }
 
 Context::Context(const Driver &Cuda, uint64_t Id, Context *Next)
-    : Id(Id), Next(Next), Cuda(Cuda) {
+    : Id(Id), Next(Next), Stack(Cuda), Cuda(Cuda) {
   int Reaches = 1;
   Cuda.cuCtxGetCurrent(&Handle);
   Cuda.cuCtxGetDevice(&Device.Ordinal);
   Cuda.cuDeviceGetAttribute(
       &Reaches, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, Device.Ordinal);
+  Cuda.cuDeviceGetAttribute(&Device.NumProcessors,
+                            CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                            Device.Ordinal);
   Device.ReachesPageableMemory = Reaches;
 }
 
@@ -99,7 +102,7 @@ void Context::clearCounter(CUdeviceptr Address) {
   uint64_t Zero = 0;
   if (copyStream() && Cuda.cuMemcpyHtoDAsync(Address, &Zero, sizeof Zero,
                                              copyStream()) == CUDA_SUCCESS)
-    Cuda.cuStreamSynchronize(copyStream());
+    settle(copyStream());
 }
 
 void Context::clearLog(uint32_t Count) {
@@ -110,17 +113,18 @@ void Context::clearLog(uint32_t Count) {
     NumReported = 0;
 }
 
-bool Context::growStack(size_t Bytes) {
-  std::lock_guard Guard(StackLock);
-  RelaxedCapture Relaxed(Cuda);
-  size_t Limit = 0;
-  if (Cuda.cuCtxGetLimit(&Limit, CU_LIMIT_STACK_SIZE) != CUDA_SUCCESS)
+bool Context::settle(CUstream Own) {
+  constexpr int Milliseconds = 50;
+  CUevent Done = nullptr;
+  if (!Own ||
+      Cuda.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
     return false;
-  // If it differs, the program has set it since.
-  return Limit == GrownStack ||
-         (Cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, Limit + Bytes) ==
-              CUDA_SUCCESS &&
-          Cuda.cuCtxGetLimit(&GrownStack, CU_LIMIT_STACK_SIZE) == CUDA_SUCCESS);
+  // Freed memory is given back only at a synchronisation.
+  bool IsIdle = Cuda.cuEventRecord(Done, Own) == CUDA_SUCCESS &&
+                Cuda.await(Done, Milliseconds) &&
+                Cuda.cuStreamSynchronize(Own) == CUDA_SUCCESS;
+  Cuda.cuEventDestroy(Done);
+  return IsIdle;
 }
 
 } // namespace gpubounds

@@ -4,6 +4,7 @@
 
 #include "Jit/Proofs.h"
 #include "Runtime/Launch/Modules.h"
+#include "Runtime/Launch/StackLimit.h"
 #include "Runtime/Memory/Pointers.h"
 
 #include <atomic>
@@ -23,7 +24,8 @@ struct LoadedVariant {
   std::atomic<uint64_t> AttributesAsOf{0};
   std::atomic<int> MostThreads{0};
   std::atomic<unsigned> NumAwaited{0};
-  std::atomic<bool> HasWarned{false};
+  /// Its stack, if that is larger than the limit and the original's is not.
+  std::atomic<size_t> LargeFrame{0};
 };
 
 struct LoadedKernel {
@@ -32,13 +34,17 @@ struct LoadedKernel {
   std::vector<uint32_t> Buffers; ///< Numbers of objects.
   Variant IfContractHolds = Variant::Original, Otherwise = Variant::Original;
   /// These count the functions that it may call.
-  bool UsesTable = false, UsesHeap = false, MayRecurse = false;
+  bool UsesTable = false, UsesHeap = false, MayRecurse = false, MayWait = false;
   /// For the solver, once a launch has needed them.
   std::once_flag GoalsOnce;
   Proofs::Goal *ForContract = nullptr, *ForChecks = nullptr;
   LoadedVariant Variants[3];
   /// Of the original, which decides whether a launch is valid.
+  std::atomic<CUfunction> Original{nullptr};
   std::atomic<int> MostThreads{0};
+  std::atomic<bool> IsPreloaded{false};
+  std::once_flag ToleratedOnce;
+  uint64_t Tolerated = 0;
 };
 
 /// Never freed, so that any thread can look at the log without a lock.
@@ -66,8 +72,9 @@ public:
   void clearCounter(CUdeviceptr Address);
   /// Makes room in the log, whose \p Count records have all been reported.
   void clearLog(uint32_t Count);
-  /// Makes each thread's stack \p Bytes larger than the program asked for.
-  bool growStack(size_t Bytes);
+  /// Waits for one of those streams, but only briefly: it may share its queue
+  /// in the hardware with a stream that waits for the host.
+  bool settle(CUstream Own);
 
   /// A counter stands for both the site and the object that have its number.
   struct Counted {
@@ -85,6 +92,8 @@ public:
   std::atomic<uint32_t> NumReported{0};
   /// Its handles are void, whether or not the driver goes on using its id.
   std::atomic<bool> WasReset{false};
+  StackLimit Stack;
+  std::atomic<bool> IsGreeted{false};
 
 private:
   LoadedModule load(const Module &M, Modules &All) const;
@@ -102,8 +111,6 @@ private:
   std::once_flag LogOnce, StreamsOnce;
   CUdeviceptr LogOnDevice = 0;
   CUstream Streams[2] = {};
-  std::mutex StackLock;
-  size_t GrownStack = 0;
 };
 
 /// Makes a context current for a while, if it still exists.

@@ -2,6 +2,7 @@
 #include "Runtime/Launch/Precedent.h"
 #include "Runtime/Report/Output.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -22,6 +23,7 @@ struct Launcher::Binding {
   ContractMemo Memo;
   std::string Name;
   bool IsAdopted = false;
+  bool IsInstrumented = false;
   /// By how it ran, and whether a pointer was unknown.
   Ledger::Entry *Entries[NumWaysToRun][2] = {};
 };
@@ -33,6 +35,8 @@ struct Launcher::ThreadState {
   /// A launch that is judged already is on its way to the driver's hook.
   bool IsOriginalDue = false;
   bool IsForeign = false;
+  /// Of an original that is about to run unchecked, unless it is refused.
+  Ledger::Entry *Lost = nullptr;
 };
 
 Launcher::Launcher(const LaunchServices &Services) : LaunchServices(Services) {
@@ -94,7 +98,7 @@ Launcher::Binding *Launcher::bind(ThreadState &Thread, const Module *Caller,
   }
   uint64_t Hash = (uintptr_t(Function) + ContextId) * 0x9e3779b97f4a7c15;
   Binding &Bound = Thread.Bindings[Hash >> 56];
-  uint64_t Now = Plans.epoch();
+  uint64_t Now = Loader.epoch();
   if (Bound.Function == Function && Bound.Caller == Caller &&
       Bound.ContextId == ContextId && Bound.Epoch == Now &&
       // Its module may have been unloaded unseen, and the handle used again.
@@ -105,19 +109,36 @@ Launcher::Binding *Launcher::bind(ThreadState &Thread, const Module *Caller,
   if (!In)
     return nullptr;
   Bound = {Function, Caller, ContextId, Now, In};
-  if (Request.IsThroughDriver)
+  if (Request.IsThroughDriver) {
     Bound.Loaded = In->adopt(const_cast<void *>(Function), Code);
-  else if (const Module *Owner = Code.owner(Function, Caller))
+  } else if (const Module *Owner = Code.owner(Function, Caller)) {
     Bound.Loaded = In->kernel(*Owner, Function, Code);
+    Bound.IsInstrumented = true;
+  }
   Bound.IsAdopted = Request.IsThroughDriver && Bound.Loaded;
   if (Bound.IsAdopted && !IsHooked)
     for (LoadedVariant &V : Bound.Loaded->Variants)
       V.AttributesAsOf = 0;
-  if (Bound.Loaded)
+  if (Bound.Loaded) {
     Bound.Memo = ContractMemo(*Bound.Loaded->Described);
+    Loader.preload(*In, *Bound.Loaded);
+  }
   Bound.Name =
       Bound.Loaded ? Bound.Loaded->Described->Name : foreignName(Cuda, Request);
   return &Bound;
+}
+
+void Launcher::preload(const Module *Caller, const void *Function,
+                       bool IsHandle) {
+  Context *In = Known.current();
+  if (!In)
+    return;
+  const Module *Owner = IsHandle ? nullptr : Code.owner(Function, Caller);
+  if (LoadedKernel *K = Owner ? In->kernel(*Owner, Function, Code)
+                        : IsHandle
+                            ? In->adopt(const_cast<void *>(Function), Code)
+                            : nullptr)
+    Loader.preload(*In, *K);
 }
 
 bool Launcher::launchAgain(Workspace &Work, Binding &Bound,
@@ -136,8 +157,9 @@ bool Launcher::launchAgain(Workspace &Work, Binding &Bound,
                 Work.Arguments.data()) == CUDA_SUCCESS;
 }
 
-Ran Launcher::launchAnew(Workspace &Work, Binding &Bound,
-                         const abi::Launch &Request, const Place &Where) {
+std::pair<Ran, Loss> Launcher::launchAnew(Workspace &Work, Binding &Bound,
+                                          const abi::Launch &Request,
+                                          const Place &Where) {
   LoadedKernel &K = *Bound.Loaded;
   Work.Launch.Config = Request.Config, Work.Launch.Where = Where;
   uint64_t Losses = Memory.numBoundsChanges();
@@ -145,15 +167,18 @@ Ran Launcher::launchAnew(Workspace &Work, Binding &Bound,
       Plans.choose(*Bound.In, K, Request.Arguments, Bound.Memo, Work);
   if (Chosen != Variant::Original && !Where.ScriptLine)
     Work.Launch.Where.ScriptLine = Script.currentLine();
-  if (Chosen == Variant::Original ||
-      launchVariant(Work, Bound, Chosen, Request)) {
+  Loss Why = K.Described->LacksVariants ? Loss::NotBuilt
+             : Chosen == Variant::Original
+                 ? Loss::None
+                 : launchVariant(Work, Bound, Chosen, Request);
+  if (Why == Loss::None) {
     Bound.Last.keep(*Bound.In, K, Chosen, Work, Losses);
-    return Ran(Chosen);
+    return {Ran(Chosen), Why};
   }
   Bound.Last.forget();
   if (K.UsesHeap)
     Tables.loseHeap(*Bound.In);
-  return Ran::Unchecked;
+  return {Ran::Unchecked, Why};
 }
 
 /// Points \p Arguments into the buffer that \p Extra names. False if it has
@@ -176,9 +201,13 @@ static bool unpack(const Kernel &K, void **Extra,
   return Arguments.size() == K.ParamBytes.size();
 }
 
-void Launcher::originalLaunched() {
-  if (IsHooked)
-    threadState().IsOriginalDue = false;
+void Launcher::originalLaunched(int Status) {
+  if (!IsHooked && !HasLost.load(std::memory_order_relaxed))
+    return;
+  ThreadState &Thread = threadState();
+  Thread.IsOriginalDue = false;
+  if (Ledger::Entry *Lost = std::exchange(Thread.Lost, nullptr); Lost && Status)
+    Launches.retract(*Lost);
 }
 
 bool Launcher::launch(const Module *Caller, const abi::Launch &Request,
@@ -198,8 +227,8 @@ bool Launcher::launch(ThreadState &Thread, const Module *Caller,
                       const abi::Launch &Given, const abi::CallChain &Where) {
   Binding *Bound = bind(Thread, Caller, Given);
   // The hook will have the driver's handle, which may lead to a descriptor.
-  Thread.IsForeign =
-      Bound && !Bound->Loaded && Caller && IsHooked && !Given.IsThroughDriver;
+  Thread.IsForeign = Bound && !Bound->IsInstrumented && Caller && IsHooked &&
+                     !Given.IsThroughDriver;
   if (!Bound || Thread.IsForeign)
     return false;
   LoadedKernel *K = Bound->Loaded;
@@ -226,16 +255,24 @@ bool Launcher::launch(ThreadState &Thread, const Module *Caller,
   // Asking a script for its line is slow, and an original makes no report.
   if (K && (Bound->Last.Chosen != Variant::Original || Options.SolverWait))
     Here.ScriptLine = Script.currentLine();
-  Ran How = !K ? Ran::Foreign
-            : launchAgain(Work, *Bound, Request, Here)
-                ? Ran(Bound->Last.Chosen)
-                : launchAnew(Work, *Bound, Request, Here);
+  std::pair Outcome = Bound->IsInstrumented
+                          ? std::pair(Ran::Unchecked, Loss::NoDescriptor)
+                          : std::pair(Ran::Foreign, Loss::None);
+  if (K)
+    Outcome = launchAgain(Work, *Bound, Request, Here)
+                  ? std::pair(Ran(Bound->Last.Chosen), Loss::None)
+                  : launchAnew(Work, *Bound, Request, Here);
+  else
+    Tables.doubtHeap(*Bound->In);
+  auto [How, Why] = Outcome;
   bool HadUnknown = K && Work.HasUnknownPointer;
   Ledger::Entry *&Entry = Bound->Entries[size_t(How)][HadUnknown];
-  if (!Entry)
+  if (!Entry || Entry->Kind->Why != Why)
     Entry = &Launches.entry({Bound->In->Handle, Bound->Name,
-                             K ? K->Described : nullptr, How, HadUnknown});
+                             K ? K->Described : nullptr, How, HadUnknown, Why});
   Launches.note(*Entry, Here, Request.Config);
+  if (How == Ran::Unchecked)
+    Thread.Lost = Entry, HasLost = true;
   trace(Options, How, Bound->Name);
   if (How != Ran::Residual && How != Ran::Full)
     return false;
@@ -248,6 +285,7 @@ bool Launcher::launch(ThreadState &Thread, const Module *Caller,
 /// very line that made the launch.
 void Launcher::awaitIfEarly(LoadedVariant &Launched, CUstream Stream) const {
   constexpr unsigned Early = 8;
+  constexpr int Milliseconds = 100;
   if (Launched.NumAwaited >= Early)
     return;
   ++Launched.NumAwaited;
@@ -255,9 +293,9 @@ void Launcher::awaitIfEarly(LoadedVariant &Launched, CUstream Stream) const {
   CUevent Done = nullptr;
   if (Cuda.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
     return;
-  // The kernel may be waiting for a later one.
+  // The kernel may be waiting for a later one, or for the host.
   if (Cuda.cuEventRecord(Done, Stream) == CUDA_SUCCESS &&
-      !Cuda.await(Done, Options.WaitMs))
+      !Cuda.await(Done, std::min(Options.WaitMs, Milliseconds)))
     Launched.NumAwaited = Early;
   Cuda.cuEventDestroy(Done);
 }
@@ -283,14 +321,27 @@ CUresult Launcher::submit(CUfunction Function, const abi::Launch &Request,
   return Cuda.cuLaunchKernelEx(&Config, Function, Arguments, nullptr);
 }
 
-bool Launcher::launchVariant(Workspace &Work, const Binding &Bound,
+/// \p Kept receives the launch's other attributes.
+static abi::Launch withoutCooperation(abi::Launch Request,
+                                      std::vector<CUlaunchAttribute> &Kept) {
+  abi::LaunchConfig &C = Request.Config;
+  std::copy_n(static_cast<CUlaunchAttribute *>(C.Attributes), C.NumAttributes,
+              std::back_inserter(Kept));
+  for (CUlaunchAttribute &One : Kept)
+    if (One.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+      One.value.cooperative = 0;
+  Request.IsCooperative = false, C.Attributes = Kept.data();
+  return Request;
+}
+
+Loss Launcher::launchVariant(Workspace &Work, const Binding &Bound,
                              Variant &Chosen, const abi::Launch &Request) {
   LoadedKernel &K = *Bound.Loaded;
   Context &In = *Bound.In;
   auto *Stream = static_cast<CUstream>(Request.Config.Stream);
-  CUfunction Function = Plans.load(In, K, Chosen, Request.Config);
+  auto [Function, Why] = Loader.load(In, K, Chosen, Request.Config, K.MayWait);
   if (!Function)
-    return false;
+    return Why;
   PointerTables::Lease Table =
       K.UsesTable ? Tables.acquire(In, Stream, K.UsesHeap) : nullptr;
   if (K.UsesHeap && !Table)
@@ -300,16 +351,21 @@ bool Launcher::launchVariant(Workspace &Work, const Binding &Bound,
                      Table ? Table->Address : 0, Work);
   CUresult Status = submit(Function, Request, Work.Arguments.data());
   // Code without the plugin may have set an attribute.
-  if (Status != CUDA_SUCCESS && Plans.copyAttributes(K, Function))
+  if (Status != CUDA_SUCCESS && Loader.copyAttributes(K, Function))
     Status = submit(Function, Request, Work.Arguments.data());
+  // Blocks that never wait for each other may as well take turns.
+  if (std::vector<CUlaunchAttribute> Kept;
+      Status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE && !K.MayWait &&
+      !K.Described->makesCalls() &&
+      Loader.isResident(In, K.Original, Request.Config))
+    Status = submit(Function, withoutCooperation(Request, Kept),
+                    Work.Arguments.data());
   if (Table)
     Tables.submitted(In, Table, Stream);
-  if (Status == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
-      Status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
-    Planner::giveUp(K, Chosen,
-                    std::string("does not fit: ") + Cuda.errorName(Status));
-  // After any other failure the original fails too, and cudart reports that.
-  return Status == CUDA_SUCCESS;
+  // If the original fails too, cudart reports that.
+  return Status == CUDA_SUCCESS                              ? Loss::None
+         : Status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE ? Loss::Residency
+                                                             : Loss::Refused;
 }
 
 } // namespace gpubounds

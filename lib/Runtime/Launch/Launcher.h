@@ -3,6 +3,7 @@
 
 #include "Runtime/Launch/Ledger.h"
 #include "Runtime/Launch/Planner.h"
+#include "Runtime/Launch/VariantLoader.h"
 #include "Runtime/Memory/PointerTables.h"
 #include "Runtime/Report/Interpreter.h"
 
@@ -19,6 +20,7 @@ struct LaunchServices {
   Allocations &Memory;
   CallSites &Sites;
   Planner &Plans;
+  VariantLoader &Loader;
   PointerTables &Tables;
   History &Past;
   Ledger &Launches;
@@ -37,11 +39,14 @@ public:
   bool launch(const Module *Caller, const abi::Launch &Request,
               const abi::CallChain &Where);
 
+  /// The program has loaded \p Function, which is a stub unless it \p IsHandle.
+  void preload(const Module *Caller, const void *Function, bool IsHandle);
+
   /// The driver's launches and unloads all come to the runtime.
   void trustHandles() { IsHooked = true; }
   bool isHooked() const { return IsHooked; }
   /// The call that this thread was told to make has been made.
-  void originalLaunched();
+  void originalLaunched(int Status);
 
 private:
   struct Binding;
@@ -54,9 +59,10 @@ private:
                 const abi::Launch &Request);
   bool launchAgain(Workspace &Work, Binding &Bound, const abi::Launch &Request,
                    const Place &Where);
-  Ran launchAnew(Workspace &Work, Binding &Bound, const abi::Launch &Request,
-                 const Place &Where);
-  bool launchVariant(Workspace &Work, const Binding &Bound, Variant &Chosen,
+  std::pair<Ran, Loss> launchAnew(Workspace &Work, Binding &Bound,
+                                  const abi::Launch &Request,
+                                  const Place &Where);
+  Loss launchVariant(Workspace &Work, const Binding &Bound, Variant &Chosen,
                      const abi::Launch &Request);
   void awaitIfEarly(LoadedVariant &Launched, CUstream Stream) const;
   CUresult submit(CUfunction Function, const abi::Launch &Request,
@@ -64,7 +70,7 @@ private:
 
   /// Not thread_local, whose objects die before static destructors launch.
   pthread_key_t ThreadKey;
-  std::atomic<bool> IsHooked{false};
+  std::atomic<bool> IsHooked{false}, HasLost{false};
 };
 
 } // namespace gpubounds

@@ -1,20 +1,40 @@
 #include "Runtime/Launch/Ledger.h"
 
 #include <algorithm>
+#include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace gpubounds {
 
-const char *name(Ran How) {
-  return How == Ran::Unchecked ? "unchecked"
-         : How == Ran::Foreign ? "foreign"
-                               : name(Variant(How));
+bool LaunchKind::operator<(const LaunchKind &Other) const {
+  return std::tie(In, Name, Described, How, HadUnknownPointer, Why) <
+         std::tie(Other.In, Other.Name, Other.Described, Other.How,
+                  Other.HadUnknownPointer, Other.Why);
 }
 
-bool LaunchKind::operator<(const LaunchKind &Other) const {
-  return std::tie(In, Name, Described, How, HadUnknownPointer) <
-         std::tie(Other.In, Other.Name, Other.Described, Other.How,
-                  Other.HadUnknownPointer);
+Ledger::Ledger() {
+  const char *Path = secure_getenv(TallyVariable);
+  int File = Path ? open(Path, O_RDWR | O_CLOEXEC) : -1;
+  if (File < 0)
+    return;
+  // If gpubounds run has ended, the path may lead to any other file.
+  if (struct stat Facts{};
+      fcntl(File, F_GET_SEALS) == (F_SEAL_GROW | F_SEAL_SHRINK) &&
+      !fstat(File, &Facts) && Facts.st_size == sizeof(Tally))
+    if (void *Mapped = mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE,
+                            MAP_SHARED, File, 0);
+        Mapped != MAP_FAILED)
+      Shared = static_cast<Tally *>(Mapped);
+  close(File);
+}
+
+void Ledger::count(Entry &E, int64_t More) {
+  E.Count.fetch_add(More, std::memory_order_relaxed);
+  if (Shared)
+    Shared->add(E.Kind->How, E.Kind->Why, E.Kind->Name, More);
 }
 
 /// The same handle means a different stream in each thread.
@@ -27,16 +47,17 @@ static uint64_t streamKey(uint64_t Stream) {
 Ledger::Entry &Ledger::entry(const LaunchKind &Kind) {
   std::lock_guard Guard(Lock);
   auto [It, IsNew] = Entries.try_emplace(Kind);
-  if (IsNew)
+  if (IsNew) {
+    It->second.Kind = &It->first;
     It->second.CleanUpTo = &Clean[Kind.In].WholeDevice;
+  }
   return It->second;
 }
 
 void Ledger::note(Entry &E, const Place &Where, const abi::LaunchConfig &Config,
                   uint64_t Count) {
   constexpr auto Relaxed = std::memory_order_relaxed;
-  if (Options.Summary)
-    E.Count += Count;
+  count(E, Count);
   uint64_t Stream = streamKey(uintptr_t(Config.Stream)),
            Now = Period.load(Relaxed);
   uint64_t Then = E.Period.load(Relaxed);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "Contract/Descriptor.h"
+#include "Contract/Tally.h"
 #include "Runtime/Driver.h"
 #include "Runtime/Report/CallSites.h"
 
@@ -11,31 +12,23 @@
 
 namespace gpubounds {
 
-/// The first three are as in Variant.
-enum class Ran : uint8_t {
-  Original,
-  Residual,
-  Full,
-  Unchecked, ///< It needed a variant, and ran as the original.
-  Foreign,   ///< Nothing is known of its code.
-};
-constexpr size_t NumWaysToRun = 5;
-
-const char *name(Ran How);
-
 struct LaunchKind {
   CUcontext In;
   std::string Name;
   const Kernel *Described; ///< Null if it is foreign.
   Ran How;
   bool HadUnknownPointer;
+  Loss Why = Loss::None;
 
   bool operator<(const LaunchKind &Other) const;
 };
 
 class Ledger {
 public:
-  explicit Ledger(const RuntimeOptions &Options) : Options(Options) {}
+  Ledger();
+
+  /// Whether gpubounds run has the counts, and will show them.
+  bool isShared() const { return Shared; }
 
   /// The first launch in the latest period that had any.
   struct Latest {
@@ -45,7 +38,8 @@ public:
   };
   /// Never freed.
   struct Entry {
-    std::atomic<uint64_t> Count{0}; ///< Kept only for the summary.
+    const LaunchKind *Kind = nullptr;
+    std::atomic<uint64_t> Count{0};
     std::atomic<uint64_t> Period{0}, Stream{0};
     /// Nobody waits for it. At worst, a report names an earlier launch.
     std::atomic_flag IsBusy = ATOMIC_FLAG_INIT;
@@ -61,6 +55,8 @@ public:
   Entry &entry(const LaunchKind &Kind);
   void note(Entry &E, const Place &Where, const abi::LaunchConfig &Config,
             uint64_t Count = 1);
+  /// Takes back a launch that the driver has refused.
+  void retract(Entry &E) { count(E, -1); }
 
   /// Gives the period that has just ended. A wait for the GPU starts with this.
   uint64_t endPeriod() { return Period++; }
@@ -77,7 +73,9 @@ private:
     std::map<uint64_t, uint64_t> ByStream;
   };
 
-  const RuntimeOptions &Options;
+  void count(Entry &E, int64_t More);
+
+  Tally *Shared = nullptr;
   std::atomic<uint64_t> Period{1}, NumNoted{0};
   std::mutex Lock;
   std::map<LaunchKind, Entry> Entries;

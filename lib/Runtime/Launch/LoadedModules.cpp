@@ -7,7 +7,9 @@
 namespace gpubounds {
 
 static bool usesHeap(const Kernel &K) {
-  return K.checks(AccessKind::Allocate) || K.checks(AccessKind::Free);
+  return std::any_of(K.Sites.begin(), K.Sites.end(), [](const Site &S) {
+    return S.Kind == AccessKind::Allocate || S.Kind == AccessKind::Free;
+  });
 }
 
 /// Which functions it calls is not known, so it may be any.
@@ -15,11 +17,13 @@ static void noteNeeds(LoadedKernel &Loaded, Modules &All) {
   const Kernel &K = *Loaded.Described;
   Loaded.UsesHeap = usesHeap(K);
   Loaded.UsesTable = K.has(ObjectKind::Loaded);
+  Loaded.MayWait = K.MayWait;
   if (K.checks(AccessKind::Call))
     for (const Image *Code : All.images())
       for (const Kernel &Function : Code->Described.Functions) {
         Loaded.UsesHeap |= usesHeap(Function);
         Loaded.UsesTable |= Function.has(ObjectKind::Loaded);
+        Loaded.MayWait |= Function.MayWait;
         Loaded.MayRecurse |= Function.checks(AccessKind::Call);
       }
   Loaded.UsesTable |= Loaded.UsesHeap;

@@ -2,6 +2,8 @@
 #include "Contract/Encoding.h"
 #include "Runtime/Report/Output.h"
 
+#include <algorithm>
+
 namespace gpubounds {
 
 Module &Modules::add(const abi::ModuleRecord &Record) {
@@ -54,6 +56,20 @@ std::vector<const Image *> Modules::images() {
   return All;
 }
 
+bool Modules::mayRecurse() {
+  auto Calls = [](const std::vector<Kernel> &All) {
+    return std::any_of(All.begin(), All.end(), [](const Kernel &K) {
+      return K.checks(AccessKind::Call);
+    });
+  };
+  bool InKernel = false, InFunction = false;
+  for (const Image *Code : images()) {
+    InKernel |= Calls(Code->Described.Kernels);
+    InFunction |= Calls(Code->Described.Functions);
+  }
+  return InKernel && InFunction;
+}
+
 const Image *Modules::image(uint64_t Id, std::string_view Encoded) {
   std::lock_guard Guard(Lock);
   if (auto It = Images.find(Id); It != Images.end())
@@ -64,7 +80,8 @@ const Image *Modules::image(uint64_t Id, std::string_view Encoded) {
   std::string Problem;
   std::optional<Descriptor> D = decode(Encoded, Problem);
   if (!D) {
-    warn("some kernels run unchecked: " + Problem);
+    if (Problems.insert(Problem).second)
+      warn("some kernels run unchecked: " + Problem);
     return nullptr;
   }
   Image &New = Known.emplace(Image{Id, std::move(*D)});

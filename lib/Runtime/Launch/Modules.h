@@ -6,6 +6,7 @@
 
 #include <list>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 namespace gpubounds {
@@ -38,6 +39,8 @@ public:
   withSymbol(std::string_view Symbol);
   /// The images of all modules, and all that have been met.
   std::vector<const Image *> images();
+  /// Whether some kernel may call a checked function that calls another.
+  bool mayRecurse();
   /// Null if \p Encoded cannot be read, or is empty and \p Id is not known yet.
   const Image *image(uint64_t Id, std::string_view Encoded = {});
   uint64_t newSerial();
@@ -49,6 +52,7 @@ private:
   std::list<Module> Loaded;
   uint64_t NumAdded = 0;
   std::unordered_map<uint64_t, std::optional<Image>> Images;
+  std::set<std::string> Problems; ///< Each is told once.
 };
 
 } // namespace gpubounds

@@ -1,5 +1,4 @@
 #include "Runtime/Launch/Planner.h"
-#include "Runtime/Report/Output.h"
 
 #include <algorithm>
 #include <utility>
@@ -56,9 +55,10 @@ static bool contractHolds(const Kernel &K, ContractMemo &Memo,
   return *Memo.LastHeld;
 }
 
-/// Whether one of a few threads is certain to go forward from the pointer to
-/// \p Object, which then is not the end of the buffer before it.
-static bool reachesAhead(const Kernel &K, uint32_t Object, Workspace &Work) {
+/// Whether one of a few threads is certain to touch one of the first \p Bytes
+/// from the pointer to \p Object on.
+static bool reachesAhead(const Kernel &K, uint32_t Object, uint64_t Bytes,
+                         Workspace &Work) {
   const LaunchFacts &Launch = Work.Launch;
   for (Wide IsLast : {1, 0})
     for (Wide Round : {1, 0}) {
@@ -75,11 +75,28 @@ static bool reachesAhead(const Kernel &K, uint32_t Object, Workspace &Work) {
             return S.Model && S.Model->Object == Object &&
                    Work.Values[S.Model->MustReach] >= 0 &&
                    Work.Values[S.Model->Offset] >= 0 &&
-                   Work.Values[S.Model->Offset] < Wide(abi::Anywhere);
+                   Work.Values[S.Model->Offset] < Wide(Bytes);
           }))
         return true;
     }
   return false;
+}
+
+void Planner::findAlternatives(const Context &In, const LoadedKernel &K,
+                               Workspace &Work) {
+  for (uint32_t I : K.Buffers) {
+    const Buffer &B = Work.Launch.Buffers[I];
+    uint64_t Slack = slackOf(B, K.Described->Objects[I].ElementBytes);
+    // A pointer that is used where it lies is not on its way elsewhere.
+    if (!Slack ||
+        (B.Owner.holds(B.Pointer) &&
+         reachesAhead(*K.Described, I, B.Owner.end() - B.Pointer, Work)))
+      continue;
+    Work.RestsOnNeighbours = true;
+    if (std::optional<Buffer> Other = Reach.alternativeTo(
+            B, K.Described->Objects[I].ElementBytes, Slack, In.Device))
+      Work.Alternatives.emplace_back(I, *Other);
+  }
 }
 
 Variant Planner::askSolver(const Context &In, LoadedKernel &K,
@@ -103,7 +120,7 @@ Variant Planner::askSolver(const Context &In, LoadedKernel &K,
   if (Chosen == Variant::Residual && IsProved(K.ForChecks))
     Chosen = Variant::Original;
   // A graph may never be launched as it stands.
-  if (Options.SolverWait && !Work.Launch.Graph &&
+  if (Options.SolverWait && !Work.Launch.Graph && Work.Alternatives.empty() &&
       (Chosen == Variant::Full || (Chosen == Variant::Residual && K.ForChecks)))
     Foresee(In, Work.Launch, Jit.certainFaults(*K.Described, [&](Input I) {
       return valueOf(I, Work.Launch);
@@ -116,7 +133,8 @@ Variant Planner::choose(const Context &In, LoadedKernel &Loaded,
   const Kernel &K = *Loaded.Described;
   LaunchFacts &Launch = Work.Launch;
   Launch.Launched = &K;
-  Work.HasUnknownPointer = false;
+  Work.HasUnknownPointer = Work.RestsOnNeighbours = false;
+  Work.Alternatives.clear();
   if (Loaded.Otherwise == Variant::Original)
     return Variant::Original;
 
@@ -146,12 +164,26 @@ Variant Planner::choose(const Context &In, LoadedKernel &Loaded,
     Buffer &B = Launch.Buffers[I];
     uint64_t Own = B.Low;
     Reach.widenOnBorder(B, In.Device);
-    if (B.Low != Own && Chosen == Variant::Full && reachesAhead(K, I, Work))
+    // Then the pointer is not the end of the buffer before it.
+    if (B.Low != Own && Chosen == Variant::Full &&
+        reachesAhead(K, I, abi::Anywhere, Work))
       B.Low = Own;
+    Work.RestsOnNeighbours |= Reach.joinAdjacent(B, In.Device);
   }
   widenStencils(Launch.Buffers, Loaded.Buffers);
+  findAlternatives(In, Loaded, Work);
   if (Chosen == Variant::Full)
     Chosen = Choose();
+  if (Chosen == Variant::Full && !Work.Alternatives.empty()) {
+    auto Swap = [&] {
+      for (auto &[I, Other] : Work.Alternatives)
+        std::swap(Launch.Buffers[I], Other);
+    };
+    Swap();
+    Chosen = Choose();
+    if (Chosen == Variant::Full)
+      Swap();
+  }
   return Options.Solver && Chosen != Variant::Original
              ? askSolver(In, Loaded, Chosen, Work)
              : Chosen;
@@ -164,75 +196,6 @@ void Planner::noteCapture(const Context &In, const LoadedKernel &Loaded,
     for (uint32_t I : Loaded.Buffers)
       Reach.noteCapture(K.Fields[K.Objects[I].Field].read(Arguments), In.Device,
                         &K);
-}
-
-bool Planner::copyAttributes(LoadedKernel &K, CUfunction To) const {
-  CUfunction Original = nullptr;
-  int Value = 0, Old = 0;
-  if (Cuda.cuModuleGetFunction(&Original, K.In->Handle,
-                               K.Described->Symbol.c_str()) != CUDA_SUCCESS ||
-      Cuda.cuFuncGetAttribute(&Value, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
-                              Original) != CUDA_SUCCESS)
-    return false;
-  K.MostThreads = Value;
-  for (CUfunction_attribute Attribute :
-       {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
-        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
-        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
-        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
-        CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE})
-    if (Cuda.cuFuncGetAttribute(&Value, Attribute, Original) == CUDA_SUCCESS &&
-        Cuda.cuFuncGetAttribute(&Old, Attribute, To) == CUDA_SUCCESS &&
-        Old != Value)
-      Cuda.cuFuncSetAttribute(To, Attribute, Value);
-  return true;
-}
-
-void Planner::giveUp(LoadedKernel &K, Variant Chosen, const std::string &Why) {
-  if (!K.Variants[size_t(Chosen)].HasWarned.exchange(true))
-    warn("kernel " + K.Described->Name +
-         " runs unchecked, as its checked variant " + Why);
-}
-
-CUfunction Planner::load(Context &In, LoadedKernel &K, Variant &Chosen,
-                         const abi::LaunchConfig &Config) {
-  if (!In.mapLog())
-    return nullptr;
-  LoadedVariant &V = K.Variants[size_t(Chosen)];
-  if (uint64_t Now = epoch(); V.AttributesAsOf != Now) {
-    RelaxedCapture Relaxed(Cuda);
-    CUfunction Handle = nullptr;
-    if (Cuda.cuModuleGetFunction(
-            &Handle, K.In->Handle,
-            variantSymbol(*K.Described, Chosen, K.In->Code->Id).c_str()) !=
-            CUDA_SUCCESS ||
-        !copyAttributes(K, Handle)) {
-      giveUp(K, Chosen, "cannot be loaded");
-      return nullptr;
-    }
-    int MostThreads = 0;
-    Cuda.cuFuncGetAttribute(&MostThreads,
-                            CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, Handle);
-    V.Handle = Handle, V.MostThreads = MostThreads, V.AttributesAsOf = Now;
-  }
-  if (K.MayRecurse && Options.RecursionBytes) {
-    // The last checked frame starts within the allowance, and may end beyond
-    // it. So may that of an inspection.
-    constexpr size_t LastFrame = 640;
-    if (!In.growStack(Options.RecursionBytes + LastFrame)) {
-      giveUp(K, Chosen, "needs a larger stack; lower recursion_bytes");
-      return nullptr;
-    }
-  }
-  Wide Threads = Wide(Config.Block.X) * Config.Block.Y * Config.Block.Z;
-  // Then the original is refused, and so the program learns of it.
-  if (Threads > K.MostThreads)
-    return nullptr;
-  if (Threads > V.MostThreads && Chosen != K.Otherwise)
-    return load(In, K, Chosen = K.Otherwise, Config);
-  return V.Handle;
 }
 
 void joinArguments(const Kernel &K, void **Own, std::vector<uint64_t> &Extras,
@@ -249,7 +212,7 @@ static uint64_t elementsAhead(const Buffer &B, uint32_t ElementBytes) {
              : 0;
 }
 
-void Planner::setArguments(Context &In, const LoadedKernel &K, void **Own,
+void Planner::setArguments(Context &In, LoadedKernel &K, void **Own,
                            uint64_t Number, CUdeviceptr Table,
                            Workspace &Work) const {
   Work.Extras.resize(abi::NumFixedExtras +
@@ -259,7 +222,11 @@ void Planner::setArguments(Context &In, const LoadedKernel &K, void **Own,
   Next[abi::ExtraLaunch] = Number;
   Next[abi::ExtraTable] = Table;
   Next[abi::ExtraStack] = K.MayRecurse ? Options.RecursionBytes : UINT64_MAX;
+  Next[abi::ExtraTolerated] = Tolerated.sitesOf(K);
+  Next[abi::ExtraAlternatives] =
+      Work.Alternatives.empty() ? 0 : K.Buffers.size();
   Next += abi::NumFixedExtras;
+  auto Other = Work.Alternatives.begin();
   for (uint32_t I : K.Buffers) {
     const Buffer &B = Work.Launch.Buffers[I];
     Next[abi::BufferBefore] = B.Pointer - B.Low;
@@ -267,6 +234,12 @@ void Planner::setArguments(Context &In, const LoadedKernel &K, void **Own,
     Next[abi::BufferStart] = B.Low;
     Next[abi::BufferElements] =
         elementsAhead(B, K.Described->Objects[I].ElementBytes);
+    Next[abi::AlternativeStart] = Next[abi::AlternativeBytes] = 0;
+    if (Other != Work.Alternatives.end() && Other->first == I) {
+      const Buffer &Second = Other++->second;
+      Next[abi::AlternativeStart] = Second.Low;
+      Next[abi::AlternativeBytes] = Second.High - Second.Low;
+    }
     Next += abi::NumBufferExtras;
   }
   joinArguments(*K.Described, Own, Work.Extras, Work.Arguments);

@@ -1,9 +1,10 @@
-// Evaluates a kernel's contract on a launch, and readies the variant that it
-// calls for.
+// Evaluates a kernel's contract on a launch, and gives the variant that it
+// calls for its bounds.
 #pragma once
 
 #include "Runtime/Launch/Contexts.h"
 #include "Runtime/Launch/History.h"
+#include "Runtime/Report/Tolerance.h"
 
 namespace gpubounds {
 
@@ -21,6 +22,10 @@ struct ContractMemo {
 struct Workspace {
   LaunchFacts Launch;
   bool HasUnknownPointer = false;
+  /// An allocation that nobody sees being made could change the bounds.
+  bool RestsOnNeighbours = false;
+  /// By rising object, the other buffer that its pointer may belong to.
+  std::vector<std::pair<uint32_t, Buffer>> Alternatives;
   Pointers::Cache Recent;
   std::vector<Wide> Values;
   std::vector<uint64_t> Extras;
@@ -37,9 +42,9 @@ public:
   using Foresight = std::function<void(const Context &, const LaunchFacts &,
                                        const std::vector<CertainFault> &)>;
 
-  Planner(const Driver &Cuda, const RuntimeOptions &Options, Pointers &Reach,
-          Proofs &Jit, Foresight Foresee)
-      : Cuda(Cuda), Options(Options), Reach(Reach), Jit(Jit),
+  Planner(const RuntimeOptions &Options, Pointers &Reach, Proofs &Jit,
+          Tolerance &Tolerated, Foresight Foresee)
+      : Options(Options), Reach(Reach), Jit(Jit), Tolerated(Tolerated),
         Foresee(std::move(Foresee)) {}
 
   /// It fills in \p Work's launch, whose configuration must be set.
@@ -49,32 +54,21 @@ public:
   /// The launch goes into a graph, and is planned later.
   void noteCapture(const Context &In, const LoadedKernel &K, void **Arguments);
 
-  /// Null if the original must run. Where that is a loss, it says so once. A
-  /// block that is too large for the residual variant gets the full one.
-  CUfunction load(Context &In, LoadedKernel &K, Variant &Chosen,
-                  const abi::LaunchConfig &Config);
-  /// Gives \p Work the arguments of the variant that load() gave.
-  void setArguments(Context &In, const LoadedKernel &K, void **Own,
-                    uint64_t Number, CUdeviceptr Table, Workspace &Work) const;
-
-  /// What the program set on the original must hold for whatever runs.
-  bool copyAttributes(LoadedKernel &K, CUfunction To) const;
-  static void giveUp(LoadedKernel &K, Variant Chosen, const std::string &Why);
-
-  /// Rises when kernels must be looked up, and their attributes copied, again.
-  uint64_t epoch() const { return Epoch.load(std::memory_order_acquire); }
-  void invalidate() { ++Epoch; }
+  /// Gives \p Work the arguments of a variant.
+  void setArguments(Context &In, LoadedKernel &K, void **Own, uint64_t Number,
+                    CUdeviceptr Table, Workspace &Work) const;
 
 private:
+  void findAlternatives(const Context &In, const LoadedKernel &K,
+                        Workspace &Work);
   Variant askSolver(const Context &In, LoadedKernel &K, Variant ByContract,
                     Workspace &Work);
 
-  const Driver &Cuda;
   const RuntimeOptions &Options;
   Pointers &Reach;
   Proofs &Jit;
+  Tolerance &Tolerated;
   Foresight Foresee;
-  std::atomic<uint64_t> Epoch{1};
 };
 
 } // namespace gpubounds

@@ -9,7 +9,8 @@ void Precedent::keep(const Context &In, const LoadedKernel &K, Variant Planned,
                      const Workspace &Work, uint64_t Losses) {
   forget();
   Chosen = Planned;
-  if (K.UsesTable || K.MayRecurse || K.Otherwise == Variant::Original)
+  if (K.UsesTable || K.MayRecurse || K.Otherwise == Variant::Original ||
+      Work.RestsOnNeighbours)
     return;
   Ids.clear();
   for (uint32_t I : K.Buffers) {

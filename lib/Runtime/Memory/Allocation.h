@@ -20,9 +20,11 @@ struct Allocation {
   bool IsSeen : 1; ///< It was seen being made.
   bool IsPadded : 1;
   bool IsFreed : 1;
+  bool IsScarce : 1; ///< Its pool may have a limit on its size.
   MemoryKind Kind = MemoryKind::Device;
 
-  Allocation() : IsSeen(false), IsPadded(false), IsFreed(false) {}
+  Allocation()
+      : IsSeen(false), IsPadded(false), IsFreed(false), IsScarce(false) {}
   uint64_t end() const { return Start + Bytes; }
   bool holds(uint64_t Address) const { return Address - Start < Bytes; }
 };

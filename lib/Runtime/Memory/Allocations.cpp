@@ -119,6 +119,50 @@ std::optional<Allocation> Allocations::holding(uint64_t Address) {
   return It != Held.end() && It->second.What.Id == A->Id ? It->second.What : *A;
 }
 
+/// A range that the program itself has placed. A reservation has no context and
+/// no pool, and where it is not mapped, no id.
+std::optional<Allocation> Allocations::pieceAt(uint64_t Address) {
+  CUpointer_attribute Wanted[] = {
+      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+      CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_CONTEXT,
+      CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+  Allocation A;
+  unsigned Type = 0;
+  void *Owner = nullptr, *Pool = nullptr;
+  void *Into[] = {&A.Start, &A.Bytes, &Type, &Owner, &Pool};
+  if (Cuda.cuPointerGetAttributes(std::size(Wanted), Wanted, Into, Address) !=
+          CUDA_SUCCESS ||
+      !A.holds(Address) || Pool)
+    return std::nullopt;
+  if (!Owner)
+    return A;
+  if (Type != CU_MEMORYTYPE_HOST)
+    return std::nullopt;
+  std::optional<Allocation> Pinned = holding(Address);
+  return Pinned && !Pinned->IsSeen ? Pinned : std::nullopt;
+}
+
+std::optional<Allocation> Allocations::joined(Allocation A) {
+  std::optional<Allocation> Whole = pieceAt(A.Start), Next;
+  if (!Whole)
+    return std::nullopt;
+  auto Meets = [&](uint64_t Address) {
+    Next = pieceAt(Address);
+    return Next && Next->Kind == Whole->Kind;
+  };
+  while (Meets(Whole->Start - 1))
+    Whole->Bytes = Whole->end() - Next->Start, Whole->Start = Next->Start;
+  while (Meets(Whole->end()))
+    Whole->Bytes = Next->end() - Whole->Start;
+  return Whole;
+}
+
+bool Allocations::isCrowded() {
+  constexpr size_t MostPadded = 1 << 15;
+  std::shared_lock Guard(Lock);
+  return Held.size() >= MostPadded;
+}
+
 std::optional<Allocation> Allocations::goneFrom(uint64_t Address) {
   std::shared_lock Guard(Lock);
   for (const Record &R : Gone)

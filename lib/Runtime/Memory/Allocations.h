@@ -39,6 +39,11 @@ public:
   uint64_t idAt(uint64_t Address) const { return Cuda.bufferId(Address); }
   /// What the driver holds at \p Address, which may be in the padding.
   std::optional<Allocation> holding(uint64_t Address);
+  /// \p A with the reservations, or the registrations, that lie end to end with
+  /// it. Nothing if it is neither.
+  std::optional<Allocation> joined(Allocation A);
+  /// Whether so many are held that more padding would add up.
+  bool isCrowded();
   /// The latest that was at \p Address, and that the driver has taken back.
   std::optional<Allocation> goneFrom(uint64_t Address);
   /// The latest, live or not, that was seen to start at \p Start.
@@ -78,6 +83,7 @@ private:
     Life Story;
   };
   std::optional<Allocation> askDriver(uint64_t Address) const;
+  std::optional<Allocation> pieceAt(uint64_t Address);
   void bury(Record R);
 
   const Driver &Cuda;

@@ -4,20 +4,57 @@ namespace gpubounds {
 
 constexpr const char *Reset = "cudaDeviceReset";
 
-int HostCalls::allocate(const abi::AllocateCall &Call) {
+void HostCalls::notePool(void *Pool, bool IsUnbounded) {
+  std::lock_guard Guard(PoolLock);
+  if (IsUnbounded)
+    UnboundedPools.insert(Pool);
+  else
+    UnboundedPools.erase(Pool);
+}
+
+/// The driver does not tell a pool's limit.
+bool HostCalls::mayBeBounded(void *Pool) {
+  CUdevice Device = 0;
+  CUmemoryPool Chosen = static_cast<CUmemoryPool>(Pool), Default = nullptr;
+  // With no context yet, the device's pool is still its default one.
+  if (Cuda.cuCtxGetDevice(&Device) != CUDA_SUCCESS)
+    return Pool;
+  RelaxedCapture Relaxed(Cuda);
+  if (!Chosen)
+    Cuda.cuDeviceGetMemPool(&Chosen, Device);
+  Cuda.cuDeviceGetDefaultMemPool(&Default, Device);
+  if (Chosen == Default)
+    return false;
+  std::lock_guard Guard(PoolLock);
+  return !UnboundedPools.count(Chosen);
+}
+
+int HostCalls::allocate(const abi::AllocateCall &Call, void *Pool) {
+  bool IsScarce = Call.Kind == MemoryKind::Pool && mayBeBounded(Pool);
   bool MayPad =
-      Call.Kind == MemoryKind::Device || Call.Kind == MemoryKind::Pool;
+      (Call.Kind == MemoryKind::Device || Call.Kind == MemoryKind::Pool) &&
+      !IsScarce && !Memory.isCrowded();
   uint64_t Size = MayPad ? paddedSize(Call.Bytes) : Call.Bytes;
   int Status = Call(Size);
   Context *In = Known.current();
-  if (Status == CUDA_ERROR_OUT_OF_MEMORY && Call.Kind != MemoryKind::Pinned) {
-    // Neither the padding nor the quarantine may be the reason.
-    Freed.close();
-    bool HasRoom = In && Freed.drain(*In, /*MayWait=*/true);
-    if (HasRoom || Size != Call.Bytes) {
-      if (Call.ClearError)
-        Call.ClearError();
+  auto RetryIf = [&](bool HasRoom) {
+    if (HasRoom && Call.ClearError)
+      Call.ClearError();
+    if (HasRoom)
       Status = Call(Size = Call.Bytes);
+  };
+  // Neither the padding, the quarantine nor the variants' stack may be why.
+  if (Status == CUDA_ERROR_OUT_OF_MEMORY && Call.Kind != MemoryKind::Pinned &&
+      In) {
+    Freed.close();
+    RetryIf(Freed.drain(*In, /*MayWait=*/false) || Size != Call.Bytes);
+    if (Status == CUDA_ERROR_OUT_OF_MEMORY && !IsScarce &&
+        In->Stack.release()) {
+      // Graphs and repeated launches are then planned again.
+      Memory.noteLoss();
+      RetryIf(true);
+      if (Status != CUDA_SUCCESS)
+        In->Stack.reserve({});
     }
   }
   uint64_t Bytes = Call.Pitch && Status == CUDA_SUCCESS
@@ -30,7 +67,7 @@ int HostCalls::allocate(const abi::AllocateCall &Call) {
   } else if (Bytes) {
     Allocation A;
     A.Start = uintptr_t(*Call.Pointer), A.Bytes = Bytes,
-    A.IsPadded = Size != Call.Bytes;
+    A.IsPadded = Size != Call.Bytes, A.IsScarce = IsScarce;
     A.Kind = Call.Pitch ? MemoryKind::Device : Call.Kind;
     // One line is often a helper's. But a pool is too fast to wait for a stack.
     Memory.add(A, Sites.here(*Call.Where, A.Kind == MemoryKind::Pool ? 1 : 2),
@@ -144,9 +181,14 @@ uint64_t HostCalls::unpadded(uint64_t Address, uint64_t Bytes) {
   return A && A->IsPadded ? A->Bytes : Bytes;
 }
 
+bool HostCalls::isKept(uint64_t Address) {
+  std::optional<Allocation> A = Memory.holding(Address);
+  return A && A->IsFreed;
+}
+
 void HostCalls::beforeMemoryQuery() {
   if (Context *In = Known.current())
-    Freed.drain(*In, /*MayWait=*/Launches.since(In->Handle).empty());
+    Freed.drain(*In, /*MayWait=*/false);
 }
 
 void HostCalls::beforeReset(Context &In, const abi::CallChain &Where) {

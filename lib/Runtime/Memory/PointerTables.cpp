@@ -66,11 +66,17 @@ void PointerTables::gather(OfContext &Own, Gpu From) {
   Own.NumGone = Own.GoneClaims.size(), Own.LaunchesSinceChange = 0;
 }
 
+/// Then a launch has no time to test them all.
+bool PointerTables::hasMany(const OfContext &Own) {
+  constexpr size_t Few = 16;
+  return Own.Claims.size() - Own.NumGone > Few;
+}
+
 /// Code without the plugin may have freed an allocation, and made another
 /// there. Among many, looking for that takes about a tenth of the host's time.
 void PointerTables::retestSome(OfContext &Own, Gpu From) {
   using namespace std::chrono;
-  constexpr size_t Few = 16, LaunchesWithGone = 64, TimePerTestTime = 10;
+  constexpr size_t LaunchesWithGone = 64, TimePerTestTime = 10;
   if (++Own.LaunchesSinceChange > LaunchesWithGone)
     for (size_t I : std::exchange(Own.GoneClaims, {}))
       Own.Claims[I].State = PointerState::Unknown, Own.IsOutdated = true;
@@ -79,7 +85,7 @@ void PointerTables::retestSome(OfContext &Own, Gpu From) {
 
   auto Now = steady_clock::now();
   auto Deadline = Now + (Now - Own.LastTested) / TimePerTestTime;
-  bool HasMany = Own.Claims.size() - Own.NumGone > Few;
+  bool HasMany = hasMany(Own);
   // One test can take this long.
   if (HasMany && Deadline - Now < microseconds(2))
     return;
@@ -139,8 +145,9 @@ std::vector<abi::PointerRange> PointerTables::contentOf(const OfContext &Own) {
   }
   addRegions(Own, Ranges);
   Ranges.emplace(Ranges.begin());
-  abi::PointerTable Header{Ranges.size() - 1, Own.HasLostHeap ? 0 : Own.Heap,
-                           Own.Misses, Own.Hints};
+  abi::PointerTable Header{uint32_t(Ranges.size() - 1), hasMany(Own),
+                           Own.HasLostHeap ? 0 : Own.Heap, Own.Misses,
+                           Own.Hints};
   std::memcpy(Ranges.data(), &Header, sizeof Header);
   return Ranges;
 }
@@ -174,6 +181,8 @@ PointerTables::Lease PointerTables::place(OfContext &Own, size_t Bytes) {
   if (Total > Allowance + MostCopies * Bytes ||
       Cuda.cuMemAlloc(&Fresh.Address, Fresh.Capacity) != CUDA_SUCCESS)
     return nullptr;
+  if (Cuda.cuMemHostAlloc(&Fresh.Content, Fresh.Capacity, 0) != CUDA_SUCCESS)
+    return nullptr;
   return std::make_shared<Table>(std::move(Fresh));
 }
 
@@ -185,7 +194,7 @@ CUdeviceptr PointerTables::allocateZeros(Context &In, size_t Bytes) const {
       In.copyStream() && Cuda.cuMemAlloc(&Address, Bytes) == CUDA_SUCCESS &&
       Cuda.cuMemcpyHtoDAsync(Address, Zeros.data(), Bytes, In.copyStream()) ==
           CUDA_SUCCESS &&
-      Cuda.cuStreamSynchronize(In.copyStream()) == CUDA_SUCCESS;
+      In.settle(In.copyStream());
   return IsDone ? Address : 0;
 }
 
@@ -197,6 +206,7 @@ PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
   if (UsesHeap && !Own.Heap && !Own.HasLostHeap) {
     Memory.expectUndescribedMemory();
     Own.Heap = allocateZeros(In, sizeof(abi::HeapIndex));
+    HasHeap = true;
     Own.HasLostHeap = !Own.Heap, Own.IsOutdated = true;
   }
   if (Options.Summary && !Own.Misses)
@@ -204,9 +214,9 @@ PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
   if (uint64_t Changes = Memory.numChanges(); Changes != Own.NumChanges) {
     gather(Own, In.Device);
     Own.NumChanges = Changes, Own.IsOutdated = true;
-    // A search among fewer is as quick as a hint.
+    // A search among fewer is as quick as a hint. Any content will do.
     if (constexpr size_t Many = 8; Own.Claims.size() > Many && !Own.Hints)
-      Own.Hints = allocateZeros(In, sizeof(abi::RangeHints) + Padding);
+      Cuda.cuMemAlloc(&Own.Hints, sizeof(abi::RangeHints) + Padding);
   }
   if (uint64_t Changes = Memory.regions().numChanges();
       std::exchange(Own.NumRegionChanges, Changes) != Changes)
@@ -216,10 +226,12 @@ PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
     std::vector<abi::PointerRange> Content = contentOf(Own);
     if (Own.Current)
       Own.Retired.push_back(std::move(Own.Current));
-    Own.Current = place(Own, Content.size() * sizeof Content[0]);
+    size_t Bytes = Content.size() * sizeof Content[0];
+    Own.Current = place(Own, Bytes);
     if (!Own.Current)
       return nullptr;
-    Own.Current->Content = std::move(Content);
+    std::memcpy(Own.Current->Content, Content.data(), Bytes);
+    Own.Current->Bytes = Bytes;
     Own.IsOutdated = false;
   }
 
@@ -236,9 +248,8 @@ PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
   CUevent Done = nullptr;
   if (Cuda.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
     return nullptr;
-  if (Cuda.cuMemcpyHtoDAsync(T.Address, T.Content.data(),
-                             T.Content.size() * sizeof T.Content[0],
-                             Stream) != CUDA_SUCCESS ||
+  if (Cuda.cuMemcpyHtoDAsync(T.Address, T.Content, T.Bytes, Stream) !=
+          CUDA_SUCCESS ||
       Cuda.cuEventRecord(Done, Stream) != CUDA_SUCCESS) {
     Cuda.cuEventDestroy(Done);
     return nullptr;

@@ -16,7 +16,9 @@ public:
   struct Table {
     CUdeviceptr Address = 0;
     size_t Capacity = 0;
-    std::vector<abi::PointerRange> Content; ///< The header takes the first.
+    /// Pinned, since a copy from pageable memory may wait for its stream.
+    void *Content = nullptr;
+    size_t Bytes = 0;
     struct User {
       CUevent Done = nullptr; ///< When its last launch with this table ends.
       unsigned NumLaunches = 0;
@@ -41,6 +43,11 @@ public:
   void submitted(const Context &In, const Lease &T, CUstream Stream);
   /// A kernel uses the device heap without keeping account of it.
   void loseHeap(const Context &In);
+  /// A kernel of which nothing is known may free blocks that are on account.
+  void doubtHeap(const Context &In) {
+    if (HasHeap.load(std::memory_order_relaxed))
+      loseHeap(In);
+  }
   /// How many lookups found nothing, if the options ask for that.
   uint64_t numMisses(Context &In);
 
@@ -76,12 +83,14 @@ private:
   bool isIdle(Table &T) const;
   void close(OfContext &Own, uint64_t StreamId, CUstream Stream) const;
   Lease place(OfContext &Own, size_t Bytes);
+  static bool hasMany(const OfContext &Own);
   CUdeviceptr allocateZeros(Context &In, size_t Bytes) const;
 
   const Driver &Cuda;
   const RuntimeOptions &Options;
   Allocations &Memory;
   Pointers &Reach;
+  std::atomic<bool> HasHeap{false};
   std::mutex Lock;
   std::map<uint64_t, OfContext> ByContext;
 };

@@ -179,6 +179,59 @@ void Pointers::widenOnBorder(Buffer &B, Gpu From) {
     B.Low = Before->Start;
 }
 
+bool Pointers::joinAdjacent(Buffer &B, Gpu From) {
+  if (B.State != PointerState::Live || B.Owner.IsSeen)
+    return false;
+  std::optional<Allocation> Whole = Memory.joined(B.Owner);
+  if (!Whole)
+    return false;
+  B.Low = std::min(B.Low, Whole->Start),
+  B.High = std::max(B.High, Whole->end());
+  // Such a GPU also reaches the parts of the array that are not registered.
+  if (Whole->Kind == MemoryKind::Pinned && From.ReachesPageableMemory) {
+    B.State = PointerState::Unknown;
+    B.Low = B.Pointer - abi::Anywhere, B.High = B.Pointer + abi::Anywhere;
+  }
+  return true;
+}
+
+uint64_t slackOf(const Buffer &B, uint64_t ElementBytes) {
+  constexpr uint64_t LargestVector = 16;
+  const Allocation &A = B.Owner;
+  if (B.State == PointerState::Unknown || B.State == PointerState::Null ||
+      B.Pointer == A.Start)
+    return 0;
+  if (!A.holds(B.Pointer))
+    return std::max(ElementBytes, Padding + Granule);
+  // A neighbour with no padding leaves as much room as one with.
+  uint64_t Slack = std::max(ElementBytes, A.Region ? LargestVector : Padding);
+  return A.end() + Padding * A.IsPadded - B.Pointer <= Slack ? Slack : 0;
+}
+
+std::optional<Buffer> Pointers::alternativeTo(const Buffer &B,
+                                              uint64_t ElementBytes,
+                                              uint64_t Slack, Gpu From) {
+  uint64_t InGranule = B.Pointer / Granule * Granule;
+  // Where a neighbour may start. The last two are in the one before a gap.
+  for (uint64_t Probe :
+       {B.Pointer + ElementBytes, B.Owner.end(), InGranule + Granule,
+        InGranule + 2 * Granule, B.Pointer + Slack, InGranule, InGranule - 1}) {
+    Buffer Other = find(Probe, From);
+    narrowToRegion(Other, nullptr);
+    const Allocation &A = Other.Owner;
+    bool IsNear = A.Start > B.Pointer ? A.Start - B.Pointer <= Slack
+                                      : !B.Owner.holds(B.Pointer) &&
+                                            B.Pointer - A.end() <= Slack;
+    if (Other.State != PointerState::Live || !IsNear ||
+        A.Start == B.Owner.Start)
+      continue;
+    Other.Pointer = B.Pointer, Other.Low = A.Start;
+    joinAdjacent(Other, From);
+    return Other;
+  }
+  return std::nullopt;
+}
+
 static void allowInto(Buffer &B, const Allocation &Home) {
   // Whole buffers of one size are evenly spaced too.
   if (B.Pointer == B.Owner.Start || B.Pointer == B.Owner.end())

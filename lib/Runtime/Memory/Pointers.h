@@ -10,7 +10,7 @@ namespace gpubounds {
 
 /// The device of the current context.
 struct Gpu {
-  int Ordinal = 0;
+  int Ordinal = 0, NumProcessors = 0;
   bool ReachesPageableMemory = true;
 };
 
@@ -70,6 +70,12 @@ public:
   bool hasRegions() const { return Memory.regions().numChanges(); }
   /// Lets a pointer on the border of two allocations or regions reach either.
   void widenOnBorder(Buffer &B, Gpu From);
+  /// Widens \p B over the reservations or registrations beside its own, which
+  /// may all be one array. False if its memory is of another kind.
+  bool joinAdjacent(Buffer &B, Gpu From);
+  /// The neighbour of \p B's owner that lies within \p Slack of its pointer.
+  std::optional<Buffer> alternativeTo(const Buffer &B, uint64_t ElementBytes,
+                                      uint64_t Slack, Gpu From);
 
   PointerState stateOf(const Allocation &A, Gpu From) const;
   /// Whether freed memory at \p Address, which the driver does not know, can be
@@ -86,6 +92,10 @@ private:
   const Driver &Cuda;
   Allocations &Memory;
 };
+
+/// Programs pass p - 1 to count from 1, and so a pointer may belong to a buffer
+/// that starts this many bytes after it. 0 if none can start so near.
+uint64_t slackOf(const Buffer &B, uint64_t ElementBytes);
 
 /// A stencil passes p - d, p and p + d, of which one may lie in a neighbour. It
 /// may then also reach p's buffer. \p Passed indexes \p Buffers.

@@ -76,7 +76,7 @@ std::optional<int> Quarantine::take(Context &In, const Allocation &A,
                                     const abi::FreeCall &Call,
                                     const Place &Where) {
   bool IsPool = A.Kind == MemoryKind::Pool;
-  if (IsClosed || !A.IsSeen || costOf(A) > limit() ||
+  if (IsClosed || !A.IsSeen || A.IsScarce || costOf(A) > limit() ||
       A.Kind == MemoryKind::Pinned ||
       Call.Kind != (IsPool ? MemoryKind::Pool : MemoryKind::Device) ||
       A.Device != In.Device.Ordinal || Memory.lifeOf(A).ContextId != In.Id)
@@ -105,21 +105,36 @@ std::optional<int> Quarantine::take(Context &In, const Allocation &A,
 }
 
 bool Quarantine::drain(Context &In, bool MayWait) {
+  RelaxedCapture Relaxed(Cuda);
   bool HadAny = false, HadPool = false, AllReached = true;
-  while (std::optional<Kept> K =
-             MayWait ? evict(In, false, limit() + 1) : std::nullopt) {
-    release(In, *K);
+  std::vector<Kept> Left;
+  while (std::optional<Kept> K = evict(In, false, limit() + 1)) {
+    // The GPU is done with it, and a free in a stream waits for nothing else.
+    if (MayWait || Memory.idAt(K->What.Start) != K->What.Id) {
+      release(In, *K);
+    } else if (K->What.Kind != MemoryKind::Managed && In.copyStream() &&
+               Cuda.cuMemFreeAsync(K->What.Start, In.copyStream()) ==
+                   CUDA_SUCCESS) {
+      Memory.remove(K->What);
+    } else {
+      Left.push_back(*K);
+      continue;
+    }
     HadAny = true;
   }
-  RelaxedCapture Relaxed(Cuda);
+  for (const Kept &K : Left)
+    push(In, K);
+  if (HadAny)
+    In.settle(In.copyStream());
   while (std::optional<Kept> K = evict(In, true, limit() + 1)) {
     AllReached &= Cuda.cuEventQuery(K->Reached) == CUDA_SUCCESS;
     release(In, *K);
     HadPool = true;
   }
-  // A pool gives memory back at a synchronisation.
-  if (HadPool && (MayWait || AllReached))
+  if (HadPool && MayWait)
     Cuda.cuStreamSynchronize(In.ownStream());
+  else if (HadPool && AllReached)
+    In.settle(In.ownStream());
   return HadAny || HadPool;
 }
 

@@ -19,6 +19,16 @@ bool hasUnreported(const Context &C) {
   return numRecords(C) > C.NumReported.load(std::memory_order_relaxed);
 }
 
+/// A kernel that is running finishes its record within microseconds.
+bool awaitComplete(const abi::FaultRecord &R) {
+  for (int Tries = 100; Tries; --Tries) {
+    if (__atomic_load_n(&R.IsComplete, __ATOMIC_ACQUIRE))
+      return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return false;
+}
+
 } // namespace
 
 bool FaultCollector::hasNews() const {
@@ -69,10 +79,7 @@ FaultCollector::GpuState FaultCollector::waitApart(const Context &C) const {
 
 std::optional<Fault> FaultCollector::resolve(Context &C,
                                              const abi::FaultRecord &Shared) {
-  // A kernel that is running finishes its record within microseconds.
-  for (int Tries = 100;
-       Tries && !__atomic_load_n(&Shared.IsComplete, __ATOMIC_ACQUIRE); --Tries)
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  awaitComplete(Shared);
   Fault F{Shared};
   const abi::FaultRecord &R = F.Record;
   F.Launch = R.IsComplete ? Past.find(R.Launch) : std::nullopt;
@@ -91,6 +98,49 @@ std::optional<Fault> FaultCollector::resolve(Context &C,
   return F;
 }
 
+/// Whether the buffer that \p R was judged against had been freed unseen.
+bool FaultCollector::isOutdated(Context &C, const abi::FaultRecord &R) {
+  if (!(R.Origin & abi::IsProvisional))
+    return false;
+  std::optional<Allocation> A = Memory.startingAt(R.Start, false);
+  // The pointer was on the border of two.
+  if (A && R.ObjectBytes > A->Bytes)
+    A = Memory.startingAt(A->end(), false);
+  bool IsSame = A && (!R.ObjectBytes || A->end() == R.Start + R.ObjectBytes);
+  if (IsSame ? A->IsFreed || Memory.idAt(A->Start) == A->Id
+             : Memory.regions().numChanges() != 0)
+    return false;
+  // After a fault, the driver knows no allocation.
+  CurrentContext Current(Cuda, C);
+  if (!Current.IsAlive)
+    return false;
+  if (IsSame)
+    Memory.remove(*A);
+  C.clearCounter(R.Counter);
+  return true;
+}
+
+bool FaultCollector::isHarmless(Context &C, const Fault &F) {
+  return isOutdated(C, F.Record) ||
+         Reports.isSuppressed([&] { return describe(F, Memory, Sites); });
+}
+
+/// A wait for the GPU ends captures and holds up streams, so a record that
+/// gives no report must cause none. A log that fills up needs one, to be
+/// cleared.
+void FaultCollector::passHarmless(Context &C) {
+  while (hasUnreported(C) && C.NumReported < abi::FaultLog::Capacity / 2) {
+    const abi::FaultRecord &R = C.Log.load()->Records[C.NumReported];
+    if (!awaitComplete(R) ||
+        (Reports.suppressions().empty() && !(R.Origin & abi::IsProvisional)))
+      return;
+    std::optional<Fault> F = resolve(C, R);
+    if (!F || !isHarmless(C, *F))
+      return;
+    ++C.NumReported;
+  }
+}
+
 /// One fault for each source line that is not reported yet.
 std::vector<Fault> FaultCollector::read(Context &C, uint32_t End, bool IsIdle) {
   std::vector<Fault> Faults;
@@ -102,7 +152,7 @@ std::vector<Fault> FaultCollector::read(Context &C, uint32_t End, bool IsIdle) {
       continue;
     }
     F->Count = IsIdle ? C.readCounter(F->Record.Counter) & ~abi::IsRecorded : 0;
-    if (Reports.isSuppressed([&] { return describe(*F, Memory, Sites); }))
+    if (isHarmless(C, *F))
       continue;
     if (IsIdle && Reports.repeats())
       C.clearCounter(F->Record.Counter);
@@ -122,6 +172,7 @@ std::vector<Fault> FaultCollector::read(Context &C, uint32_t End, bool IsIdle) {
 void FaultCollector::collect() {
   std::lock_guard Guard(Lock);
   for (Context *C = Known.first(); C; C = C->Next) {
+    passHarmless(*C);
     if (!hasUnreported(*C))
       continue;
     GpuState State = waitApart(*C);
@@ -135,7 +186,7 @@ void FaultCollector::collect() {
     // Until now other threads see news, and so wait here instead of going on.
     if (!Reports.willHalt())
       C->NumReported = Seen;
-    if (IsIdle && Reports.repeats() && Seen > abi::FaultLog::Capacity / 2)
+    if (IsIdle && !Reports.willHalt() && Seen > abi::FaultLog::Capacity / 2)
       C->clearLog(Seen);
   }
   Reports.haltIfAsked();

@@ -32,6 +32,9 @@ private:
   bool waitUntilIdle(const Context &C) const;
   GpuState waitApart(const Context &C) const;
   std::optional<Fault> resolve(Context &C, const abi::FaultRecord &Shared);
+  bool isOutdated(Context &C, const abi::FaultRecord &R);
+  bool isHarmless(Context &C, const Fault &F);
+  void passHarmless(Context &C);
   std::vector<Fault> read(Context &C, uint32_t End, bool IsIdle);
 
   const Driver &Cuda;

@@ -16,7 +16,7 @@ Suspicion suspicionOf(const LaunchKind &Kind) {
   if (Kind.How == Ran::Foreign)
     return {0, "unchecked, as it was not built with gpubounds"};
   if (Kind.How == Ran::Unchecked)
-    return {0, "unchecked, as its checked variant could not run"};
+    return {0, std::string("unchecked, as ") + explain(Kind.Why)};
   const Kernel &K = *Kind.Described;
   auto First = std::find_if(K.Sites.begin(), K.Sites.end(), [](const Site &S) {
     return S.Result == Verdict::Unchecked;
@@ -90,11 +90,14 @@ Report describeUncheckedFault(const std::string &Call, const std::string &Error,
   return R;
 }
 
-Report summarise(const std::vector<Ledger::Line> &Lines, uint64_t NumMisses) {
-  uint64_t Launches[NumWaysToRun] = {}, Total = 0, WithUnknown = 0;
+Summary summarise(const std::vector<Ledger::Line> &Lines, uint64_t NumMisses) {
+  uint64_t Total = 0, WithUnknown = 0;
+  Tally Launches{};
   std::set<const Kernel *> Kernels;
   for (const Ledger::Line &L : Lines) {
-    Launches[size_t(L.Kind.How)] += L.Count, Total += L.Count;
+    if (L.Count)
+      Launches.add(L.Kind.How, L.Kind.Why, L.Kind.Name, L.Count);
+    Total += L.Count;
     WithUnknown += L.Kind.HadUnknownPointer ? L.Count : 0;
     if (L.Kind.Described)
       Kernels.insert(L.Kind.Described);
@@ -115,7 +118,7 @@ Report summarise(const std::vector<Ledger::Line> &Lines, uint64_t NumMisses) {
       };
   std::vector<std::pair<const char *, uint64_t>> ByVariant, ByVerdict;
   for (size_t How = 0; How < NumWaysToRun; ++How)
-    ByVariant.emplace_back(name(Ran(How)), Launches[How]);
+    ByVariant.emplace_back(name(Ran(How)), Launches.count(Ran(How)));
   for (Verdict V : {Verdict::Proved, Verdict::ProvedAtLaunch, Verdict::Checked,
                     Verdict::Unchecked}) {
     ByVerdict.emplace_back(name(V), 0);
@@ -130,7 +133,12 @@ Report summarise(const std::vector<Ledger::Line> &Lines, uint64_t NumMisses) {
   AddCounts("unknown_pointers",
             "pointers in no known allocation, and so unchecked:",
             {{"launches", WithUnknown}, {"lookups", NumMisses}});
-  return R;
+  if (!Launches.count(Ran::Unchecked))
+    return {R};
+  R.Facts.set("unchecked_reason", Launches.mainReason());
+  R.Lines.push_back("the main reason for unchecked launches, first met in " +
+                    Launches.mainReason());
+  return {R, Launches.line()};
 }
 
 } // namespace gpubounds

@@ -12,6 +12,6 @@ Report describeUncheckedFault(const std::string &Call, const std::string &Error,
                               std::vector<Ledger::Line> Suspects,
                               bool SeesAllLaunches, CallSites &Sites);
 
-Report summarise(const std::vector<Ledger::Line> &Lines, uint64_t NumMisses);
+Summary summarise(const std::vector<Ledger::Line> &Lines, uint64_t NumMisses);
 
 } // namespace gpubounds

@@ -19,6 +19,13 @@ struct Report {
                 const std::string &After = "");
 };
 
+struct Summary {
+  Report Whole;
+  /// What is said even if nobody asked for the whole. It is empty unless a
+  /// launch ran unchecked.
+  std::string Warning;
+};
+
 /// "a.cu:3, called from a.cu:9"
 std::string joinLines(const Frames &Where);
 

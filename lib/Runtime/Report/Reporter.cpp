@@ -34,7 +34,7 @@ int Reporter::open(Log &L, const std::string &Path, const char *Suffix) {
 }
 
 bool Reporter::write(const Report &R, const std::string &FirstLine,
-                     bool IsError) {
+                     bool IsError, bool IsShown) {
   std::string Headline = "==" + std::to_string(getpid()) + "== " + FirstLine,
               Rest = "\n";
   for (const std::string &Line : R.Lines)
@@ -44,7 +44,7 @@ bool Reporter::write(const Report &R, const std::string &FirstLine,
   Record.merge(R.Facts).set("text", Headline + Rest);
   bool IsTaken = IsError && Script.offer(Record.text());
   std::lock_guard Guard(Lock);
-  if (!IsTaken || !Options.LogPath.empty())
+  if (IsShown && (!IsTaken || !Options.LogPath.empty()))
     print(Headline + Rest, open(Text, Options.LogPath, ""),
           IsError ? Headline.size() : 0);
   if (!Options.JsonPath.empty())
@@ -78,8 +78,18 @@ void Reporter::note(const Report &R) {
 }
 
 void Reporter::summarise() {
-  if (Options.Summary)
-    std::call_once(SummaryOnce, [this] { note(Summarise()); });
+  std::call_once(SummaryOnce, [this] {
+    auto [Whole, Warning] = Summarise();
+    // In JSON, it tells a clean run from one that left no log.
+    write(Whole, "gpubounds summary: " + Whole.Headline, /*IsError=*/false,
+          /*IsShown=*/Options.Summary);
+    if (Options.Summary || Warning.empty())
+      return;
+    std::lock_guard Guard(Lock);
+    print("==" + std::to_string(getpid()) + "== gpubounds summary: " + Warning +
+              "\n",
+          open(Text, Options.LogPath, ""));
+  });
 }
 
 /// Not fflush(nullptr), which would wait for a thread that is reading stdin.

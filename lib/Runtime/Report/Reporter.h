@@ -13,9 +13,8 @@ namespace gpubounds {
 
 class Reporter {
 public:
-  /// \p Summarise is for the summary option.
   Reporter(const RuntimeOptions &Options, Interpreter &Script,
-           std::function<Report()> Summarise)
+           std::function<Summary()> Summarise)
       : Options(Options), Script(Script), Summarise(std::move(Summarise)) {}
 
   /// True the first time for each \p Key, which stands for one mistake.
@@ -27,6 +26,7 @@ public:
   std::optional<std::string> takeForScript();
   /// \p Describe is called only if there are suppressions.
   bool isSuppressed(const std::function<Report()> &Describe) const;
+  const Suppressions &suppressions() const { return Suppressed; }
   void add(const Report &R);
   /// For a script that ends with a report in its hands.
   void failAtExit() { HasReported = true; }
@@ -47,12 +47,13 @@ private:
   };
   int open(Log &L, const std::string &Path, const char *Suffix);
   /// False if the script has taken it.
-  bool write(const Report &R, const std::string &FirstLine, bool IsError);
+  bool write(const Report &R, const std::string &FirstLine, bool IsError,
+             bool IsShown = true);
   void summarise();
 
   const RuntimeOptions &Options;
   Interpreter &Script;
-  std::function<Report()> Summarise;
+  std::function<Summary()> Summarise;
   const Suppressions Suppressed =
       Suppressions::fromFile(Options.SuppressionsPath);
   std::mutex Lock;

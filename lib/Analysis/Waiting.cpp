@@ -1,0 +1,67 @@
+#include "Analysis/Waiting.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+/// The text of inline PTX, or an intrinsic's name, which has the same words.
+static StringRef spellingOf(const Instruction &I) {
+  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
+    return Intrinsic->getCalledFunction()->getName();
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && Call->isInlineAsm()
+             ? cast<InlineAsm>(Call->getCalledOperand())->getAsmString()
+             : "";
+}
+
+static bool seesOtherBlocks(const Instruction &I) {
+  if (isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(I))
+    return (I.isAtomic() || I.isVolatile()) && !I.use_empty() &&
+           getUnderlyingObject(I.getOperand(0))
+                   ->getType()
+                   ->getPointerAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED;
+  constexpr StringLiteral Words[] = {"volatile",     "acquire",     "relaxed",
+                                     "atom",         "fence",       "membar",
+                                     "nanosleep",    "ld.cg",       "ld.cv",
+                                     "ld.global.cg", "ld.global.cv"};
+  StringRef Spelling = spellingOf(I);
+  return isa<FenceInst>(I) ||
+         any_of(Words, [&](StringRef Word) { return Spelling.contains(Word); });
+}
+
+bool mayWaitForOtherBlocks(const Function &Clean) {
+  SmallSetVector<const Function *, 8> Callees;
+  auto NoteCallee = [&](const Instruction &I) {
+    if (const auto *Call = dyn_cast<CallBase>(&I);
+        Call && Call->getCalledFunction())
+      Callees.insert(Call->getCalledFunction());
+  };
+  for (auto Blocks = scc_begin(&Clean); !Blocks.isAtEnd(); ++Blocks)
+    for (const BasicBlock *Block : *Blocks)
+      for (const Instruction &I : *Block) {
+        // A cooperative launch describes its grid in these registers.
+        if (spellingOf(I).contains("envreg") ||
+            (seesOtherBlocks(I) && Blocks.hasCycle()))
+          return true;
+        NoteCallee(I);
+      }
+  // What was not inlined may be called in a loop.
+  for (size_t Next = 0; Next < Callees.size(); ++Next)
+    for (const Instruction &I : instructions(*Callees[Next])) {
+      if (seesOtherBlocks(I))
+        return true;
+      NoteCallee(I);
+    }
+  return false;
+}
+
+} // namespace gpubounds

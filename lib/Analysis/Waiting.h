@@ -1,0 +1,14 @@
+// Finds the kernels whose blocks may wait for each other.
+#pragma once
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace gpubounds {
+
+/// Whether \p Clean has a loop that can see what another block does, as a grid
+/// barrier or a lock has. A function of another file answers for itself.
+bool mayWaitForOtherBlocks(const llvm::Function &Clean);
+
+} // namespace gpubounds

@@ -1,0 +1,53 @@
+#include "Runtime/Launch/StackLimit.h"
+
+namespace gpubounds {
+
+void StackLimit::refresh() {
+  size_t Limit = Granted;
+  Cuda.cuCtxGetLimit(&Limit, CU_LIMIT_STACK_SIZE);
+  // If it differs, the program has set it since.
+  if (Limit != Granted)
+    Asked = Granted = Limit;
+}
+
+size_t StackLimit::asked() {
+  std::lock_guard Guard(Lock);
+  RelaxedCapture Relaxed(Cuda);
+  refresh();
+  return Asked;
+}
+
+bool StackLimit::has(Need N) {
+  std::lock_guard Guard(Lock);
+  RelaxedCapture Relaxed(Cuda);
+  refresh();
+  return Granted >= limitFor(N);
+}
+
+void StackLimit::reserve(Need N) {
+  std::lock_guard Guard(Lock);
+  RelaxedCapture Relaxed(Cuda);
+  refresh();
+  Wanted = {std::max(Wanted.Extra, N.Extra), std::max(Wanted.Frame, N.Frame)};
+  if (Granted < limitFor(Wanted) &&
+      Cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, limitFor(Wanted)) == CUDA_SUCCESS)
+    Cuda.cuCtxGetLimit(&Granted, CU_LIMIT_STACK_SIZE);
+}
+
+void StackLimit::setByProgram() {
+  {
+    std::lock_guard Guard(Lock);
+    Asked = Granted = 0;
+  }
+  reserve({});
+}
+
+bool StackLimit::release() {
+  std::lock_guard Guard(Lock);
+  RelaxedCapture Relaxed(Cuda);
+  refresh();
+  return Granted != Asked &&
+         Cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, Asked) == CUDA_SUCCESS;
+}
+
+} // namespace gpubounds
