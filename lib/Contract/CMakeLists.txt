@@ -1,1 +1,1 @@
-gpubounds_library(GpuboundsContract Descriptor.cpp Encoding.cpp Expr.cpp Logic.cpp Wording.cpp)
+gpubounds_library(GpuboundsContract Descriptor.cpp Encoding.cpp Expr.cpp Logic.cpp PlainText.cpp Wording.cpp)

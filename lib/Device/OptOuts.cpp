@@ -1,9 +1,10 @@
 #include "Device/OptOuts.h"
+#include "Contract/PlainText.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/LineIterator.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
@@ -25,17 +26,28 @@ static Expected<std::unique_ptr<SpecialCaseList>> readList(StringRef Path) {
   if (!File)
     return createFileError(Path, File.getError());
   StringRef Text = (*File)->getBuffer();
-  Text.consume_front("\xEF\xBB\xBF");
-  std::unique_ptr<MemoryBuffer> Plain = MemoryBuffer::getMemBufferCopy(Text);
-  // LLVM would let a misspelt kind pass, and match nothing with it.
-  for (line_iterator It(*Plain); !It.is_at_eof(); ++It)
-    if (StringRef Line = It->trim();
-        !Line.empty() && Line[0] != '#' && Line[0] != '[' &&
-        (!is_contained(Kinds, Line.split(':').first) ||
-         Line.split(':').second.empty()))
+  if (const char *Why = whyNotText(Text))
+    return createStringError(Path + ":1: " + Why);
+  // LLVM would let a misspelt kind, a space or a comment pass, and then match
+  // nothing. It gets plain entries, each on the line where it stood.
+  std::vector<std::string> Lines(1);
+  if (StringRef Version = trimmed(Text.split('\n').first);
+      Version.starts_with("#!"))
+    Lines[0] = Version.split('\r').first;
+  for (const ListEntry &Entry : listEntries(Text)) {
+    Lines.resize(Entry.Line);
+    StringRef Section = Entry.Text;
+    if (Section.consume_front("[") && Section.consume_back("]"))
+      Lines.back() = "[" + Section.trim().lower() + "]";
+    else if (is_contained(Kinds, Entry.Kind) && !Entry.Pattern.empty())
+      Lines.back() = Entry.Kind + ":" + Entry.Pattern;
+    else
       return createStringError(
-          Path + ":" + Twine(It.line_number()) +
+          Path + ":" + Twine(Entry.Line) +
           ": expected src:PATTERN, kernel:PATTERN or fun:PATTERN");
+  }
+  std::unique_ptr<MemoryBuffer> Plain =
+      MemoryBuffer::getMemBufferCopy(join(Lines, "\n"));
   std::string Problem;
   if (std::unique_ptr<SpecialCaseList> List =
           SpecialCaseList::create(Plain.get(), Problem))

@@ -1,8 +1,10 @@
 #include "Runtime/Options.h"
+#include "Contract/PlainText.h"
 #include "Runtime/Report/Output.h"
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 
 namespace gpubounds {
 namespace {
@@ -60,71 +62,121 @@ constexpr Option Table[] = {
      "how long to wait for running kernels, before a report and at exit"},
 };
 
-/// Up to the first separator that is not between quotes.
-std::string_view firstSetting(std::string_view Text) {
-  size_t From = Text.find_first_of("=:, \t\r\n");
-  if (From < Text.size() - 1 && Text[From] == '=' &&
-      (Text[From + 1] == '"' || Text[From + 1] == '\''))
-    From = Text.find(Text[From + 1], From + 2);
-  return Text.substr(0, Text.find_first_of(":, \t\r\n", From));
+constexpr std::string_view Separators = ":;, \t\r\n", Blanks = " \t";
+
+struct Setting {
+  std::string_view Name;
+  std::optional<std::string_view> Value;
+  const char *Problem = nullptr;
+};
+
+/// Takes the first \p Count characters off \p Text, or all that it has.
+std::string_view take(std::string_view &Text, size_t Count) {
+  std::string_view Taken = Text.substr(0, Count);
+  Text.remove_prefix(Taken.size());
+  return Taken;
 }
 
-std::string_view unquoted(std::string_view Value) {
-  bool IsQuoted = Value.size() > 1 && Value.front() == Value.back() &&
-                  (Value[0] == '"' || Value[0] == '\'');
-  return IsQuoted ? Value.substr(1, Value.size() - 2) : Value;
+std::string_view firstWord(std::string_view Text) {
+  return Text.substr(0, Text.find_first_of(Separators));
+}
+
+/// As in "out|exitcode=7", which is no file's name.
+bool hidesSetting(std::string_view Value) {
+  return std::any_of(std::begin(Table), std::end(Table), [&](const Option &O) {
+    size_t At = Value.find(std::string(O.Name) + "=");
+    return At != Value.npos &&
+           (At == 0 || (!std::isalnum(uint8_t(Value[At - 1])) &&
+                        Value.find_first_of("/._-", At - 1) != At - 1));
+  });
+}
+
+Setting takeSetting(std::string_view &Text) {
+  Setting S{take(Text, firstWord(Text).substr(0, Text.find('=')).size())};
+  take(Text, Text.find_first_not_of(Blanks));
+  if (Text.empty() || Text[0] != '=')
+    return S;
+  take(Text, 1);
+  // After "log_path= ", either the path or the next setting may follow.
+  std::string_view Next = Text;
+  take(Next, Next.find_first_not_of(Blanks));
+  if (firstWord(Next).find('=') == Next.npos)
+    Text = Next;
+  if (Text.empty() || (Text[0] != '"' && Text[0] != '\'')) {
+    S.Value = take(Text, firstWord(Text).size());
+    if (hidesSetting(*S.Value))
+      S.Problem = "holds another setting; put ':' between settings";
+    return S;
+  }
+  std::string_view Quote = take(Text, 1);
+  S.Value = take(Text, Text.find(Quote));
+  if (take(Text, 1).empty())
+    S.Problem = "has a quote that is not closed";
+  else if (!take(Text, firstWord(Text).size()).empty())
+    S.Problem = "goes on after its closing quote";
+  return S;
+}
+
+std::optional<int> numberIn(std::string_view Value) {
+  std::string Word = plainName(Value, '-');
+  if (Word == "true" || Word == "yes" || Word == "on")
+    return 1;
+  if (Word == "false" || Word == "no" || Word == "off")
+    return 0;
+  int Number = 0;
+  auto [End, Error] = std::from_chars(Value.begin(), Value.end(), Number);
+  if (Error != std::errc() || End != Value.end())
+    return std::nullopt;
+  return Number;
+}
+
+/// Gives what is wrong with \p S, or nothing.
+std::string apply(const Setting &S, RuntimeOptions &Options) {
+  std::string Name = plainName(trimmed(S.Name), '_');
+  const Option *Known =
+      std::find_if(std::begin(Table), std::end(Table),
+                   [&](const Option &O) { return O.Name == Name; });
+  if (Known == std::end(Table))
+    return "there is no option '" + std::string(S.Name) +
+           "'; help=1 lists the options, and a path with a space, ':', ';' or "
+           "',' needs quotes";
+  if (!S.Value)
+    return Name + " needs '=' and a value";
+  if (S.Problem)
+    return "the value of " + Name + " " + S.Problem;
+  if (Known->Text) {
+    Options.*Known->Text = *S.Value;
+    return "";
+  }
+  std::optional<int> Number = numberIn(trimmed(*S.Value));
+  if (!Number || *Number < Known->Least || *Number > Known->Most)
+    return Name + " takes a number from " + std::to_string(Known->Least) +
+           " to " + std::to_string(Known->Most) + ", not '" +
+           std::string(*S.Value) + "'";
+  Options.*Known->Member = *Number;
+  return "";
 }
 
 } // namespace
 
 std::vector<std::string> RuntimeOptions::parse(std::string_view Text) {
   std::vector<std::string> Problems;
-  while (!Text.empty()) {
-    std::string_view Setting = firstSetting(Text);
-    Text.remove_prefix(std::min(Setting.size() + 1, Text.size()));
-    if (Setting.empty())
-      continue;
-    std::string_view Name = Setting.substr(0, Setting.find('='));
-    std::string_view Value =
-        unquoted(Setting.substr(std::min(Name.size() + 1, Setting.size())));
-    const Option *Known =
-        std::find_if(std::begin(Table), std::end(Table),
-                     [&](const Option &O) { return O.Name == Name; });
-    if (Known == std::end(Table)) {
-      Problems.push_back("GPUBOUNDS_OPTIONS has an unknown option '" +
-                         std::string(Name) +
-                         "', which is ignored. GPUBOUNDS_OPTIONS=help=1 lists "
-                         "the options");
-      continue;
-    }
-    if (Known->Text) {
-      this->*Known->Text = Value;
-      continue;
-    }
-    std::string_view Digits = Value == "true"    ? "1"
-                              : Value == "false" ? "0"
-                                                 : Value;
-    int Number = 0;
-    auto [End, Error] = std::from_chars(Digits.begin(), Digits.end(), Number);
-    if (Error == std::errc() && End == Digits.end() && Number >= Known->Least &&
-        Number <= Known->Most)
-      this->*Known->Member = Number;
-    else
-      Problems.push_back(
-          "GPUBOUNDS_OPTIONS gives " + std::string(Name) + " the value '" +
-          std::string(Value) + "', which is ignored. It takes a number from " +
-          std::to_string(Known->Least) + " to " + std::to_string(Known->Most));
+  for (std::string_view Rest = Text;;) {
+    take(Rest, Rest.find_first_not_of(Separators));
+    if (Rest.empty())
+      return Problems;
+    if (std::string Problem = apply(takeSetting(Rest), *this); !Problem.empty())
+      Problems.push_back("GPUBOUNDS_OPTIONS: " + Problem);
   }
-  return Problems;
 }
 
 RuntimeOptions RuntimeOptions::fromEnvironment() {
   RuntimeOptions Options;
-  if (const char *Text = secure_getenv("GPUBOUNDS_OPTIONS"))
-    for (const std::string &Problem : Options.parse(Text))
-      warn(Problem);
+  const char *Text = secure_getenv("GPUBOUNDS_OPTIONS");
+  std::vector<std::string> Problems = Options.parse(Text ? Text : "");
   if (Options.Help)
     print(help());
+  refuseToRun(Problems);
   return Options;
 }
 

@@ -27,7 +27,7 @@ struct RuntimeOptions {
   /// Gives a message for each setting that it cannot use, and skips that one.
   std::vector<std::string> parse(std::string_view Text);
   static std::string help();
-  /// It prints the problems, and the help if that is asked for.
+  /// It prints the help if that is asked for. A problem ends the process.
   static RuntimeOptions fromEnvironment();
 };
 

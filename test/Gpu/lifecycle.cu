@@ -29,11 +29,11 @@
 
 // RUN: env GPUBOUNDS_OPTIONS=help=1 %t right 2>&1 | FileCheck %s --check-prefix=HELP
 // HELP: halt_on_error=1
-// RUN: env GPUBOUNDS_OPTIONS=colour=1:exitcode=x not %t noSync 2>&1 \
+// RUN: env GPUBOUNDS_OPTIONS=colour=1:exitcode=x not %t right 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=BAD
-// BAD:      warning: GPUBOUNDS_OPTIONS has an unknown option 'colour'{{.*}}help=1
-// BAD-NEXT: warning: GPUBOUNDS_OPTIONS gives exitcode the value 'x'{{.*}} 0 to 255
-// BAD-NEXT: gpubounds: out-of-bounds write
+// BAD:      gpubounds: error: GPUBOUNDS_OPTIONS: there is no option 'colour'; help=1
+// BAD-NEXT: gpubounds: error: GPUBOUNDS_OPTIONS: exitcode takes a number from 0 to 255, not 'x'
+// BAD-NOT:  {{.}}
 
 // RUN: env GPUBOUNDS_RUNTIME=%t.missing %t right 2> %t.err
 // RUN: count 1 < %t.err

@@ -1,13 +1,13 @@
 // Code can be left unchecked, and reports can be suppressed.
 // RUN: rm -rf "%t dir" && mkdir "%t dir"
-// RUN: printf '\357\273\277# mine\r\n\r\nkernel:listed\r\nfun:listedHelper\r\nsrc:*/other.cu\r\n' > "%t dir/list"
+// RUN: printf '\357\273\277# mine\r\n\r\n[GPUBounds] # ours\r\n Kernel : listed # fast\r\nfun:listedHelper\302\240\rsrc: */other.cu\r\n' > "%t dir/list"
 // RUN: %build -I%prefix/include -O2 -mllvm "-gpubounds-ignorelist=%t dir/list" -Rpass=gpubounds %s -o %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=REMARK
 // RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefixes=CHECK,SECOND --implicit-check-not=gpubounds:
 
 // A suppressed report neither ends nor fails the program, and hides no other kernel's on its line.
-// RUN: printf '\357\273\277# mine\r\n\r\n out-of-bounds:^first(\r\nuse-after-free:second' > "%t dir/one"
+// RUN: printf '\357\273\277# mine\r\n\r\n out-of-bounds:^first( # known\r\nuse-after-free:second' > "%t dir/one"
 // RUN: env "GPUBOUNDS_OPTIONS=suppressions='%t dir/one'" not %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=ONE --implicit-check-not=gpubounds:
 // ONE: gpubounds: out-of-bounds {{.*}} kernel second(
@@ -18,11 +18,11 @@
 
 // RUN: printf 'first\n\nleak:x\n' > %t.bad
 // RUN: env GPUBOUNDS_OPTIONS=suppressions=%t.bad not %t 2>&1 | FileCheck %s --check-prefix=BAD
-// BAD: warning: {{.*}}.bad:1: expected KIND:PATTERN
-// BAD: warning: {{.*}}.bad:3: 'leak' is no kind of report
-// BAD: gpubounds: out-of-bounds
-// RUN: env GPUBOUNDS_OPTIONS=suppressions=/no/file not %t 2>&1 | FileCheck %s --check-prefix=MISSING
-// MISSING: /no/file cannot be read: No such file
+// BAD:      gpubounds: error: {{.*}}.bad:1: expected KIND:PATTERN
+// BAD-NEXT: gpubounds: error: {{.*}}.bad:3: 'leak' is no kind of report
+// BAD-NOT:  gpubounds
+// RUN: env GPUBOUNDS_OPTIONS=suppressions=/no/file:exitcode=0 not %t 2>&1 | FileCheck %s --check-prefix=MISSING
+// MISSING: gpubounds: error: /no/file: the suppressions cannot be read: No such file
 // RUN: printf 'src:a\nkernal:b\n' > %t.list
 // RUN: not %remarks -I%prefix/include -mllvm -gpubounds-ignorelist=%t.list %s 2>&1 | FileCheck %s --check-prefix=LIST
 // LIST: error: gpubounds: {{.*}}.list:2: expected src:PATTERN

@@ -9,12 +9,12 @@
 
 // The chain of lines ends with its file, so an allocation gets a stack unasked.
 // TEXT:      gpubounds: out-of-bounds write of 4 bytes in kernel put(
-// TEXT:        Y: 16 bytes on device 0, allocated at {{.*}}output.cu:[[@LINE+35]]
-// TEXT-NEXT:     #0 allocate() at {{.*}}output.cu:[[@LINE+34]]
-// TEXT-NEXT:     #1 main at {{.*}}output.cu:[[@LINE+24]]
+// TEXT:        Y: 16 bytes on device 0, allocated at {{.*}}output.cu:[[@LINE+39]]
+// TEXT-NEXT:     #0 allocate() at {{.*}}output.cu:[[@LINE+38]]
+// TEXT-NEXT:     #1 main at {{.*}}output.cu:[[@LINE+28]]
 // TEXT-NEXT:   launched at
 // STACK-NEXT:    #0 work(int*) at {{.*}}output.cu:
-// STACK-NEXT:    #1 main at {{.*}}output.cu:[[@LINE+22]]
+// STACK-NEXT:    #1 main at {{.*}}output.cu:[[@LINE+26]]
 // SUMMARY-NEXT: gpubounds summary: 3 launches
 // SUMMARY-NEXT:   launches: 2 original, 1 residual, 0 full, 0 unchecked, 0 foreign
 // SUMMARY-NEXT:   accesses in the code of 2 kernels: 0 proved, 2 proved-at-launch, 1 checked, 0 unchecked
@@ -23,6 +23,10 @@
 // RUN: env GPUBOUNDS_OPTIONS=log_path=%t.dir/missing/log not %t 2>&1 | FileCheck %s --check-prefix=UNWRITABLE
 // UNWRITABLE: warning: reports go to stderr, as {{.*}}missing/log.{{[0-9]+}} cannot be written: No such file
 // UNWRITABLE-NEXT: gpubounds: out-of-bounds
+// RUN: cd %t.dir && env GPUBOUNDS_OPTIONS=log_path=stdout not %t | FileCheck %s --check-prefix=TEXT
+// RUN: env GPUBOUNDS_OPTIONS='log_path=/dev/null;json_path=stdout' not %t 2>&1 | FileCheck %s --check-prefix=STREAM
+// STREAM: {{^}}{"version":1,{{.*}}"kind":"out-of-bounds"
+// STREAM-NOT: {{^==}}
 // RUN: env GPUBOUNDS_OPTIONS=abort_on_error=1 not --crash %t 2>&1 | FileCheck %s --check-prefix=TEXT
 // RUN: env GPUBOUNDS_OPTIONS=abort_on_error=1:halt_on_error=0 not --crash %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefixes=TEXT,GOES-ON

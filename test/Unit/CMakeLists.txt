@@ -11,6 +11,7 @@ add_executable(gpubounds-unit
   Runtime/AllocationsTest.cpp
   Runtime/JsonTest.cpp
   Runtime/OptionsTest.cpp
+  Runtime/SuppressionsTest.cpp
   Solver/SolverTest.cpp)
 target_link_libraries(gpubounds-unit PRIVATE
   GpuboundsProver GpuboundsRuntime gpubounds_llvm GTest::gtest_main)

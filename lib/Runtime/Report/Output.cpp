@@ -40,4 +40,13 @@ void warn(const std::string &Text) {
   print("gpubounds: warning: " + Text + "\n");
 }
 
+void refuseToRun(const std::vector<std::string> &Problems) {
+  constexpr int BadUsage = 2;
+  for (const std::string &Problem : Problems)
+    print("gpubounds: error: " + Problem + "\n");
+  // Exit handlers would call the runtime, which is not constructed yet.
+  if (!Problems.empty())
+    _exit(BadUsage);
+}
+
 } // namespace gpubounds

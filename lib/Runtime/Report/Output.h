@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace gpubounds {
 
@@ -11,6 +12,9 @@ namespace gpubounds {
 void print(const std::string &Text, int File = 2, size_t RedBytes = 0);
 /// For when gpubounds itself cannot do its work.
 void warn(const std::string &Text);
+/// For settings that cannot be followed. If there is a problem, it prints each
+/// and ends the process.
+void refuseToRun(const std::vector<std::string> &Problems);
 
 /// "0x7f00".
 std::string hex(uint64_t Number);

@@ -1,10 +1,12 @@
 #include "Runtime/Report/Reporter.h"
+#include "Contract/PlainText.h"
 #include "Runtime/Report/Output.h"
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
+#include <filesystem>
 #include <unistd.h>
 
 namespace gpubounds {
@@ -17,12 +19,19 @@ bool Reporter::isNew(const std::string &Key) {
 }
 
 int Reporter::open(Log &L, const std::string &Path, const char *Suffix) {
-  if (Path.empty() || Path == "stderr")
+  std::string Stream = plainName(Path, '-');
+  if (Path.empty() || Stream == "stderr" || Path == "/dev/stderr")
     return STDERR_FILENO;
+  if (Path == "-" || Stream == "stdout" || Path == "/dev/stdout")
+    return STDOUT_FILENO;
   if (L.Owner == getpid())
     return L.File;
   L.Owner = getpid();
-  std::string Name = Path + "." + std::to_string(L.Owner) + Suffix;
+  // A device or a pipe, such as /dev/null, is no stem for a file's name.
+  std::error_code Ignored;
+  std::string Name = std::filesystem::is_other(Path, Ignored)
+                         ? Path
+                         : Path + "." + std::to_string(L.Owner) + Suffix;
   L.File =
       ::open(Name.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (L.File < 0) {

@@ -1,4 +1,5 @@
 #include "Runtime/Report/Suppressions.h"
+#include "Contract/PlainText.h"
 #include "Runtime/Report/Output.h"
 
 #include <algorithm>
@@ -15,12 +16,6 @@ constexpr std::string_view Kinds[] = {
     "invalid-free",  "misaligned",     "null-pointer",   "host-pointer",
     "wrong-device",  "unchecked-fault"};
 
-static std::string_view trimmed(std::string_view Text) {
-  constexpr const char *Blanks = " \t\r";
-  Text.remove_prefix(std::min(Text.find_first_not_of(Blanks), Text.size()));
-  return Text.substr(0, Text.find_last_not_of(Blanks) + 1);
-}
-
 /// A pattern matches anywhere, unless ^ or $ pins it. Only * is special in it.
 static std::string globOf(std::string_view Pattern) {
   bool PinsStart = Pattern.front() == '^', PinsEnd = Pattern.back() == '$';
@@ -32,31 +27,22 @@ static std::string globOf(std::string_view Pattern) {
 
 std::vector<std::string> Suppressions::parse(std::string_view Text,
                                              const std::string &Path) {
-  constexpr std::string_view Bom = "\xEF\xBB\xBF";
-  if (Text.substr(0, Bom.size()) == Bom)
-    Text.remove_prefix(Bom.size());
+  if (const char *Why = whyNotText(Text))
+    return {Path + ":1: " + Why};
   std::vector<std::string> Problems;
-  for (size_t Number = 1; !Text.empty(); ++Number) {
-    size_t End = std::min(Text.find('\n'), Text.size() - 1);
-    std::string_view Line = trimmed(Text.substr(0, Text.find('\n')));
-    Text.remove_prefix(End + 1);
-    if (Line.empty() || Line[0] == '#')
-      continue;
-    size_t Colon = std::min(Line.find(':'), Line.size() - 1);
-    std::string Kind(trimmed(Line.substr(0, Colon)));
-    std::string_view Pattern = trimmed(Line.substr(Colon + 1));
-    std::string Where = Path + ":" + std::to_string(Number) + ": ";
-    if (Pattern.empty()) {
-      Problems.push_back(Where +
-                         "expected KIND:PATTERN, as in "
-                         "out-of-bounds:my_kernel; the line is ignored");
-    } else if (Kind == "*" ||
-               std::count(std::begin(Kinds), std::end(Kinds), Kind)) {
-      Rules.push_back({Kind, globOf(Pattern)});
+  for (const ListEntry &Entry : listEntries(Text)) {
+    std::string Where = Path + ":" + std::to_string(Entry.Line) + ": ";
+    if (Entry.Pattern.empty()) {
+      Problems.push_back(
+          Where + "expected KIND:PATTERN, as in out-of-bounds:my_kernel");
+    } else if (Entry.Kind == "*" ||
+               std::count(std::begin(Kinds), std::end(Kinds), Entry.Kind)) {
+      Rules.push_back({Entry.Kind, globOf(Entry.Pattern)});
     } else {
       std::string &Problem = Problems.emplace_back(Where);
-      Problem.append("'").append(Kind).append(
-          "' is no kind of report, so the line is ignored; use *");
+      Problem.append("'")
+          .append(Entry.Kind)
+          .append("' is no kind of report; use *");
       for (std::string_view Known : Kinds)
         Problem.append(", ").append(Known);
     }
@@ -70,15 +56,12 @@ Suppressions Suppressions::fromFile(const std::string &Path) {
     return All;
   std::error_code Ignored;
   std::ifstream File(Path);
-  if (!File || std::filesystem::is_directory(Path, Ignored)) {
-    warn("nothing is suppressed, as " + Path +
-         " cannot be read: " + std::strerror(File ? EISDIR : errno));
-    return All;
-  }
+  if (!File || std::filesystem::is_directory(Path, Ignored))
+    refuseToRun({Path + ": the suppressions cannot be read: " +
+                 std::strerror(File ? EISDIR : errno)});
   std::ostringstream Text;
   Text << File.rdbuf();
-  for (const std::string &Problem : All.parse(Text.str(), Path))
-    warn(Problem);
+  refuseToRun(All.parse(Text.str(), Path));
   return All;
 }
 

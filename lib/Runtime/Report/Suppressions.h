@@ -9,9 +9,9 @@ namespace gpubounds {
 
 class Suppressions {
 public:
-  /// It warns of each problem, and goes on.
+  /// It ends the process if the file cannot be read, or has a bad line.
   static Suppressions fromFile(const std::string &Path);
-  /// Gives a message for each line that it cannot use, and skips that one.
+  /// Gives a message for each line that it cannot use.
   std::vector<std::string> parse(std::string_view Text,
                                  const std::string &Path);
 

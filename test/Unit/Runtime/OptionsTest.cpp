@@ -24,15 +24,47 @@ TEST(RuntimeOptions, QuotesKeepAPathWhole) {
   EXPECT_EQ(O.Trace, 1);
 }
 
-TEST(RuntimeOptions, NamesAnUnknownOptionAndGoesOn) {
-  RuntimeOptions O;
-  std::vector<std::string> Problems = O.parse("colour=1:trace=1");
-  ASSERT_EQ(Problems.size(), 1u);
-  EXPECT_NE(Problems[0].find("'colour'"), std::string::npos);
-  EXPECT_EQ(O.Trace, 1);
+TEST(RuntimeOptions, TakesSettingsAsPeopleTypeThem) {
+  for (const char *Text : {"log_path=out;exitcode=7;trace=1",
+                           "log_path=out\r\nexitcode=7 trace=1\r",
+                           " log_path = out : exitcode= 7 ; trace =1",
+                           "LOG_PATH=out:ExitCode=7:trace=True",
+                           "log-path = 'out', exitcode=\"7\", trace=on",
+                           "\ufefflog_path=out:exitcode=7\u00a0:trace=YES"}) {
+    RuntimeOptions O;
+    EXPECT_EQ(O.parse(Text), std::vector<std::string>()) << Text;
+    EXPECT_EQ(O.LogPath, "out") << Text;
+    EXPECT_EQ(O.ExitCode, 7) << Text;
+    EXPECT_EQ(O.Trace, 1) << Text;
+  }
 }
 
-TEST(RuntimeOptions, ABadValueKeepsTheDefault) {
+TEST(RuntimeOptions, KeepsUnusualPaths) {
+  RuntimeOptions O;
+  EXPECT_TRUE(O.parse("log_path= json_path=o'neil/trace=1/log:cache_dir='a;b'")
+                  .empty());
+  EXPECT_EQ(O.LogPath, "");
+  EXPECT_EQ(O.JsonPath, "o'neil/trace=1/log");
+  EXPECT_EQ(O.CacheDir, "a;b");
+}
+
+TEST(RuntimeOptions, NamesTheCauseOfAMistake) {
+  for (auto [Text, Cause] :
+       {std::pair("colour=1:trace=1", "no option 'colour'"),
+        {"log_path=my logs", "no option 'logs'"},
+        {"log_path", "log_path needs '='"},
+        {"log_path='out:exitcode=7", "quote that is not closed"},
+        {"log_path=\"", "quote that is not closed"},
+        {"log_path='out'put", "after its closing quote"},
+        {"log_path=out|exitcode=7", "holds another setting"}}) {
+    RuntimeOptions O;
+    std::vector<std::string> Problems = O.parse(Text);
+    ASSERT_EQ(Problems.size(), 1u) << Text;
+    EXPECT_NE(Problems[0].find(Cause), std::string::npos) << Problems[0];
+  }
+}
+
+TEST(RuntimeOptions, RefusesABadNumber) {
   for (const char *Text :
        {"exitcode", "exitcode=", "exitcode=-1", "exitcode=256", "exitcode=2x",
         "exitcode==2", "exitcode=99999999999999999999", "=2"}) {
