@@ -6,9 +6,10 @@
 using namespace gpubounds;
 using namespace llvm;
 
+// Only for --help: the program's words never reach the parser.
 static cl::list<std::string> Program(cl::Positional, cl::sub(RunCommand),
                                      cl::cat(Category),
-                                     cl::desc("-- PROGRAM [ARGUMENT...]"));
+                                     cl::desc("[--] PROGRAM [ARGUMENT...]"));
 
 static const char *examplesFor(StringRef Command) {
   if (Command == "verify")
@@ -17,7 +18,8 @@ EXAMPLES:
   gpubounds verify scale.cu --launch 'y holds n floats, grid is (n+255)/256, block is 256'
   gpubounds verify -p build --json results.json
 
-Exits with 0 if all is proved, 1 if an access is violated, 3 if one is undecided.
+Exits with 0 if all is proved, 1 if an access is violated, 3 if one is undecided,
+and 2 if a description is bad or there is nothing to verify.
 )";
   if (Command == "report")
     return R"(
@@ -25,7 +27,8 @@ EXAMPLES:
   GPUBOUNDS_OPTIONS=json_path=logs/run ./app
   gpubounds report app logs --html report.html --sarif report.sarif
 
-Exits with 0 if there is no fault, 1 if there is one, 2 if an input is bad.
+Exits with 0 if there is no fault, 1 if there is one, 2 if an input is bad or
+shows nothing that was checked.
 )";
   if (Command == "run")
     return "\nEXAMPLE:\n  gpubounds run -- python3 train.py\n";
@@ -45,9 +48,23 @@ int gpubounds::fail(int Status, const Twine &Problem) {
   return Status;
 }
 
+/// The words that are for gpubounds itself. The others are for clang, or are
+/// the program to run.
+static ArrayRef<const char *> ownWords(ArrayRef<const char *> All) {
+  StringRef Command = All.size() > 1 ? All[1] : "";
+  if (Command != "run" && Command != "verify")
+    return All;
+  auto IsOwn = [&](StringRef Word) {
+    return Word != "--" && (Command == "verify" || Word.starts_with("-"));
+  };
+  return All.take_front(2 + All.drop_front(2).take_while(IsOwn).size());
+}
+
 int main(int Argc, const char **Argv) {
   ArrayRef<const char *> All(Argv, Argc);
-  auto Own = All.take_until([](StringRef Word) { return Word == "--"; });
+  ArrayRef<const char *> Own = ownWords(All), Rest = All.drop_front(Own.size());
+  if (!Rest.empty() && StringRef(Rest.front()) == "--")
+    Rest = Rest.drop_front();
   cl::extrahelp Examples(examplesFor(Argc > 1 ? Argv[1] : ""));
   cl::HideUnrelatedOptions(Category);
   cl::SetVersionPrinter(
@@ -64,9 +81,8 @@ int main(int Argc, const char **Argv) {
         errs().enable_colors(errs().has_colors());
 
   Installation Tools = Installation::find(Argv[0]);
-  auto Rest = All.drop_front(std::min(Own.size() + 1, All.size()));
   if (RunCommand)
-    return runChecked(Tools.Prefix, Program.empty() ? Rest : All.drop_front(2));
+    return runChecked(Tools.Prefix, Rest);
   if (VerifyCommand)
     return verify(Tools, Rest);
   if (ReportCommand)
