@@ -1,4 +1,5 @@
 #include "Digest/Digest.h"
+#include "Contract/Wording.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -39,18 +40,34 @@ void Digest::add(JudgedKernel K) {
                       Kept.Accesses.end());
 }
 
-void Digest::add(Problem P) {
-  std::string Subject =
-      P.Processes.empty() || P.Kernel.empty() ? P.Headline : P.Kernel;
+/// What tells problems at one line apart.
+static std::string subjectOf(const Problem &P) {
   // A free's headline has an address, which differs between runs.
-  if (!P.Processes.empty() && P.Kernel.empty() && P.Where.Line)
-    Subject.clear();
-  auto [It, IsNew] =
-      Problems.try_emplace({P.Where.File, P.Where.Line, P.Kind, Subject}, P);
-  if (IsNew)
-    return;
-  It->second.Processes.merge(P.Processes);
-  It->second.NumAccesses += P.NumAccesses;
+  return !P.Kernel.empty() || P.Where.Line ? P.Kernel : P.Headline;
+}
+
+void Digest::add(std::vector<Problem> FromRuns, std::vector<Problem> Foreseen) {
+  std::set<std::pair<const Problem *, uint32_t>> ColumnsShown;
+  // The words of a run lead, since they tell what did happen.
+  for (Problem &P : concat<Problem>(FromRuns, Foreseen)) {
+    // A run may not see the overflow that a build names as the cause.
+    std::string Kind = P.Kind == "index-overflow" ? "out-of-bounds" : P.Kind;
+    auto [It, IsNew] = Problems.try_emplace(
+        {shortName(P.Where.File), P.Where.Line, Kind, subjectOf(P)}, P);
+    Problem &Kept = It->second;
+    bool IsOtherAccess = ColumnsShown.emplace(&Kept, P.Where.Column).second;
+    if (IsNew)
+      continue;
+    Kept.Processes.merge(P.Processes);
+    Kept.NumAccesses += P.NumAccesses;
+    Kept.IsForeseen |= P.IsForeseen;
+    if (!IsOtherAccess)
+      continue;
+    Kept.Lines.push_back("and at column " + std::to_string(P.Where.Column) +
+                         ": " + P.Headline);
+    for (const std::string &Line : P.Lines)
+      Kept.Lines.push_back("  " + Line);
+  }
 }
 
 std::string Digest::locate(StringRef File) const {
@@ -88,7 +105,14 @@ std::string Digest::describeExtent(const Problem &P) {
   if (P.NumAccesses)
     Text += ", with " + std::to_string(P.NumAccesses) +
             (P.NumAccesses == 1 ? " bad access" : " bad accesses");
-  return Text;
+  return P.IsForeseen ? Text + "; also found without running" : Text;
+}
+
+std::string Digest::describeFaults() const {
+  if (!HasJudged)
+    return "nothing was checked";
+  return countOf(Problems.size(), "fault") +
+         (HasBadInput ? ", but some input was bad" : "");
 }
 
 } // namespace gpubounds

@@ -36,15 +36,18 @@ struct Problem {
   std::string Headline;
   std::vector<std::string> Lines;
   std::optional<Placement> Placed;
-  /// Those that reported it. Empty if it was found without running.
+  /// Those that reported it. Empty if no run did.
   std::set<std::string> Processes;
   uint64_t NumAccesses = 0;
+  bool IsForeseen = false; ///< Whether a build or gpubounds verify found it.
 };
 
 class Digest {
 public:
   void add(JudgedKernel K);
-  void add(Problem P);
+  /// Those of one kind, kernel and line become one. It needs BuildFolders
+  /// whole, to know when two names are of one file.
+  void add(std::vector<Problem> FromRuns, std::vector<Problem> Foreseen);
 
   /// The absolute path of \p File, which a compiler was given.
   std::string locate(llvm::StringRef File) const;
@@ -56,6 +59,8 @@ public:
   size_t count(Verdict V) const;
   /// "in 2 processes, with 16 bad accesses", or "found without running".
   static std::string describeExtent(const Problem &P);
+  /// "2 faults", with what keeps that from being the whole truth.
+  std::string describeFaults() const;
 
   /// By name and file.
   std::map<std::pair<std::string, std::string>, JudgedKernel> Kernels;
@@ -65,6 +70,9 @@ public:
   std::map<std::string, uint64_t> Launches; ///< By how they ran.
   std::string SourceRoot;
   std::set<std::string> BuildFolders;
+  bool HasBadInput = false;
+  /// Whether any input tells of an access that was proved or checked.
+  bool HasJudged = false;
 };
 
 void printSummary(const Digest &All, llvm::raw_ostream &Out);

@@ -151,7 +151,7 @@ void Page::printPicture(const Placement &P) {
 }
 
 void Page::printProblems() {
-  Out << "<h2>" << countOf(All.Problems.size(), "fault") << "</h2>\n";
+  Out << "<h2>" << All.describeFaults() << "</h2>\n";
   for (const Problem &P : make_second_range(All.Problems)) {
     Out << "<article><h3>" << escaped(P.Headline) << "</h3>" << link(P.Where)
         << " <span class=\"dim\">" << Digest::describeExtent(P)

@@ -1,6 +1,7 @@
 #include "Digest/Reader.h"
 #include "Analysis/FatBinary.h"
 #include "Contract/Encoding.h"
+#include "Contract/PlainText.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
@@ -52,6 +53,12 @@ std::string tripleOf(const json::Object &O, StringRef Key) {
   return "(" + join(Parts, ",") + ")";
 }
 
+/// A build's finding names its kernel only in its headline.
+std::string kernelIn(StringRef Headline) {
+  Headline.consume_back(", for some sizes");
+  return Headline.split(" in kernel ").second.str();
+}
+
 /// LLVM's parser recurses without a limit. The error has the form of its own.
 Expected<json::Value> parseShallow(StringRef Text) {
   constexpr int Deepest = 100;
@@ -73,12 +80,13 @@ class Reader {
 public:
   Reader(Digest &Into, raw_ostream &Messages)
       : Into(Into), Messages(Messages) {}
-  void readPath(const std::string &Given);
-
-  bool IsGood = true;
+  void readAll(ArrayRef<std::string> Paths);
 
 private:
   void complain(const Twine &Text, bool IsError = true);
+  void readFolder(const std::string &Folder);
+  /// Whether it tells of an access that was proved or checked.
+  bool readOnce(const std::string &File);
   void readFile();
   void readBinary(StringRef Bytes);
   void readLines(StringRef Text);
@@ -86,23 +94,42 @@ private:
   void readKernel(const json::Object &O);
   void readCounterexample(const json::Object &O, const JudgedKernel &K);
   void readProblem(const json::Object &O);
+  void readSummary(const json::Object &O);
+  void add(JudgedKernel K);
+  void add(Problem P);
 
   Digest &Into;
   raw_ostream &Messages;
-  std::set<sys::fs::UniqueID> Seen;
+  std::vector<Problem> FromRuns, Foreseen;
+  std::map<sys::fs::UniqueID, bool> Seen; ///< What readOnce gave.
+  // Of the file that is being read:
   std::string Path;
+  bool HasJudged = false;
   size_t Line = 0, NumErrors = 0;
 };
 
 void Reader::complain(const Twine &Text, bool IsError) {
   constexpr size_t MostInFile = 5;
-  IsGood &= !IsError;
+  Into.HasBadInput |= IsError;
   if (IsError && ++NumErrors > MostInFile)
     return;
   std::string Where = Location{Path, uint32_t(Line)}.str();
   (IsError ? WithColor::error(Messages, Where)
            : WithColor::warning(Messages, Where))
       << Text << "\n";
+}
+
+void Reader::add(JudgedKernel K) {
+  HasJudged |= any_of(K.Accesses, [](const JudgedAccess &A) {
+    return A.Result != Verdict::Unchecked;
+  });
+  Into.add(std::move(K));
+}
+
+void Reader::add(Problem P) {
+  HasJudged = true;
+  P.IsForeseen = P.Processes.empty();
+  (P.IsForeseen ? Foreseen : FromRuns).push_back(std::move(P));
 }
 
 void Reader::readCounterexample(const json::Object &O, const JudgedKernel &K) {
@@ -120,7 +147,7 @@ void Reader::readCounterexample(const json::Object &O, const JudgedKernel &K) {
   P.Placed = {StringRef(A.Description).split(" in ").second.str(),
               numberOf(O, "offset"), numberOf(O, "bytes"),
               numberOf(O, "objectBytes")};
-  Into.add(std::move(P));
+  add(std::move(P));
 }
 
 void Reader::readKernel(const json::Object &O) {
@@ -142,7 +169,7 @@ void Reader::readKernel(const json::Object &O) {
     if (const json::Object *Fault = A->getObject("counterexample"))
       readCounterexample(*Fault, K);
   }
-  Into.add(std::move(K));
+  add(std::move(K));
 }
 
 void Reader::readProblem(const json::Object &O) {
@@ -157,6 +184,8 @@ void Reader::readProblem(const json::Object &O) {
   auto [First, Rest] = StringRef(Text).rtrim().split('\n');
   P.Headline =
       First.contains("gpubounds: ") ? First.split("gpubounds: ").second : First;
+  if (!HasRun && P.Kernel.empty())
+    P.Kernel = kernelIn(P.Headline);
   for (StringRef Each : split(Rest, '\n'))
     if (Each.consume_front("  "); !Each.empty())
       P.Lines.push_back(Each.str());
@@ -168,7 +197,28 @@ void Reader::readProblem(const json::Object &O) {
   if (HasRun)
     P.Processes.insert(Path + ":" + std::to_string(numberOf(O, "pid")));
   P.NumAccesses = std::max<int64_t>(numberOf(O, "count"), 0);
-  Into.add(std::move(P));
+  add(std::move(P));
+}
+
+void Reader::readSummary(const json::Object &O) {
+  const json::Object *Launches = O.getObject("launches"),
+                     *Accesses = O.getObject("accesses");
+  auto AreCounts = [](const json::Object *Counts) {
+    return Counts && all_of(*Counts, [](const json::Object::value_type &Count) {
+             return Count.second.getAsInteger() >= 0;
+           });
+  };
+  if (!AreCounts(Launches) || !AreCounts(Accesses))
+    return complain("a summary needs the counts of launches and accesses");
+  for (const auto &[How, Count] : *Launches)
+    Into.Launches[How.str()] += *Count.getAsInteger();
+  auto HasChecked = [](const json::Object &Counts) {
+    return any_of(Counts, [](const json::Object::value_type &Count) {
+      return Count.first != "unchecked" && Count.first != "foreign" &&
+             Count.second.getAsInteger() > 0;
+    });
+  };
+  HasJudged |= HasChecked(*Launches) && HasChecked(*Accesses);
 }
 
 void Reader::readRecord(const json::Value &Record) {
@@ -187,19 +237,17 @@ void Reader::readRecord(const json::Value &Record) {
   } else if (Kind == "kernel") {
     readKernel(*O);
   } else if (Kind == "summary") {
-    if (const json::Object *Counts = O->getObject("launches"))
-      for (const auto &[How, Count] : *Counts)
-        Into.Launches[How.str()] += Count.getAsUINT64().value_or(0);
+    readSummary(*O);
   } else if (Kind != "shutdown") {
     readProblem(*O);
   }
 }
 
 void Reader::readLines(StringRef Text) {
-  for (Line = 1; !Text.empty(); ++Line) {
-    bool IsEnded = Text.contains('\n');
-    StringRef Own = Text.split('\n').first.trim();
-    Text = Text.split('\n').second;
+  for (std::string_view Whole : linesOf(Text)) {
+    ++Line;
+    bool IsEnded = Whole.data() + Whole.size() != Text.end();
+    StringRef Own = trimmed(Whole);
     if (Own.empty())
       continue;
     Expected<json::Value> Record = parseShallow(Own);
@@ -221,8 +269,11 @@ void Reader::readLines(StringRef Text) {
 
 void Reader::readBinary(StringRef Bytes) {
   std::vector<std::string> All = descriptorsIn(Bytes);
+  // An object with only host code hides nothing, and may come with the others.
   if (All.empty())
-    complain("it has no kernel that was built with gpubounds", false);
+    complain("it has no kernel that was built with gpubounds; build it with "
+             "gpubounds-nvcc, or with clang and the plugin",
+             /*IsError=*/Bytes.contains("__cudaRegisterFunction"));
   for (std::string_view Encoded : All) {
     std::string Why;
     std::optional<Descriptor> Found = decode(Encoded, Why);
@@ -235,16 +286,12 @@ void Reader::readBinary(StringRef Bytes) {
       JudgedKernel Own{K.Name, {K.Sites.empty() ? "" : K.Sites[0].Where.File}};
       for (const Site &S : K.Sites)
         Own.Accesses.push_back({S.Where, name(S.Kind), "", S.Text, S.Result});
-      Into.add(std::move(Own));
+      add(std::move(Own));
     }
   }
 }
 
 void Reader::readFile() {
-  Line = NumErrors = 0;
-  if (sys::fs::UniqueID Id;
-      !sys::fs::getUniqueID(Path, Id) && !Seen.insert(Id).second)
-    return;
   ErrorOr<std::unique_ptr<MemoryBuffer>> File =
       MemoryBuffer::getFileOrSTDIN(Path);
   if (!File)
@@ -254,9 +301,12 @@ void Reader::readFile() {
                        "ELF") ||
       identify_magic(Text) == file_magic::archive)
     return readBinary(Text);
-  Text.consume_front("\xEF\xBB\xBF");
+  if (const char *Why = whyNotText(Text))
+    return complain("it is no program, library, object or log: " + Twine(Why));
+  Text = trimmed(Text);
   // gpubounds verify spreads one value over many lines.
-  if (Text.ltrim().split('\n').first.rtrim() != "{")
+  if (trimmed(Text.ltrim().take_until(
+          [](char C) { return C == '\n' || C == '\r'; })) != "{")
     return readLines(Text);
   Expected<json::Value> Whole = parseShallow(Text);
   if (Whole)
@@ -266,36 +316,57 @@ void Reader::readFile() {
   complain("malformed JSON: " + StringRef(Why).split("]: ").second);
 }
 
-void Reader::readPath(const std::string &Given) {
+bool Reader::readOnce(const std::string &File) {
+  sys::fs::UniqueID Id;
+  bool HasId = !sys::fs::getUniqueID(File, Id);
+  if (HasId && Seen.count(Id))
+    return Seen[Id];
+  Path = File, Line = NumErrors = 0, HasJudged = false;
+  readFile();
+  if (HasId)
+    Seen[Id] = HasJudged;
+  Into.HasJudged |= HasJudged;
+  return HasJudged;
+}
+
+void Reader::readFolder(const std::string &Folder) {
   std::vector<std::string> Files;
   std::error_code Problem;
-  if (!sys::fs::is_directory(Given))
-    Files.push_back(Given);
-  else
-    for (sys::fs::recursive_directory_iterator It(Given, Problem, false), End;
-         It != End && !Problem; It.increment(Problem))
-      if (sys::path::extension(It->path()) == ".jsonl")
-        Files.push_back(It->path());
-  Path = Given, Line = NumErrors = 0;
+  for (sys::fs::recursive_directory_iterator It(Folder, Problem, false), End;
+       It != End && !Problem; It.increment(Problem))
+    if (sys::path::extension(It->path()).equals_insensitive(".jsonl"))
+      Files.push_back(It->path());
+  sort(Files);
+  bool HasAnyJudged = false;
+  for (const std::string &File : Files)
+    HasAnyJudged |= readOnce(File);
+  Path = Folder, Line = NumErrors = 0;
   if (Problem)
     complain(Problem.message());
   else if (Files.empty())
-    complain("it has no .jsonl file", false);
-  sort(Files);
-  for (const std::string &File : Files) {
-    Path = File;
-    readFile();
-  }
+    complain("it has no .jsonl file; json_path and -gpubounds-log write them");
+  else if (!HasAnyJudged)
+    complain("its logs show no access that was proved or checked");
+}
+
+void Reader::readAll(ArrayRef<std::string> Paths) {
+  for (const std::string &Given : Paths)
+    if (sys::fs::is_directory(Given))
+      readFolder(Given);
+    else
+      readOnce(Given);
+  Into.add(std::move(FromRuns), std::move(Foreseen));
+  if (Into.HasJudged || Into.HasBadInput)
+    return;
+  Path = "gpubounds", Line = NumErrors = 0;
+  complain("no input shows an access that was proved or checked");
 }
 
 } // namespace
 
-bool readInputs(ArrayRef<std::string> Paths, Digest &Into,
+void readInputs(ArrayRef<std::string> Paths, Digest &Into,
                 raw_ostream &Messages) {
-  Reader Inputs(Into, Messages);
-  for (const std::string &Path : Paths)
-    Inputs.readPath(Path);
-  return Inputs.IsGood;
+  Reader(Into, Messages).readAll(Paths);
 }
 
 } // namespace gpubounds

@@ -7,9 +7,10 @@
 
 namespace gpubounds {
 
-/// A folder stands for the .jsonl files in it. False if something was bad,
-/// which is then named in \p Messages; all the rest is still read.
-bool readInputs(llvm::ArrayRef<std::string> Paths, Digest &Into,
+/// A folder stands for the .jsonl files in it. What is bad is named in \p
+/// Messages, and all the rest is still read. It is bad, too, if a folder, GPU
+/// code or the inputs as a whole show nothing that was proved or checked.
+void readInputs(llvm::ArrayRef<std::string> Paths, Digest &Into,
                 llvm::raw_ostream &Messages);
 
 } // namespace gpubounds

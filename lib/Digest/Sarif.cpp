@@ -80,6 +80,8 @@ void printSarif(const Digest &All, raw_ostream &Out) {
       {"originalUriBaseIds",
        json::Object{
            {"SRCROOT", json::Object{{"uri", uriOf(All.SourceRoot + "/")}}}}},
+      {"invocations",
+       json::Array{json::Object{{"executionSuccessful", !All.HasBadInput}}}},
       {"results", std::move(Results)}});
   json::OStream(Out, 2).value(json::Object{
       {"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/"

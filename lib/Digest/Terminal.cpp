@@ -62,9 +62,9 @@ void printSummary(const Digest &All, raw_ostream &Out) {
       Out << Comma << Count << " " << harmless(How);
     Out << "\n";
   }
-  WithColor(Out, All.Problems.empty() ? raw_ostream::GREEN : raw_ostream::RED,
-            /*Bold=*/true)
-      << countOf(All.Problems.size(), "fault");
+  bool IsClean = All.Problems.empty() && !All.HasBadInput;
+  WithColor(Out, IsClean ? raw_ostream::GREEN : raw_ostream::RED, /*Bold=*/true)
+      << All.describeFaults();
   Out << "\n";
 }
 

@@ -12,6 +12,6 @@ set_target_properties(gpubounds PROPERTIES LINK_DEPENDS $<TARGET_FILE:gpubounds-
 add_dependencies(gpubounds gpubounds-plugin)
 
 add_library(gpubounds-plugin MODULE
-  BuildLog.cpp Frontend.cpp NameAnnotator.cpp Options.cpp Pass.cpp Plugin.cpp)
+  BuildLog.cpp CommentFinder.cpp Frontend.cpp NameAnnotator.cpp Options.cpp Pass.cpp Plugin.cpp)
 target_link_libraries(gpubounds-plugin PRIVATE GpuboundsDevice GpuboundsHost ${CMAKE_DL_LIBS})
 gpubounds_ship(gpubounds-plugin lib/gpubounds plugin.so)

@@ -1,3 +1,4 @@
 gpubounds_library(GpuboundsVerify
-  Compile.cpp Description.cpp Expressions.cpp Results.cpp Verifier.cpp
+  Comments.cpp Compile.cpp Description.cpp Expressions.cpp Names.cpp Results.cpp
+  UnusedDescriptions.cpp Verifier.cpp
   USES GpuboundsProver gpubounds_llvm)

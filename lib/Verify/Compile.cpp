@@ -110,16 +110,52 @@ Expected<std::vector<SourceFile>> readCompileCommands(StringRef Given) {
   return Files;
 }
 
-Expected<Descriptor> describeKernels(const SourceFile &File,
-                                     const Toolchain &Tools) {
+static bool fromJSON(const json::Value &Value, SourceComment::Instance &Into,
+                     json::Path Path) {
+  json::ObjectMapper O(Value, Path);
+  return O && O.map("symbol", Into.Symbol) &&
+         O.map("types", Into.Names.TypeBytes) &&
+         O.map("constants", Into.Names.Constants);
+}
+
+static bool fromJSON(const json::Value &Value, SourceComment &Into,
+                     json::Path Path) {
+  json::ObjectMapper O(Value, Path);
+  return O && O.map("file", Into.Where.File) &&
+         O.map("line", Into.Where.Line) && O.map("column", Into.Where.Column) &&
+         O.map("text", Into.Text) && O.map("kernel", Into.KernelName) &&
+         O.map("instances", Into.Instances);
+}
+
+static Expected<std::vector<SourceComment>> readComments(StringRef Path) {
+  ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
+  if (!File)
+    return createFileError(Path, File.getError());
+  return json::parse<std::vector<SourceComment>>((*File)->getBuffer());
+}
+
+static Expected<Descriptor> readDescriptor(StringRef Path) {
+  ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
+  if (!File)
+    return createFileError(Path, File.getError());
+  if ((*File)->getBuffer().empty())
+    return Descriptor();
+  std::string Problem;
+  if (std::optional<Descriptor> Decoded = decode((*File)->getBuffer(), Problem))
+    return std::move(*Decoded);
+  return createStringError(Problem);
+}
+
+Expected<CompiledFile> compile(const SourceFile &File, const Toolchain &Tools) {
   if (std::error_code Problem =
           sys::fs::access(File.Path, sys::fs::AccessMode::Exist))
     return createFileError(File.Path, Problem);
-  SmallString<128> Details;
-  if (std::error_code Problem =
-          sys::fs::createTemporaryFile("gpubounds", "bin", Details))
-    return createFileError("a temporary file", Problem);
-  FileRemover Remover(Details);
+  SmallString<128> Details, Comments;
+  for (SmallString<128> *Path : {&Details, &Comments})
+    if (std::error_code Problem =
+            sys::fs::createTemporaryFile("gpubounds", "", *Path))
+      return createFileError("a temporary file", Problem);
+  FileRemover DetailsRemover(Details), CommentsRemover(Comments);
 
   std::vector<std::string> Command{Tools.Clang,
                                    "-x",
@@ -134,7 +170,11 @@ Expected<Descriptor> describeKernels(const SourceFile &File,
                                    "-w",
                                    "-fpass-plugin=" + Tools.Plugin,
                                    "-mllvm",
-                                   ("-gpubounds-details=" + Details).str()};
+                                   ("-gpubounds-details=" + Details).str(),
+                                   "-Xclang",
+                                   "-plugin-arg-gpubounds-comments",
+                                   "-Xclang",
+                                   Comments.str().str()};
   append_range(Command, Tools.Defaults);
   append_range(Command, File.Flags);
   append_range(Command, Tools.Flags);
@@ -150,16 +190,13 @@ Expected<Descriptor> describeKernels(const SourceFile &File,
     return createStringError(
         File.Path + " does not compile; give its flags after --, or with -p");
 
-  ErrorOr<std::unique_ptr<MemoryBuffer>> Encoded =
-      MemoryBuffer::getFile(Details);
-  if (!Encoded)
-    return createFileError(Details, Encoded.getError());
-  if ((*Encoded)->getBuffer().empty())
-    return Descriptor();
-  if (std::optional<Descriptor> Decoded =
-          decode((*Encoded)->getBuffer(), Problem))
-    return std::move(*Decoded);
-  return createStringError(Problem);
+  CompiledFile Compiled;
+  if (Error Failure = readDescriptor(Details).moveInto(Compiled.Described))
+    return Failure;
+  if (Error Failure = readComments(Comments).moveInto(Compiled.Comments))
+    return createStringError("clang listed no comments of " + File.Path + ": " +
+                             toString(std::move(Failure)));
+  return Compiled;
 }
 
 } // namespace gpubounds

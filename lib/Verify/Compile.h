@@ -1,7 +1,7 @@
-// Runs clang and the plugin on a file, to get its kernels' descriptor.
+// Runs clang and the plugin on a file, to get its kernels and their comments.
 #pragma once
 
-#include "Contract/Descriptor.h"
+#include "Verify/Comments.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -24,7 +24,12 @@ struct Toolchain {
 llvm::Expected<std::vector<SourceFile>>
 readCompileCommands(llvm::StringRef Path);
 
-llvm::Expected<Descriptor> describeKernels(const SourceFile &File,
-                                           const Toolchain &Tools);
+struct CompiledFile {
+  Descriptor Described;
+  std::vector<SourceComment> Comments;
+};
+
+llvm::Expected<CompiledFile> compile(const SourceFile &File,
+                                     const Toolchain &Tools);
 
 } // namespace gpubounds

@@ -1,43 +1,12 @@
 #include "Verify/Description.h"
 #include "Verify/Expressions.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
 namespace gpubounds {
-
-std::vector<DescriptionLine> commentsBeside(StringRef Source,
-                                            const Location &Kernel) {
-  Source.consume_front("\xEF\xBB\xBF");
-  SmallVector<StringRef> Lines;
-  Source.split(Lines, '\n');
-  // Between its neighbours' code and its own first statement.
-  auto Code = [&](size_t Number) {
-    return Lines[Number - 1].split("//").first.trim();
-  };
-  auto HasStatement = [&](size_t Number) {
-    return Code(Number).starts_with("#") ||
-           Code(Number).find_first_of(";}") != StringRef::npos;
-  };
-  size_t First = std::clamp<size_t>(Kernel.Line, 1, Lines.size()), Last = First;
-  while (First > 1 && !HasStatement(First - 1))
-    --First;
-  while (Last < Lines.size() && !HasStatement(Last))
-    ++Last;
-  std::vector<DescriptionLine> Found;
-  for (uint32_t Number = First; Number <= Last; ++Number) {
-    StringRef Line = Lines[Number - 1];
-    StringRef Text = Line.split("//").second.ltrim("/ \t").rtrim();
-    if (Text.consume_front("gpubounds:"))
-      Found.push_back(
-          {{Kernel.File, Number, uint32_t(Text.data() - Line.data() + 1)},
-           Text.str()});
-  }
-  return Found;
-}
-
 namespace {
 
 struct Statement {
@@ -47,52 +16,37 @@ struct Statement {
 
 std::vector<Statement> statementsOf(ArrayRef<DescriptionLine> Lines) {
   std::vector<Statement> All;
-  for (const DescriptionLine &Line : Lines) {
-    StringRef Text = Line.Text;
-    int Depth = 0;
-    for (size_t Start = 0, I = 0; I <= Text.size(); ++I) {
-      char C = I < Text.size() ? Text[I] : ';';
-      Depth += (C == '(') - (C == ')');
-      if (C != ';' && C != '\n' && (C != ',' || Depth > 0))
-        continue;
-      if (StringRef One = Text.slice(Start, I).trim(); !One.empty())
-        All.push_back({&Line, One});
-      Start = I + 1, Depth = 0;
-    }
-  }
+  for (const DescriptionLine &Line : Lines)
+    for (StringRef One : statementsIn(Line.Text))
+      All.push_back({&Line, One});
   return All;
 }
 
 Error errorAt(const Statement &S, const char *At, const Twine &Problem) {
-  size_t Column = At - S.Line->Text.data();
-  Location Where = S.Line->Where;
-  Where.Column += Column;
-  return createStringError(Where.str() + ": " + Problem + "\n  " +
-                           S.Line->Text + "\n  " + std::string(Column, ' ') +
-                           "^");
+  return S.Line->errorAt(At - S.Line->Text.data(), Problem);
 }
 
 class DescriptionReader {
 public:
-  DescriptionReader(const Kernel &K, const KernelDetails &Details, Logic &L,
-                    ModelFinder &Models)
-      : K(K), Details(Details), L(L), Models(Models) {}
+  DescriptionReader(const Kernel &K, const KernelDetails &Details,
+                    const Names &Known, Logic &L, ModelFinder &Models)
+      : K(K), Details(Details), Known(Known), L(L), Models(Models) {}
 
   Expected<DescribedLaunch> read(const std::vector<Statement> &Statements);
 
 private:
-  const Field *field(StringRef Name) const;
-  std::optional<ExprId> valueOf(StringRef Name);
   ExprId variable(StringRef Name);
   ExprId define(StringRef Name, ExprId Value);
   ExprId statement(ExpressionParser &P);
   ExprId extent(ExpressionParser &P, StringRef Variable);
   ExprId holds(ExpressionParser &P, StringRef Pointer);
-  ExprId bytes(ExpressionParser &P, const Object *Of);
+  /// Of what \p Pointer holds, or with none, of shared memory.
+  ExprId bytes(ExpressionParser &P, StringRef Pointer);
   ExprId buildFamily();
 
   const Kernel &K;
   const KernelDetails &Details;
+  const Names &Known;
   Logic &L;
   ModelFinder &Models;
   DescribedLaunch Result;
@@ -100,28 +54,11 @@ private:
   uint32_t NumSymbols = 0;
 };
 
-const Field *DescriptionReader::field(StringRef Name) const {
-  for (const Field &F : concat<const Field>(K.Fields, Details.Declared))
-    if (F.Name == Name)
-      return &F;
-  return nullptr;
-}
-
 ExprId DescriptionReader::variable(StringRef Name) {
   auto [It, IsNew] = Variables.try_emplace(Name);
   if (IsNew)
     It->second = L.input({InputKind::Symbol, NumSymbols++});
   return It->second;
-}
-
-std::optional<ExprId> DescriptionReader::valueOf(StringRef Name) {
-  StringRef Axis = Name;
-  bool IsShape =
-      (Axis.consume_front("gridDim.") || Axis.consume_front("blockDim.")) &&
-      is_contained({"x", "y", "z"}, Axis);
-  if (const Field *F = field(Name); IsShape || (F && !F->IsPointer))
-    return variable(Name);
-  return std::nullopt;
 }
 
 /// What is not in use yet simply becomes \p Value, which keeps queries linear.
@@ -134,9 +71,9 @@ ExprId DescriptionReader::extent(ExpressionParser &P, StringRef Variable) {
   // "(n+255)/256" starts as "(8, 8)" does.
   ExpressionParser Ahead = P;
   Ahead.take("dim3");
-  bool IsList =
-      Ahead.take("(") &&
-      (Ahead.number(), Ahead.take(",") || P.rest().starts_with("dim3"));
+  bool IsList = Ahead.take("(") &&
+                (Ahead.number(),
+                 Ahead.take(",") || P.rest().starts_with_insensitive("dim3"));
   if (IsList)
     P.take("dim3"), P.take("(");
   ExprId All = L.truth(true);
@@ -150,41 +87,32 @@ ExprId DescriptionReader::extent(ExpressionParser &P, StringRef Variable) {
   return All;
 }
 
-ExprId DescriptionReader::bytes(ExpressionParser &P, const Object *Of) {
-  ExprId Count = P.number();
+ExprId DescriptionReader::bytes(ExpressionParser &P, StringRef Pointer) {
+  uint64_t ElementBytes = Known.elementBytes(Pointer);
+  uint64_t Default = Pointer.empty() ? 1 : ElementBytes;
+  ExpressionParser::Value Count = P.quantity();
   StringRef Unit = P.rest().rtrim(" .`");
-  while (P.take("*") || P.take(":") || !P.name().empty())
-    ;
-  unsigned Size =
-      StringSwitch<unsigned>(Unit.ends_with("s") ? Unit.drop_back() : Unit)
-          .Cases({"byte", "char", "bool"}, 1)
-          .Cases({"short", "half", "halve"}, 2)
-          .Cases({"float", "int", "unsigned", "unsigned int"}, 4)
-          .Cases({"double", "long", "size_t", "pointer"}, 8)
-          .Default(0);
-  if (!Size && !Of && Unit.empty())
-    Size = 1;
-  if (!Size && Of &&
-      is_contained<std::string>(
-          {"", "element", "elements", Of->ElementType, Of->ElementType + "s"},
-          Unit))
-    Size = Of->ElementBytes;
+  uint64_t Size = Known.bytesOfUnit(Unit);
+  if (Unit.empty())
+    Size = Count.SizePower == 1 ? 1 : Count.SizePower < 1 ? Default : 0;
+  else if (is_contained({"element", "elements"}, Unit.lower()))
+    Size = ElementBytes;
   if (!Size)
-    P.fail("expected a unit of known size, such as bytes, floats or elements",
-           Unit.begin());
-  return L.mul(Count, L.constant(Size));
+    P.fail("expected a unit of known size, such as bytes, floats or elements");
+  P.skipRest();
+  return L.mul(Count.Numerator, L.constant(Size));
 }
 
 ExprId DescriptionReader::holds(ExpressionParser &P, StringRef Pointer) {
-  if (P.take("at"))
-    P.expect("least");
-  auto Buffer = find_if(K.Objects, [&](const Object &O) {
+  if (ExpressionParser Ahead = P; Ahead.take("at") && Ahead.take("least"))
+    P.take("at"), P.take("least");
+  bool IsUsed = any_of(K.Objects, [&](const Object &O) {
     return O.Kind == ObjectKind::Buffer && O.Name == Pointer;
   });
   // The kernel never goes through this pointer, so its elements do not matter.
-  Object Unused{
-      ObjectKind::Buffer, "", 0, 0, 1, P.rest().rsplit(' ').second.str()};
-  ExprId Bytes = bytes(P, Buffer == K.Objects.end() ? &Unused : &*Buffer);
+  ExprId Bytes = IsUsed ? bytes(P, Pointer) : P.number();
+  if (!IsUsed)
+    P.typeName();
   return L.both(define(("bytes of " + Pointer).str(), Bytes),
                 L.within(Bytes, 0, pow2(60)));
 }
@@ -192,17 +120,19 @@ ExprId DescriptionReader::holds(ExpressionParser &P, StringRef Pointer) {
 ExprId DescriptionReader::statement(ExpressionParser &P) {
   ExpressionParser Ahead = P;
   StringRef Subject = Ahead.name();
-  const Field *F = field(Subject);
+  const Field *F = Known.field(Subject);
+  std::string Part = Subject.lower();
   bool Holds = Ahead.take("holds");
   if (!Holds && !Ahead.take("is") && !Ahead.take("==") && !Ahead.take("="))
     return P.condition();
-  if (Holds && Subject != "shared" && !(F && F->IsPointer))
+  if (Holds && Part != "shared" && !(F && F->IsPointer))
     P.fail("'" + Subject + "' is not a pointer parameter of the kernel");
   if (F && !F->IsPointer) {
     if (ExprId Value = Ahead.number();
         !Ahead.rest().empty() || !L.asConstant(Value))
       return P.condition();
-  } else if (!F && !is_contained({"grid", "block", "shared"}, Subject)) {
+  } else if (F ? !Holds && !(Ahead.takeNull() && Ahead.rest().trim('.').empty())
+               : !is_contained({"grid", "block", "shared"}, Part)) {
     return P.condition();
   }
   P.name();
@@ -212,16 +142,15 @@ ExprId DescriptionReader::statement(ExpressionParser &P) {
   if (F && Holds)
     return L.both(holds(P, Subject), L.plus(variable(Subject), -1));
   if (F) {
-    P.expect("null");
+    P.takeNull();
     return L.both(define(Subject, L.constant(0)),
                   define(("bytes of " + Subject).str(), L.constant(0)));
   }
-  (Subject == "grid"    ? Result.HasGrid
-   : Subject == "block" ? Result.HasBlock
-                        : Result.HasShared) = true;
-  return Subject == "shared"
-             ? define("bytes of shared memory", bytes(P, nullptr))
-             : extent(P, Subject == "grid" ? "gridDim" : "blockDim");
+  (Part == "grid"    ? Result.HasGrid
+   : Part == "block" ? Result.HasBlock
+                     : Result.HasShared) = true;
+  return Part == "shared" ? define("bytes of shared memory", bytes(P, ""))
+                          : extent(P, Part == "grid" ? "gridDim" : "blockDim");
 }
 
 /// Gives what types and the hardware ask of the values.
@@ -253,13 +182,17 @@ ExprId DescriptionReader::buildFamily() {
 
 Expected<DescribedLaunch>
 DescriptionReader::read(const std::vector<Statement> &Statements) {
-  auto Lookup = [&](StringRef Name) { return valueOf(Name); };
+  auto Lookup = [&](StringRef Name) { return variable(Name); };
   std::vector<ExprId> Premises(Statements.size());
   std::vector<std::tuple<ExprId, const char *, const Statement *>> Divisors;
   // Plain values first, so that the rest can use them.
   for (bool Plain : {true, false})
     for (auto [S, Premise] : zip(Statements, Premises)) {
-      ExpressionParser P(S.Text, L, Lookup), Ahead = P;
+      if (StringRef Odd = S.Text.drop_while([](char C) { return isASCII(C); });
+          !Odd.empty())
+        return errorAt(S, Odd.begin(),
+                       "this character is not ASCII; retype it");
+      ExpressionParser P(S.Text, L, Known, Lookup), Ahead = P;
       if (Plain !=
           (!Ahead.name().empty() && (Ahead.take("is") || Ahead.take("=")) &&
            none_of(Ahead.rest(), [](char C) { return isalpha(uint8_t(C)); })))
@@ -299,7 +232,7 @@ DescriptionReader::read(const std::vector<Statement> &Statements) {
   size_t Blamed = 0;
   for (; Blamed + 1 < Statements.size(); ++Blamed) {
     Expected<DescribedLaunch> Shorter =
-        DescriptionReader(K, Details, L, Models)
+        DescriptionReader(K, Details, Known, L, Models)
             .read({Statements.begin(), Statements.begin() + Blamed + 1});
     if (!Shorter)
       return Shorter.takeError();
@@ -315,8 +248,10 @@ DescriptionReader::read(const std::vector<Statement> &Statements) {
 Expected<DescribedLaunch> readDescription(ArrayRef<DescriptionLine> Lines,
                                           const Kernel &K,
                                           const KernelDetails &Details,
-                                          Logic &L, ModelFinder &Models) {
-  return DescriptionReader(K, Details, L, Models).read(statementsOf(Lines));
+                                          const Names &Known, Logic &L,
+                                          ModelFinder &Models) {
+  return DescriptionReader(K, Details, Known, L, Models)
+      .read(statementsOf(Lines));
 }
 
 } // namespace gpubounds

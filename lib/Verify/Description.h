@@ -2,20 +2,11 @@
 #pragma once
 
 #include "Prover/FaultFinder.h"
+#include "Verify/Comments.h"
 
 #include "llvm/Support/Error.h"
 
 namespace gpubounds {
-
-/// A line of statements, from a comment or a flag.
-struct DescriptionLine {
-  Location Where; ///< Of its first character.
-  std::string Text;
-};
-
-/// The "// gpubounds:" comments in \p Source above \p Kernel or at its start.
-std::vector<DescriptionLine> commentsBeside(llvm::StringRef Source,
-                                            const Location &Kernel);
 
 struct DescribedLaunch {
   LaunchFamily Family;
@@ -26,6 +17,7 @@ struct DescribedLaunch {
 /// meets the earlier ones can meet.
 llvm::Expected<DescribedLaunch>
 readDescription(llvm::ArrayRef<DescriptionLine> Lines, const Kernel &K,
-                const KernelDetails &Details, Logic &L, ModelFinder &Models);
+                const KernelDetails &Details, const Names &Known, Logic &L,
+                ModelFinder &Models);
 
 } // namespace gpubounds

@@ -1,7 +1,5 @@
 #include "Verify/Verifier.h"
 
-#include "llvm/Support/MemoryBuffer.h"
-
 using namespace llvm;
 
 namespace gpubounds {
@@ -70,21 +68,28 @@ static void judge(AccessResult &A, const Site &S, const ExprList &Contract,
 
 Expected<KernelResult> verifyKernel(const Kernel &K,
                                     const KernelDetails &Details,
-                                    ArrayRef<DescriptionLine> Given,
-                                    Solver &Z3) {
-  ErrorOr<std::unique_ptr<MemoryBuffer>> Source =
-      MemoryBuffer::getFile(Details.Where.File);
-  if (!Source)
-    return createFileError(Details.Where.File, Source.getError());
-  std::vector<DescriptionLine> Lines =
-      commentsBeside((*Source)->getBuffer(), Details.Where);
-  append_range(Lines, Given);
+                                    ArrayRef<SourceComment> Comments,
+                                    ArrayRef<std::string> Given, Solver &Z3) {
+  Names Known(K, Details);
+  std::vector<DescriptionLine> Lines;
+  for (const SourceComment &Comment : Comments)
+    if (const SourceComment::Instance *Own = Comment.instanceFor(K)) {
+      Known.add(Own->Names);
+      Expected<std::vector<DescriptionLine>> More =
+          descriptionIn(Comment, Known);
+      if (!More)
+        return More.takeError();
+      append_range(Lines, *More);
+    }
+  for (auto [Index, Text] : enumerate(Given))
+    append_range(Lines, descriptionIn(
+                            Text, {"--launch", uint32_t(Index + 1), 1}, Known));
 
   Logic L;
   int QueriesLeft = QueriesPerAccess;
   ModelFinder Models(L, Z3, QueriesLeft);
   Expected<DescribedLaunch> Launch =
-      readDescription(Lines, K, Details, L, Models);
+      readDescription(Lines, K, Details, Known, L, Models);
   if (!Launch)
     return Launch.takeError();
   FaultFinder Finder(L, Models, K, Launch->Family);

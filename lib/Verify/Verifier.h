@@ -6,11 +6,12 @@
 
 namespace gpubounds {
 
-/// The kernel's comments count, and then \p Given.
-llvm::Expected<KernelResult> verifyKernel(const Kernel &K,
-                                          const KernelDetails &Details,
-                                          llvm::ArrayRef<DescriptionLine> Given,
-                                          Solver &Z3);
+/// Those of \p Comments that stand beside the kernel count, and then \p Given,
+/// the values of --launch.
+llvm::Expected<KernelResult>
+verifyKernel(const Kernel &K, const KernelDetails &Details,
+             llvm::ArrayRef<SourceComment> Comments,
+             llvm::ArrayRef<std::string> Given, Solver &Z3);
 
 /// Whether \p Name is the kernel's, with or without its namespaces, template
 /// arguments and parameters.

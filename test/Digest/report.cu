@@ -7,15 +7,14 @@
 // RUN: sh -c '"$0" report app "my logs" --html page.html --sarif out.sarif; test $? = 1' %gpubounds \
 // RUN:   | FileCheck %s
 // CHECK:      a&b #1.cu:[[#FILL:]]:{{.*}} out-of-bounds write of 4 bytes in kernel fill(int*)
-// CHECK:        in 2 processes, with 4 bad accesses
-// CHECK:      a&b #1.cu:[[#FILL]]:{{.*}} out-of-bounds: write of 4 bytes
-// CHECK:        found without running
+// CHECK:        in 2 processes, with 4 bad accesses; also found without running
+// CHECK-NOT:  out-of-bounds
 // CHECK:      a&b #1.cu:{{[0-9]+}}: invalid-free
 // CHECK:        in 2 processes
 // CHECK:      unchecked: {{.*}} marked GPUBOUNDS_UNCHECKED
 // CHECK:      accesses in 2 kernels: 0 proved, 1 proved-at-launch, 0 checked, 1 unchecked
 // CHECK-NEXT: launches: {{.*}}2 full
-// CHECK-NEXT: 3 faults
+// CHECK-NEXT: 2 faults
 
 // RUN: %python %S/Inputs/check_outputs.py page.html out.sarif
 

@@ -27,7 +27,7 @@ sanitized_library(FuzzedParsers STATIC fuzzer-no-link,address,undefined Gpubound
 set(parsers
   Analysis/FatBinary.cpp Analysis/InlinePtx.cpp Jit/Compilation.cpp Jit/DiskCache.cpp Jit/Family.cpp
   Runtime/Options.cpp Runtime/Report/Suppressions.cpp Toolchain/NvccFlags.cpp
-  Verify/Description.cpp Verify/Expressions.cpp)
+  Verify/Comments.cpp Verify/Description.cpp Verify/Expressions.cpp Verify/Names.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/lib/)
 target_sources(FuzzedParsers PRIVATE ${parsers})
 target_link_libraries(FuzzedParsers PUBLIC gpubounds_llvm)

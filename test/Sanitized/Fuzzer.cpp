@@ -77,9 +77,12 @@ static void fuzzDescription(StringRef Text) {
   Solver Z3({});
   int NoQueries = 0;
   ModelFinder Models(L, Z3, NoQueries);
+  Names Known(K, {});
+  Expected<std::vector<DescriptionLine>> Lines =
+      descriptionIn(SourceComment{{"a.cu", 1, 1}, Text.str()}, Known);
   consumeError(
-      readDescription(commentsBeside(Text, {"a.cu", 2}), K, {}, L, Models)
-          .takeError());
+      Lines ? readDescription(*Lines, K, {}, Known, L, Models).takeError()
+            : Lines.takeError());
 }
 
 static void fuzzOptions(StringRef Text) {
@@ -117,8 +120,9 @@ static void fuzzLog(StringRef Text) {
   Digest All;
   std::string Messages, Sarif;
   raw_string_ostream MessagesOut(Messages), SarifOut(Sarif);
-  bool IsGood = readInputs({"input.jsonl"}, All, MessagesOut);
-  require(IsGood || !Messages.empty(), "a refusal has no reason");
+  readInputs({"input.jsonl"}, All, MessagesOut);
+  require(!All.HasBadInput || !Messages.empty(), "a refusal has no reason");
+  require(All.HasJudged || All.HasBadInput, "nothing looks like success");
   printSummary(All, nulls());
   printHtml(All, nulls());
   printSarif(All, SarifOut);

@@ -32,7 +32,8 @@ int report() {
     return fail(BadUsage,
                 "--source-root " + SourceRoot + ": " + Problem.message());
   All.SourceRoot = Root.str();
-  bool IsGood = readInputs(Inputs, All, errs());
+  readInputs(Inputs, All, errs());
+  bool IsGood = !All.HasBadInput;
   if (Sarif != "-" && Html != "-")
     printSummary(All, outs());
   auto Write = [&](StringRef Path,

@@ -1,5 +1,6 @@
 #include "Commands.h"
 #include "Verify/Compile.h"
+#include "Verify/UnusedDescriptions.h"
 #include "Verify/Verifier.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -91,21 +92,24 @@ Expected<Outcome> verifyAll(const Installation &Found,
     return Chosen.takeError();
   Toolchain Tools = findToolchain(Found, ClangFlags);
   Solver Z3({Found.solver()});
-  std::vector<DescriptionLine> Given;
-  for (const std::string &Text : Launch)
-    Given.push_back({{"--launch", uint32_t(Given.size() + 1), 1}, Text});
 
   std::vector<KernelResult> Results;
   std::vector<std::string> Unmatched(Kernels.begin(), Kernels.end());
+  UnusedDescriptions Unused(Kernels);
   for (const SourceFile &File : *Chosen) {
     std::string Step = "[" + std::to_string(&File - Chosen->data() + 1) + "/" +
                        std::to_string(Chosen->size()) + "] ";
     scope_exit Clear([] { showProgress(""); });
     showProgress(Step + "compiling " + File.Path);
-    Expected<Descriptor> Described = describeKernels(File, Tools);
-    if (!Described)
-      return Described.takeError();
-    for (auto Both : zip(Described->Kernels, Described->Details)) {
+    Expected<CompiledFile> Compiled = compile(File, Tools);
+    if (!Compiled)
+      return Compiled.takeError();
+    const Descriptor &Described = Compiled->Described;
+    Unused.add(*Compiled);
+    // No error, since a program's files are often given all together.
+    if (Described.Kernels.empty() && Files.size() > 1)
+      errs() << "gpubounds: warning: " << File.Path << " has no kernel\n";
+    for (auto Both : zip(Described.Kernels, Described.Details)) {
       auto Matches = [&](const std::string &Name) {
         return isNamed(std::get<0>(Both), Name);
       };
@@ -113,17 +117,22 @@ Expected<Outcome> verifyAll(const Installation &Found,
       if (!Kernels.empty() && none_of(Kernels, Matches))
         continue;
       showProgress(Step + "verifying " + std::get<0>(Both).Name);
-      if (Error Failure =
-              verifyKernel(std::get<0>(Both), std::get<1>(Both), Given, Z3)
-                  .moveInto(Results.emplace_back()))
+      if (Error Failure = verifyKernel(std::get<0>(Both), std::get<1>(Both),
+                                       Compiled->Comments, Launch, Z3)
+                              .moveInto(Results.emplace_back()))
         return Failure;
     }
   }
+  if (Error Failure = Unused.check())
+    return Failure;
   if (!Unmatched.empty() || Results.empty())
     return createStringError(
         "there is no kernel" +
         (Unmatched.empty() ? "" : " named " + Unmatched[0]) +
         "; a template counts only once it is instantiated");
+  if (all_of(Results, [](const KernelResult &K) { return K.Accesses.empty(); }))
+    return createStringError(
+        "there is nothing to verify, as no kernel accesses memory");
   if (!Z3.problem().empty())
     errs() << "gpubounds: warning: " << Z3.problem() << "\n";
 
@@ -143,8 +152,12 @@ Expected<Outcome> verifyAll(const Installation &Found,
 int verify(const Installation &Tools, ArrayRef<const char *> ClangFlags) {
   constexpr int Proved = 0, Violated = 1, Undecided = 3;
   Expected<Outcome> Result = verifyAll(Tools, ClangFlags);
-  if (!Result)
-    return fail(BadUsage, toString(Result.takeError()));
+  if (!Result) {
+    handleAllErrors(Result.takeError(), [](const ErrorInfoBase &Problem) {
+      fail(BadUsage, Problem.message());
+    });
+    return BadUsage;
+  }
   return *Result == Outcome::Violated                   ? Violated
          : *Result == Outcome::Proved || AllowUndecided ? Proved
                                                         : Undecided;

@@ -34,7 +34,7 @@ log = json.loads(Path(sys.argv[2]).read_text())
 (run,) = log["runs"]
 kinds = [result["ruleId"] for result in run["results"]]
 assert log["version"] == "2.1.0"
-assert kinds == ["out-of-bounds", "out-of-bounds", "invalid-free", "unchecked"], kinds
+assert kinds == ["out-of-bounds", "invalid-free", "unchecked"], kinds
 assert {rule["id"] for rule in run["tool"]["driver"]["rules"]} == set(kinds)
 place = run["results"][0]["locations"][0]["physicalLocation"]
 assert place["artifactLocation"] == {"uri": "a%26b%20%231.cu", "uriBaseId": "SRCROOT"}
