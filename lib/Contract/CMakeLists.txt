@@ -1,1 +1,2 @@
-gpubounds_library(GpuboundsContract Descriptor.cpp Encoding.cpp Expr.cpp Logic.cpp Tally.cpp Wording.cpp)
+gpubounds_library(GpuboundsContract Descriptor.cpp Encoding.cpp Expr.cpp Logic.cpp PlainText.cpp Tally.cpp
+  Wording.cpp)
