@@ -140,7 +140,7 @@ void DeviceInstrumenter::addVariants(KernelAccesses &Accesses,
       continue;
     KernelVariant Copy(Accesses, {Counts, K.FirstCounter});
     insertChecks(Copy, Proof, Trusted, Operations, Inspections, FAM);
-    setLaunchBounds(Copy.function(), K, Options.IsRelocatable,
+    setLaunchBounds(Copy, K, Options.IsRelocatable,
                     Kind != K.variantFor(false));
     Variants.push_back({&Copy.function(), Described.Kernels.size(), Kind});
   }

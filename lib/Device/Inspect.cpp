@@ -90,8 +90,10 @@ static bool isInAlternative(OnStack<Access> &A) {
 }
 
 /// Code without the plugin may have put another buffer in this one's place.
+/// What is known as freed is either kept, or tested at each launch.
 static bool mayBeOutdated(OnStack<Access> &A) {
-  return A.Cause == U64(Failure::Bounds) && A.Origin & IsLookedUp && A.Table &&
+  return A.Cause == U64(Failure::Bounds) && A.Origin & IsLookedUp &&
+         A.ObjectBytes && A.Table &&
          inGlobalMemory<PointerTable>(A.Table)->MayBeOutdated &&
          findRange(A.Table, A.Start);
 }

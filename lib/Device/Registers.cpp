@@ -49,12 +49,16 @@ void keepRegistersFixed(Function &Copy) {
   }
 }
 
-void setLaunchBounds(Function &Variant, const Kernel &Original,
+void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,
                      bool IsRelocatable, bool HasStandIn) {
+  Function &Variant = Copy.function();
   Variant.addFnAttr(VariantOf, Original.Symbol);
   keepRegistersFixed(Variant);
   constexpr StringLiteral Limits[] = {MostThreads, "nvvm.reqntid",
                                       MostRegisters, FewestBlocks};
+  // ptxas fits the functions of the checks to a limit, as they are internal.
+  if (Original.MayWait && !(IsRelocatable && callsProgram(Copy.Kernel.Clean)))
+    return Variant.addFnAttr(KeepsOccupancy);
   // The device linker refuses a call of a function that has more registers than
   // the kernel may have.
   if (IsRelocatable && callsProgram(Variant)) {
@@ -62,8 +66,6 @@ void setLaunchBounds(Function &Variant, const Kernel &Original,
       Variant.removeFnAttr(Name);
     return;
   }
-  if (Original.MayWait)
-    Variant.addFnAttr(KeepsOccupancy);
   if (any_of(Limits,
              [&](StringRef Name) { return Variant.hasFnAttribute(Name); }))
     return;

@@ -8,9 +8,11 @@
 
 namespace gpubounds {
 
+class KernelVariant;
+
 /// Makes sure that a kernel's variant builds, and launches wherever the
 /// original does. If it \p HasStandIn, that other variant may do the latter.
-void setLaunchBounds(llvm::Function &Variant, const Kernel &Original,
+void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,
                      bool IsRelocatable, bool HasStandIn);
 
 /// Removes setmaxnreg, whose counts leave no room for checks. Each warp then

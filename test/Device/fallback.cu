@@ -1,11 +1,10 @@
 // A checked copy that does not compile is left out, and the build goes on.
-// DEFINE: %{compile} = %clang --cuda-path=%toolkit --cuda-gpu-arch=sm_90a
-// -Wno-unknown-cuda-version \ DEFINE:   -fpass-plugin=%plugin -Werror -O2 -c %s
+// DEFINE: %{compile} = %clang --cuda-path=%toolkit --cuda-gpu-arch=sm_90a -Wno-unknown-cuda-version \
+// DEFINE:   -fpass-plugin=%plugin -Werror -O2 -c %s
 // RUN: %{compile} -o %t.o 2>&1 | FileCheck %s --implicit-check-not=warning
-// RUN: %{compile} --cuda-device-only -S -o - | FileCheck %s --check-prefix=PTX
-// --implicit-check-not=setmaxnreg RUN: %gpubounds report %t.o | FileCheck %s
-// --check-prefix=REPORT REPORT: accesses in 4 kernels: {{.*}} 1 checked, 9
-// unchecked
+// RUN: %{compile} --cuda-device-only -S -o - | FileCheck %s --check-prefix=PTX --implicit-check-not=setmaxnreg
+// RUN: %gpubounds report %t.o | FileCheck %s --check-prefix=REPORT
+// REPORT: accesses in 4 kernels: {{.*}} 1 checked, 9 unchecked
 // RUN: %{compile} -fgpu-rdc --offload-new-driver -DEXPORTS -o %t.o 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=EXPORTED
 
@@ -16,8 +15,7 @@ __device__ __noinline__ static void labelled() {
 extern "C" {
 
 // The copy has inlined the label twice.
-// CHECK-DAG: gpubounds: warning: kernel twice will run unchecked, as its
-// checked copy does not compile: Duplicate definition of label 'DONE'
+// CHECK-DAG: gpubounds: warning: kernel twice will run unchecked, as its checked copy does not compile: Duplicate definition of label 'DONE'
 __global__ void twice(int *Y) {
   labelled();
   Y[*Y] = 1;
@@ -25,18 +23,16 @@ __global__ void twice(int *Y) {
 }
 
 // Only the original knows what it has stored.
-// CHECK-DAG: gpubounds: warning: kernel immediate will run unchecked, as its
-// checked copy does not compile: {{.*}}constraint 'n'
+// CHECK-DAG: gpubounds: warning: kernel immediate will run unchecked, as its checked copy does not compile: {{.*}}constraint 'n'
 __global__ void immediate(int *Y, int I) {
   Y[I] = 3;
   asm volatile("bar.sync %0;" ::"n"(Y[I]));
 }
 
 // It keeps an array that the original does not need.
-// CHECK-DAG: gpubounds: warning: kernel tooLarge will run unchecked, as its
-// checked copy does not compile: {{.*}}too much shared data
+// CHECK-DAG: gpubounds: warning: kernel tooLarge will run unchecked, as its checked copy does not compile: {{.*}}too much shared data
 __global__ void tooLarge(int *Y, int I) {
-  __shared__ int Unused[16384];
+  __shared__ int Unused[1 << 17];
   Y[I] = 0;
   if (Y[I])
     Y[0] = atomicAdd(Unused + I, 1);
@@ -55,8 +51,7 @@ __global__ __launch_bounds__(384, 1) void roles(int *Y) {
 }
 
 #ifdef EXPORTS
-// EXPORTED: gpubounds: warning: function exported will run unchecked, as its
-// checked copy does not compile
+// EXPORTED: gpubounds: warning: function exported will run unchecked, as its checked copy does not compile
 __device__ void exported(int *Y) {
   labelled();
   *Y = 1;

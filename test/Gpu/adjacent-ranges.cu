@@ -1,10 +1,11 @@
 // Registrations or reservations that lie end to end may be one array.
-// RUN: %build -O2 %s -o %t %if gpu %{ -DRESERVES -L%toolkit/lib64/stubs -lcuda
-// %} RUN: %t registrations 2>&1 | count 0 RUN: not %t pastTheRegistrations 2>&1
-// | FileCheck %s -DAT=3072 RUN: %if gpu %{ %t reservations 2>&1 | count 0 %}
-// RUN: %if gpu %{ not %t pastTheReservations 2>&1 | FileCheck %s -DAT=16777216
-// %} CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel put( CHECK:
-// wrote element [[AT]] of Y
+// RUN: %build -O2 %s -o %t %if gpu %{ -DRESERVES -L%toolkit/lib64/stubs -lcuda %}
+// RUN: %t registrations 2>&1 | count 0
+// RUN: not %t pastTheRegistrations 2>&1 | FileCheck %s -DAT=3072
+// RUN: %if gpu %{ %t reservations 2>&1 | count 0 %}
+// RUN: %if gpu %{ not %t pastTheReservations 2>&1 | FileCheck %s -DAT=16777216 %}
+// CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel put(
+// CHECK: wrote element [[AT]] of Y
 
 #include "Inputs/Helpers.h"
 

@@ -1,8 +1,9 @@
-// A kernel may add the distance between two buffers to a pointer, and so land
-// in the other. RUN: %build -O0 %s -o %t && %t right 2>&1 | count 0 RUN: %build
-// -O2 %s -o %t && %t right 2>&1 | count 0 RUN: not %t pastTheOther 2>&1 |
-// FileCheck %s CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel
-// inStruct( CHECK:   wrote element 8 of {{.*}}, which has 8
+// A kernel may add the distance between two buffers to a pointer, and so land in the other.
+// RUN: %build -O0 %s -o %t && %t right 2>&1 | count 0
+// RUN: %build -O2 %s -o %t && %t right 2>&1 | count 0
+// RUN: not %t pastTheOther 2>&1 | FileCheck %s
+// CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel inStruct(
+// CHECK:   wrote element 8 of {{.*}}, which has 8
 
 #include "Inputs/Helpers.h"
 

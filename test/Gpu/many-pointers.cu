@@ -1,7 +1,6 @@
-// Pointers whose bounds do not fit in the parameters are looked up. With no
-// room at all, the build and the run say so. RUN: %build -O1 %s -o %t 2>&1 |
-// FileCheck %s --check-prefix=BUILD BUILD: gpubounds: warning: kernel
-// crowded(Full) will run unchecked, as its parameters leave no room for bounds
+// Pointers whose bounds do not fit in the parameters are looked up. With no room at all, the build and the run say so.
+// RUN: %build -O1 %s -o %t 2>&1 | FileCheck %s --check-prefix=BUILD
+// BUILD: gpubounds: warning: kernel crowded(Full) will run unchecked, as its parameters leave no room for bounds
 // RUN: not %t first 2>&1 | FileCheck %s
 // RUN: not %t last 2>&1 | FileCheck %s
 // CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel spread(
@@ -9,18 +8,16 @@
 
 // RUN: %t right 2>&1 | count 0
 // RUN: %t unchecked 2>&1 | FileCheck %s --check-prefix=LOST
-// LOST: gpubounds summary: 3 launches: 0 proved, 1 checked, 2 unchecked; the
-// main reason, first met in crowded(Full): its checked variant could not be
-// built LOST-NOT: {{.}}
+// LOST: gpubounds summary: 3 launches: 0 proved, 1 checked, 2 unchecked; the main reason, first met in crowded(Full): its checked variant could not be built
+// LOST-NOT: {{.}}
 
-// gpubounds run counts all processes in one line. If all was checked, that is
-// only for a terminal.
+// gpubounds run counts all processes in one line. If all was checked, that is only for a terminal.
 // RUN: %gpubounds run -- sh -c '"$0" unchecked; "$0" right' %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=BOTH --implicit-check-not=summary
-// BOTH: gpubounds summary: 4 launches: 0 proved, 2 checked, 2 unchecked; the
-// main reason RUN: %gpubounds run -- %t right 2>&1 | count 0
-// RUN: %python -c 'import pty, sys; pty.spawn(sys.argv[1:])' %gpubounds run --
-// %t right < /dev/null \ RUN:   | FileCheck %s --check-prefix=TERMINAL
+// BOTH: gpubounds summary: 4 launches: 0 proved, 2 checked, 2 unchecked; the main reason
+// RUN: %gpubounds run -- %t right 2>&1 | count 0
+// RUN: %python -c 'import pty, sys; pty.spawn(sys.argv[1:])' %gpubounds run -- %t right < /dev/null \
+// RUN:   | FileCheck %s --check-prefix=TERMINAL
 // TERMINAL: gpubounds summary: 1 launch: 0 proved, 1 checked, 0 unchecked
 
 #include "Inputs/Helpers.h"

@@ -1,10 +1,14 @@
-// No call waits for a stream that waits for the host, unless it does so without
-// gpubounds too. REQUIRES: gpu RUN: %build -O2 %s -o %t -L%toolkit/lib64/stubs
-// -lcuda RUN: %t preloaded 2>&1 | count 0 RUN: %t warmedAsOriginal 2>&1 | count
-// 0 RUN: %t memoryQuery 2>&1 | count 0 RUN: %t tables 2>&1 | count 0 RUN: %t
-// recursion 2>&1 | count 0 RUN: env CUDA_MODULE_LOADING=EAGER %t
-// recursionAtOnce 2>&1 | count 0 RUN: %t boundedPool 2>&1 | count 0 RUN: %if
-// whole-gpu %{ %t stackMemory 2>&1 | count 0 %}
+// No call waits for a stream that waits for the host, unless it does so without gpubounds too.
+// REQUIRES: gpu
+// RUN: %build -O2 %s -o %t -L%toolkit/lib64/stubs -lcuda
+// RUN: %t preloaded 2>&1 | count 0
+// RUN: %t warmedAsOriginal 2>&1 | count 0
+// RUN: %t memoryQuery 2>&1 | count 0
+// RUN: %t tables 2>&1 | count 0
+// RUN: %t recursion 2>&1 | count 0
+// RUN: env CUDA_MODULE_LOADING=EAGER %t recursionAtOnce 2>&1 | count 0
+// RUN: %t boundedPool 2>&1 | count 0
+// RUN: %if whole-gpu %{ %t stackMemory 2>&1 | count 0 %}
 
 #include "Inputs/Helpers.h"
 

@@ -1,15 +1,20 @@
-// A pointer that lies a little before its buffer is right at any size, and in
-// any kind of memory. RUN: %build -O2 -I%prefix/include %s -o %t RUN: %t
-// everySize 2>&1 | count 0 RUN: %t inTheGap 2>&1 | count 0 RUN: %t
-// largeElements 2>&1 | count 0 RUN: %t afterFreed 2>&1 | count 0 RUN: %t
-// registered 2>&1 | count 0 RUN: %t inRegions 2>&1 | count 0 RUN: not %t
-// pastTheEnd 2>&1 | FileCheck %s --check-prefix=PAST PAST: gpubounds:
-// out-of-bounds write of 4 bytes in kernel void put<int>( PAST:   wrote element
-// 65537 of Y RUN: not %t intoTheGap 2>&1 | FileCheck %s --check-prefix=GAP GAP:
-// gpubounds: out-of-bounds write of 4 bytes in kernel void put<int>( GAP: wrote
-// element 1 of Y RUN: not %t fromTheLast 2>&1 | FileCheck %s
-// --check-prefix=LAST LAST: gpubounds: out-of-bounds write of 4 bytes in kernel
-// void number<int>( LAST:   wrote element 1 of Y, which has 1
+// A pointer that lies a little before its buffer is right at any size, and in any kind of memory.
+// RUN: %build -O2 -I%prefix/include %s -o %t
+// RUN: %t everySize 2>&1 | count 0
+// RUN: %t inTheGap 2>&1 | count 0
+// RUN: %t largeElements 2>&1 | count 0
+// RUN: %t afterFreed 2>&1 | count 0
+// RUN: %t registered 2>&1 | count 0
+// RUN: %t inRegions 2>&1 | count 0
+// RUN: not %t pastTheEnd 2>&1 | FileCheck %s --check-prefix=PAST
+// PAST: gpubounds: out-of-bounds write of 4 bytes in kernel void put<int>(
+// PAST:   wrote element 65537 of Y
+// RUN: not %t intoTheGap 2>&1 | FileCheck %s --check-prefix=GAP
+// GAP: gpubounds: out-of-bounds write of 4 bytes in kernel void put<int>(
+// GAP: wrote element 1 of Y
+// RUN: not %t fromTheLast 2>&1 | FileCheck %s --check-prefix=LAST
+// LAST: gpubounds: out-of-bounds write of 4 bytes in kernel void number<int>(
+// LAST:   wrote element 1 of Y, which has 1
 
 #include "Inputs/Helpers.h"
 
@@ -93,8 +98,7 @@ void pastTheEnd() {
 
 void intoTheGap() { put<<<1, 1>>>(neighbours(1024)[2] - 100, slotWith(1)); }
 
-// The kernel uses the element that the pointer points at, so it does not count
-// from 1.
+// The kernel uses the element that the pointer points at, so it does not count from 1.
 void fromTheLast() {
   number<<<1, 2>>>(neighbours(1 << 16)[2] + 65535, opaque(0), 1);
 }

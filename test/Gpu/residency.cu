@@ -3,24 +3,26 @@
 // DEFINE: %{flags} =
 // DEFINE: %{check} = %build -isystem %toolkit/include/cccl %{flags} %s -o %t \
 // DEFINE:   && env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t 2>&1 \
-// DEFINE:   | FileCheck %s --implicit-check-not=gpubounds
-// --implicit-check-not=failed: REDEFINE: %{flags} = -O0 RUN: %{check} REDEFINE:
-// %{flags} = -O3 RUN: %{check} REDEFINE: %{flags} = -O2 -save-temps=obj RUN:
-// %{check} REDEFINE: %{flags} = -O2 -fgpu-rdc --offload-new-driver RUN:
-// %{check}
+// DEFINE:   | FileCheck %s --implicit-check-not=gpubounds --implicit-check-not=failed:
+// REDEFINE: %{flags} = -O0
+// RUN: %{check}
+// REDEFINE: %{flags} = -O3
+// RUN: %{check}
+// REDEFINE: %{flags} = -O2 -save-temps=obj
+// RUN: %{check}
+// REDEFINE: %{flags} = -O2 -fgpu-rdc --offload-new-driver
+// RUN: %{check}
 
 #include "Inputs/Helpers.h"
 
 #include <cooperative_groups.h>
 
-// Its checks take more registers than it does. As a macro, it has a line in
-// each kernel.
+// Its checks take more registers than it does. As a macro, it has a line in each kernel.
 #define WORK                                                                   \
   for (int I = 0; I < Index[0]; ++I)                                           \
   atomicAdd(&Rows[0][Index[1]], Rows[1][Index[2]] * Rows[2][Index[3]] + 1)
 
-// CHECK: gpubounds: out-of-bounds atomic update of 4 bytes in kernel
-// ownBarrier(
+// CHECK: gpubounds: out-of-bounds atomic update of 4 bytes in kernel ownBarrier(
 KERNEL ownBarrier(int **Rows, const int *Index, unsigned *Arrived) {
   WORK;
   __syncthreads();
@@ -31,8 +33,7 @@ KERNEL ownBarrier(int **Rows, const int *Index, unsigned *Arrived) {
     if (clock64() - Start > 20'000'000'000)
       __trap();
 }
-// CHECK: gpubounds: out-of-bounds atomic update of 4 bytes in kernel
-// gridBarrier(
+// CHECK: gpubounds: out-of-bounds atomic update of 4 bytes in kernel gridBarrier(
 KERNEL gridBarrier(int **Rows, const int *Index, unsigned *) {
   WORK;
   cooperative_groups::this_grid().sync();

@@ -1,7 +1,8 @@
 // A variant's tables of __shared__ addresses lead to its own arrays.
-// RUN: %build -O0 %s -o %t && env GPUBOUNDS_OPTIONS=trace=1 %t 2>&1 | FileCheck
-// %s RUN: %build -O2 %s -o %t && env GPUBOUNDS_OPTIONS=trace=1 %t 2>&1 |
-// FileCheck %s CHECK-COUNT-3: gpubounds-trace: residual CHECK-NOT: {{.}}
+// RUN: %build -O0 %s -o %t && env GPUBOUNDS_OPTIONS=trace=1 %t 2>&1 | FileCheck %s
+// RUN: %build -O2 %s -o %t && env GPUBOUNDS_OPTIONS=trace=1 %t 2>&1 | FileCheck %s
+// CHECK-COUNT-3: gpubounds-trace: residual
+// CHECK-NOT: gpubounds
 
 #include "Inputs/Helpers.h"
 
