@@ -39,18 +39,31 @@ ExprId Logic::all(std::initializer_list<ExprId> Conditions) {
 }
 
 ExprId Logic::negate(ExprId Condition) {
-  if (auto It = Negations.find(Condition); It != Negations.end())
-    return It->second;
-  Expr E = (*this)[Condition];
-  ExprId Result;
-  if (E.Operation == Op::Min || E.Operation == Op::Max) {
-    ExprId A = negate(E.Operands[0]), B = negate(E.Operands[1]);
-    Result = E.Operation == Op::Min ? either(A, B) : both(A, B);
-  } else {
-    Result = less(Condition, constant(0));
+  // Without recursion, as a path condition is as deep as its function is long.
+  std::vector<ExprId> Work;
+  auto WaitsFor = [&](ExprId Id) {
+    bool IsMissing = !Negations.count(Id);
+    if (IsMissing)
+      Work.push_back(Id);
+    return IsMissing;
+  };
+  WaitsFor(Condition);
+  while (!Work.empty()) {
+    ExprId Id = Work.back(), Result;
+    Expr E = (*this)[Id];
+    if (E.Operation == Op::Min || E.Operation == Op::Max) {
+      if (WaitsFor(E.Operands[0]) || WaitsFor(E.Operands[1]))
+        continue;
+      ExprId A = Negations.at(E.Operands[0]), B = Negations.at(E.Operands[1]);
+      Result = E.Operation == Op::Min ? either(A, B) : both(A, B);
+    } else {
+      Result = less(Id, constant(0));
+    }
+    Negations.emplace(Result, Id);
+    Negations[Id] = Result;
+    Work.pop_back();
   }
-  Negations.emplace(Result, Condition);
-  return Negations[Condition] = Result;
+  return Negations.at(Condition);
 }
 
 ExprId Rewriter::rebuild(const Expr &E) {

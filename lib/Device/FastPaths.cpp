@@ -16,6 +16,8 @@ namespace {
 
 /// A run's indices are all worked out at its start, which takes registers.
 constexpr size_t LongestRun = 32;
+/// Trying a loop goes through all the loops in it.
+constexpr unsigned DeepestLoop = 16;
 
 /// Threads that meet at a barrier or a shuffle must not be in different copies.
 bool needsOtherThreads(const CallBase &Call) {
@@ -124,6 +126,8 @@ bool subsumes(const FastPath &Outer, const FastPath &Inner) {
 
 std::vector<FastPath> Chooser::forLoop(Loop &L) {
   std::vector<FastPath> Paths;
+  if (L.getLoopDepth() > DeepestLoop)
+    return Paths;
   for (Loop *Inner : L)
     append_range(Paths, forLoop(*Inner));
   std::optional<FastPath> Own = tryLoop(L);

@@ -93,8 +93,8 @@ Position OffsetBuilder::compute(Value *Pointer) {
     return ofPhi(*Phi);
 
   auto *Select = dyn_cast<SelectInst>(Pointer);
-  Position Result = positionOf(Select ? Select->getTrueValue() : D.From);
-  Position Other = Select ? positionOf(Select->getFalseValue()) : Position();
+  Position Result = Known.at(Select ? Select->getTrueValue() : D.From);
+  Position Other = Select ? Known.at(Select->getFalseValue()) : Position();
   BasicBlock::iterator At = after(Pointer);
   IRBuilder<> B(At->getParent(), At);
   Value *Moved = nullptr;
@@ -126,23 +126,39 @@ Position OffsetBuilder::compute(Value *Pointer) {
   return Result;
 }
 
+Position OffsetBuilder::follow(Value *Pointer) {
+  // Without recursion or a limit, as a chain may be as long as its function.
+  SmallVector<Value *> Work;
+  auto WaitsFor = [&](Value *V) {
+    bool IsMissing = V && !Known.contains(V);
+    if (IsMissing)
+      Work.push_back(V);
+    return IsMissing;
+  };
+  WaitsFor(Pointer);
+  while (!Work.empty()) {
+    Value *V = Work.back();
+    Derivation D = Variant.Kernel.Pointers.derivationOf(V);
+    if (D.Kind == Derivation::Merged && isa<SelectInst>(V)
+            ? none_of(mergedValues(V), WaitsFor)
+            : !WaitsFor(D.From))
+      Known.try_emplace(V, compute(Work.pop_back_val()));
+  }
+  return Known.at(Pointer);
+}
+
 Position OffsetBuilder::positionOf(Value *Pointer) {
-  if (auto It = Known.find(Pointer); It != Known.end())
-    return It->second;
-  ++Depth;
-  Position Result = compute(Pointer);
-  Known[Pointer] = Result;
-  while (Depth == 1 && !Unfilled.empty()) {
+  Position Result = follow(Pointer);
+  while (!Unfilled.empty()) {
     PHINode *Phi = Unfilled.pop_back_val();
     Position Merged = Known[Phi];
     for (auto [Incoming, Block] : zip(Phi->incoming_values(), Phi->blocks())) {
-      Position In = positionOf(Incoming);
+      Position In = follow(Incoming);
       for (auto Part : Parts)
         if (auto *Own = dyn_cast<PHINode>(Merged.*Part))
           Own->addIncoming(In.*Part, cast<BasicBlock>(Variant(Block)));
     }
   }
-  --Depth;
   return Result;
 }
 

@@ -20,7 +20,10 @@ private:
   Position ofFixed(unsigned Object);
   Position ofRoot(llvm::Value *Root);
   Position ofPhi(llvm::PHINode &Phi);
+  /// The positions that \p Pointer's is made from must be known.
   Position compute(llvm::Value *Pointer);
+  /// Leaves the phis on the way unfilled.
+  Position follow(llvm::Value *Pointer);
   llvm::BasicBlock::iterator after(llvm::Value *InClean);
 
   KernelVariant &Variant;
@@ -28,7 +31,6 @@ private:
   llvm::DenseMap<llvm::Value *, Position> Known;
   /// Phis whose incoming positions are still to be filled in.
   llvm::SmallVector<llvm::PHINode *> Unfilled;
-  unsigned Depth = 0;
 };
 
 /// Whether \p I finds a loaded pointer's buffer, which is safe for any value.

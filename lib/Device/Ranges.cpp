@@ -268,18 +268,20 @@ std::optional<Range> RangeBuilder::rangeOf(Use &U) {
 
 void RangeBuilder::collectTested(Value *V,
                                  SetVector<Instruction *> &Tested) const {
-  auto *I = dyn_cast<Instruction>(V);
-  if (!I || !Known.contains(I) || !Tested.insert(I))
-    return;
-  if (auto *Phi = dyn_cast<PHINode>(I)) {
-    if (auto Variable = inductionOf(*Phi, *Loops.getLoopFor(I->getParent()))) {
+  SmallVector<Value *> Work{V};
+  while (!Work.empty()) {
+    auto *I = dyn_cast<Instruction>(Work.pop_back_val());
+    if (!I || !Known.contains(I) || !Tested.insert(I))
+      continue;
+    auto *Phi = dyn_cast<PHINode>(I);
+    if (!Phi) {
+      append_range(Work, I->operand_values());
+    } else if (auto Variable =
+                   inductionOf(*Phi, *Loops.getLoopFor(I->getParent()))) {
       Tested.insert(Variable->Increment);
-      collectTested(*Variable->Start, Tested);
+      Work.push_back(*Variable->Start);
     }
-    return;
   }
-  for (Value *Operand : I->operands())
-    collectTested(Operand, Tested);
 }
 
 } // namespace gpubounds

@@ -30,19 +30,20 @@ void addCallers(FunctionSet &Set) {
 
 /// Whether \p F and all that it calls are small and defined here.
 bool isSmallThroughout(const Function &F,
-                       DenseMap<const Function *, bool> &Known) {
-  if (F.isDeclaration())
+                       DenseMap<const Function *, bool> &Known,
+                       unsigned Depth = 32) {
+  if (F.isDeclaration() || !Depth)
     return F.isIntrinsic();
   if (auto [It, IsNew] = Known.try_emplace(&F, false); !IsNew)
     return It->second;
-  bool IsSmall =
-      F.getInstructionCount() <= SmallFunction &&
-      all_of(instructions(F), [&](const Instruction &I) {
-        const auto *Call = dyn_cast<CallBase>(&I);
-        return !Call || Call->doesNotReturn() ||
-               (Call->getCalledFunction() &&
-                isSmallThroughout(*Call->getCalledFunction(), Known));
-      });
+  bool IsSmall = F.getInstructionCount() <= SmallFunction &&
+                 all_of(instructions(F), [&](const Instruction &I) {
+                   const auto *Call = dyn_cast<CallBase>(&I);
+                   return !Call || Call->doesNotReturn() ||
+                          (Call->getCalledFunction() &&
+                           isSmallThroughout(*Call->getCalledFunction(), Known,
+                                             Depth - 1));
+                 });
   return Known[&F] = IsSmall;
 }
 

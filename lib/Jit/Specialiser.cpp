@@ -114,11 +114,12 @@ Sum Specialiser::multiply(const Sum &A, const Sum &B) {
 }
 
 /// X * M / P is X / D, if M * D exceeds P by less than P / X.
-std::optional<Sum> Specialiser::undoMultiplication(const Sum &A, Wide P) {
+std::optional<Sum> Specialiser::undoMultiplication(const Sum &A, Wide P,
+                                                   unsigned Depth) {
   Wide M = A.Constant;
   for (auto [Id, Times] : A.Terms)
     M = gcd(M, Times);
-  if (M < 2 || M >= P)
+  if (!Depth || M < 2 || M >= P)
     return std::nullopt;
   Sum X{A.Constant / M,
         A.Terms,
@@ -130,10 +131,10 @@ std::optional<Sum> Specialiser::undoMultiplication(const Sum &A, Wide P) {
       both(Op::Mul, X.Within.High, exact(Op::Add, exact(Op::Mul, M, D), -P));
   if (!(X.Within.Low >= 0) || !Error || *Error >= P)
     return std::nullopt;
-  return divide(X, D);
+  return divide(X, D, Depth - 1);
 }
 
-Sum Specialiser::divide(Sum A, Wide Divisor) {
+Sum Specialiser::divide(Sum A, Wide Divisor, unsigned Depth) {
   if (Divisor == 1)
     return A;
   Range Within{both(Op::Div, A.Within.Low, Divisor),
@@ -146,7 +147,7 @@ Sum Specialiser::divide(Sum A, Wide Divisor) {
       Times /= Divisor;
     return {exact(Op::Div, A.Constant, Divisor), std::move(A.Terms), Within};
   }
-  if (std::optional<Sum> Plain = undoMultiplication(A, Divisor))
+  if (std::optional<Sum> Plain = undoMultiplication(A, Divisor, Depth))
     return *Plain;
   // The multiplier's top bit may be an addition: (x * m / p + x) / s.
   if (auto [Top, Times] = *A.Terms.rbegin();
@@ -160,7 +161,7 @@ Sum Specialiser::divide(Sum A, Wide Divisor) {
       // It is A times the inner divisor, plus a remainder.
       Merged.Within = meet(
           Merged.Within, plus({0, Inner.Divisor - 1}, A.Within, Inner.Divisor));
-      if (std::optional<Sum> Plain = undoMultiplication(Merged, *Whole))
+      if (std::optional<Sum> Plain = undoMultiplication(Merged, *Whole, Depth))
         return *Plain;
     }
   }
@@ -200,21 +201,40 @@ Sum Specialiser::extreme(Op Operation, const Sum &A, const Sum &B) {
                  both(Op::Max, A.Within.High, B.Within.High)});
 }
 
+/// The operand that \p E gives, if it is a choice that \p First decides.
+static std::optional<ExprId> chosenBy(const Sum &First, const Expr &E) {
+  if (E.Operation == Op::Select && First.Within.Low >= 0)
+    return E.Operands[1];
+  if (E.Operation == Op::Select && First.Within.High && *First.Within.High < 0)
+    return E.Operands[2];
+  return std::nullopt;
+}
+
+std::optional<ExprId> Specialiser::missingOperand(const Expr &E) const {
+  for (unsigned I = 0; I < numOperands(E.Operation); ++I) {
+    ExprId Needed = E.Operands[I];
+    if (I)
+      Needed = chosenBy(Done.at(E.Operands[0]), E).value_or(Needed);
+    if (!Done.count(Needed))
+      return Needed;
+  }
+  return std::nullopt;
+}
+
 Sum Specialiser::compute(const Expr &E) {
   if (E.Operation == Op::Constant)
     return constant(E.Value);
   if (E.Operation == Op::Input)
     return Map(E.Source);
-  const Sum &A = rewrite(E.Operands[0]);
+  const Sum &A = Done.at(E.Operands[0]);
   if (E.Operation == Op::Pow2) {
     Range Within{apply(Op::Pow2, A.Within.Low.value_or(0)),
                  apply(Op::Pow2, A.Within.High.value_or(63))};
     return variable(Into.make(Op::Pow2, lower(A)), Within);
   }
-  if (E.Operation == Op::Select &&
-      (A.Within.Low >= 0 || (A.Within.High && *A.Within.High < 0)))
-    return rewrite(E.Operands[A.Within.Low >= 0 ? 1 : 2]);
-  const Sum &B = rewrite(E.Operands[1]);
+  if (std::optional<ExprId> Chosen = chosenBy(A, E))
+    return Done.at(*Chosen);
+  const Sum &B = Done.at(E.Operands[1]);
   switch (E.Operation) {
   case Op::Add:
     return add(A, B);
@@ -235,7 +255,7 @@ Sum Specialiser::compute(const Expr &E) {
   default:
     break;
   }
-  const Sum &C = rewrite(E.Operands[2]);
+  const Sum &C = Done.at(E.Operands[2]);
   if (E.Operation == Op::Select)
     return variable(Into.make(Op::Select, lower(A), lower(B), lower(C)),
                     {both(Op::Min, B.Within.Low, C.Within.Low),
@@ -253,9 +273,18 @@ Sum Specialiser::compute(const Expr &E) {
 }
 
 const Sum &Specialiser::rewrite(ExprId Id) {
-  auto It = Done.find(Id);
-  return (It != Done.end() ? It : Done.emplace(Id, compute(From[Id])).first)
-      ->second;
+  // Without recursion, as this runs in the program, whose stacks may be small.
+  std::vector<ExprId> Work{Id};
+  while (!Done.count(Id)) {
+    const Expr &E = From[Work.back()];
+    if (std::optional<ExprId> Missing = missingOperand(E)) {
+      Work.push_back(*Missing);
+    } else {
+      Done.emplace(Work.back(), compute(E));
+      Work.pop_back();
+    }
+  }
+  return Done.at(Id);
 }
 
 std::optional<ExprId> Specialiser::operator()(ExprId Root) {

@@ -41,11 +41,14 @@ private:
   };
 
   const Sum &rewrite(ExprId Id);
+  /// An operand that \p E needs and that is not rewritten yet.
+  std::optional<ExprId> missingOperand(const Expr &E) const;
   Sum compute(const Expr &E);
   Sum opaque(Op Operation, const Sum &A, const Sum &B, Range Within);
   Sum multiply(const Sum &A, const Sum &B);
-  Sum divide(Sum A, Wide Divisor);
-  std::optional<Sum> undoMultiplication(const Sum &A, Wide Divisor);
+  Sum divide(Sum A, Wide Divisor, unsigned Depth = 8);
+  std::optional<Sum> undoMultiplication(const Sum &A, Wide Divisor,
+                                        unsigned Depth);
   Sum modulo(const Sum &A, Wide Divisor) {
     return add(A, divide(A, Divisor), -Divisor);
   }

@@ -29,8 +29,15 @@ public:
   void addTo(Sources &Found);
 
 private:
+  /// A pointer into the local: at Offset, or else anywhere in Array.
+  struct Derived {
+    Value *Pointer;
+    uint64_t Offset;
+    std::optional<Span> Array;
+  };
+
   Span arrayAround(uint64_t Offset, GetElementPtrInst &Step) const;
-  bool collect(Value *Pointer, uint64_t Offset, std::optional<Span> Array);
+  bool collect(Derived From, SmallVectorImpl<Derived> &Work);
 
   AllocaInst &Local;
   const DataLayout &DL;
@@ -58,9 +65,10 @@ Span LocalScanner::arrayAround(uint64_t Offset, GetElementPtrInst &Step) const {
 }
 
 /// False if the local escapes.
-bool LocalScanner::collect(Value *Pointer, uint64_t Offset,
-                           std::optional<Span> Array) {
-  return all_of(Pointer->uses(), [&](Use &U) {
+bool LocalScanner::collect(Derived From, SmallVectorImpl<Derived> &Work) {
+  uint64_t Offset = From.Offset;
+  std::optional<Span> Array = From.Array;
+  return all_of(From.Pointer->uses(), [&](Use &U) {
     auto *By = cast<Instruction>(U.getUser());
     auto Touching = [&](uint64_t Bytes) {
       return Array ? *Array : Span{Offset, SaturatingAdd(Offset, Bytes)};
@@ -68,8 +76,10 @@ bool LocalScanner::collect(Value *Pointer, uint64_t Offset,
     if (auto *GEP = dyn_cast<GetElementPtrInst>(By)) {
       APInt Step(DL.getIndexTypeSizeInBits(GEP->getType()), 0);
       if (Array || GEP->accumulateConstantOffset(DL, Step))
-        return collect(GEP, Offset + Step.getSExtValue(), Array);
-      return collect(GEP, Offset, arrayAround(Offset, *GEP));
+        Work.push_back({GEP, Offset + Step.getSExtValue(), Array});
+      else
+        Work.push_back({GEP, Offset, arrayAround(Offset, *GEP)});
+      return true;
     }
     if (isa<LoadInst>(By) || (isa<StoreInst>(By) && U.getOperandNo() == 1)) {
       (isa<LoadInst>(By) ? Loads : Writes)
@@ -88,8 +98,11 @@ bool LocalScanner::collect(Value *Pointer, uint64_t Offset,
 }
 
 void LocalScanner::addTo(Sources &Found) {
-  if (Local.isArrayAllocation() || !collect(&Local, 0, std::nullopt))
+  if (Local.isArrayAllocation())
     return;
+  for (SmallVector<Derived> Work{{&Local, 0, std::nullopt}}; !Work.empty();)
+    if (!collect(Work.pop_back_val(), Work))
+      return;
   for (auto [Load, Read] : Loads) {
     if (!Load->getType()->isPointerTy() || Load->isVolatile())
       continue;

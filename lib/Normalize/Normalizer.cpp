@@ -120,6 +120,11 @@ static bool isRecursive(Function &Original, Function &Copy) {
 }
 
 bool Normalizer::inlineCalls(Function &Copy, unsigned LargestCallee) {
+  // Cleaning a callee recurses. A call that is left here may yet be inlined in
+  // a caller's second round.
+  constexpr unsigned MostUnfinished = 64;
+  if (Unfinished.size() >= MostUnfinished)
+    return false;
   SmallVector<CallBase *> Calls;
   for (Instruction &I : instructions(Copy))
     if (auto *Call = dyn_cast<CallBase>(&I))

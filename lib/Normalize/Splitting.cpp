@@ -26,7 +26,7 @@ public:
   bool run();
 
 private:
-  bool collect(Value *Pointer, uint64_t Offset);
+  bool collect();
   bool addIndexing(Use &U, uint64_t Offset);
   bool addStepping(Use &U, uint64_t Offset);
   /// The member that holds \p Offset and is an array, and where it starts.
@@ -40,13 +40,29 @@ private:
   std::map<uint64_t, Type *> Arrays; ///< By offset.
 };
 
-/// Whether all that is done through \p Element stays within \p Room bytes of
+/// Each goes with a number of bytes.
+using Pointers = SmallVector<std::pair<Value *, uint64_t>>;
+
+/// Whether \p Accepts every use of \p Start, and of the pointers that it adds
+/// to its last argument.
+bool allUses(Value *Start, uint64_t Bytes,
+             function_ref<bool(Use &, uint64_t, Pointers &)> Accepts) {
+  for (Pointers Work{{Start, Bytes}}; !Work.empty();) {
+    auto [Pointer, Own] = Work.pop_back_val();
+    for (Use &U : Pointer->uses())
+      if (!Accepts(U, Own, Work))
+        return false;
+  }
+  return true;
+}
+
+/// Whether all that is done through \p Element stays within \p Bytes bytes of
 /// it, or is a further index into an array that does.
-bool staysInElement(Value *Element, uint64_t Room, const DataLayout &DL) {
-  return all_of(Element->uses(), [&](Use &U) {
+bool staysInElement(Value *Element, uint64_t Bytes, const DataLayout &DL) {
+  return allUses(Element, Bytes, [&](Use &U, uint64_t Room, Pointers &Work) {
     User *By = U.getUser();
     if (isa<LoadInst, StoreInst>(By))
-      return getLoadStorePointerOperand(By) == Element &&
+      return getLoadStorePointerOperand(By) == U.get() &&
              (isa<LoadInst>(By) || U.getOperandNo() == 1) &&
              DL.getTypeStoreSize(getLoadStoreType(By)) <= Room;
     if (auto *Block = dyn_cast<MemIntrinsic>(By)) {
@@ -56,13 +72,13 @@ bool staysInElement(Value *Element, uint64_t Room, const DataLayout &DL) {
     auto *GEP = dyn_cast<GetElementPtrInst>(By);
     if (!GEP)
       return false;
-    if (APInt Step(64, 0); GEP->accumulateConstantOffset(DL, Step))
-      return Step.ult(Room) &&
-             staysInElement(GEP, Room - Step.getZExtValue(), DL);
+    if (APInt Step(64, 0); GEP->accumulateConstantOffset(DL, Step)) {
+      Work.emplace_back(GEP, Room - Step.getZExtValue());
+      return Step.ult(Room);
+    }
+    Work.emplace_back(GEP, DL.getTypeAllocSize(GEP->getResultElementType()));
     return PatternMatch::match(GEP->getOperand(1), PatternMatch::m_Zero()) &&
-           DL.getTypeAllocSize(GEP->getSourceElementType()) <= Room &&
-           staysInElement(GEP, DL.getTypeAllocSize(GEP->getResultElementType()),
-                          DL);
+           DL.getTypeAllocSize(GEP->getSourceElementType()) <= Room;
   });
 }
 
@@ -126,14 +142,15 @@ bool Splitter::addIndexing(Use &U, uint64_t Offset) {
 }
 
 /// False if the local escapes, or is used in a way that is not understood.
-bool Splitter::collect(Value *Pointer, uint64_t Offset) {
-  return all_of(Pointer->uses(), [&](Use &U) {
+bool Splitter::collect() {
+  return allUses(&Local, 0, [&](Use &U, uint64_t Offset, Pointers &Work) {
     User *By = U.getUser();
     if (auto *GEP = dyn_cast<GetElementPtrInst>(By)) {
       APInt Step(64, 0);
-      return GEP->accumulateConstantOffset(DL, Step)
-                 ? collect(GEP, Offset + Step.getSExtValue())
-                 : addIndexing(U, Offset);
+      if (!GEP->accumulateConstantOffset(DL, Step))
+        return addIndexing(U, Offset);
+      Work.emplace_back(GEP, Offset + Step.getSExtValue());
+      return true;
     }
     auto *Block = dyn_cast<MemIntrinsic>(By);
     if (isa<LoadInst>(By) || (isa<StoreInst>(By) && U.getOperandNo() == 1))
@@ -165,7 +182,7 @@ void Splitter::split(uint64_t Start, Type *Array) {
 
 bool Splitter::run() {
   if (!Local.getAllocatedType()->isStructTy() || Local.isArrayAllocation() ||
-      DL.getIndexTypeSizeInBits(Local.getType()) != 64 || !collect(&Local, 0) ||
+      DL.getIndexTypeSizeInBits(Local.getType()) != 64 || !collect() ||
       Arrays.empty())
     return false;
   for (auto [Start, Array] : Arrays) {

@@ -97,22 +97,31 @@ AtomId AtomTable::unknown(unsigned Level, Interval Range) {
 
 Polynomial AtomTable::operation(Op Operation,
                                 std::vector<Polynomial> Operands) {
+  // Uniform atoms are evaluated, lowered and described by recursion.
+  constexpr unsigned DeepestUniform = 64;
   Wide Values[3] = {};
   AtomId Top = 0;
+  unsigned Depth = 0;
   for (auto [Index, Operand] : enumerate(Operands)) {
     if (Operand.isTooLarge())
       return Operand;
     Values[Index] = Operand.constantTerm();
     Top = std::max(Top, Operand.top());
+    for (const Polynomial::Term &T : Operand.terms())
+      for (AtomId Factor : T.Factors)
+        Depth = std::max(Depth, (*this)[Factor].Depth + 1);
   }
   if (!Top)
     return *apply(Operation, Values[0], Values[1], Values[2]);
+  if (isUniform(Top) && Depth > DeepestUniform)
+    return Polynomial::tooLarge();
   AtomId &Id = Operations[{Operation, Operands}];
   if (!Id) {
     // A remainder is defined by the quotient, which must sort below it.
     if (Operation == Op::Mod)
       operation(Op::Div, Operands);
     Id = add(levelOf(Top), {Operation, {}, std::move(Operands)});
+    (*this)[Id].Depth = Depth;
     define(Id);
   }
   return Polynomial::of(Id);

@@ -59,6 +59,7 @@ struct Atom {
   Interval Range;
   Facts Known;
   std::vector<Case> Cases; ///< If there are any, one of them applies.
+  unsigned Depth = 0;      ///< How many operations are nested in it.
 };
 
 class AtomTable {

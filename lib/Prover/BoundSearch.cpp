@@ -7,6 +7,8 @@ using namespace llvm;
 namespace gpubounds {
 
 constexpr int StepsPerSearch = 400;
+/// Over all searches, since one that asks whether a need is met starts another.
+constexpr unsigned DeepestSearch = 128;
 constexpr size_t MostBounds = 5, MostCases = 8;
 
 Support &Support::operator|=(const Support &Other) {
@@ -57,6 +59,9 @@ Bounds BoundSearch::eliminate(const Polynomial &Varying, const Scope &Where) {
   Bounds Out;
   if (std::optional<Wide> Low = Atoms.range(Varying).Low; Low > -pow2(70))
     Out.push_back({*Low});
+  SaveAndRestore Deeper(Depth, Depth + 1);
+  if (Depth > DeepestSearch)
+    StepsLeft = 0;
   if (StepsLeft-- <= 0 || Budget-- <= 0)
     return Out;
   size_t FromRange = Out.size();
@@ -92,8 +97,8 @@ Bounds BoundSearch::eliminate(const Polynomial &Varying, const Scope &Where) {
 
 bool BoundSearch::useGuards(const Goal &G, Bounds &Out) {
   size_t Before = Out.size();
-  unsigned Depth = 0;
-  for (const Scope *S = &G.Where; S && Depth++ < MostScopes; S = S->Parent) {
+  unsigned Climbed = 0;
+  for (const Scope *S = &G.Where; S && Climbed++ < MostScopes; S = S->Parent) {
     auto [It, IsNew] = Consequences.try_emplace(S);
     if (IsNew)
       It->second = consequencesOf(*S, Atoms, Launches);

@@ -93,6 +93,7 @@ private:
   NeedsAreMet AreMet;
   int64_t &Budget;
   int StepsLeft = 0;
+  unsigned Depth = 0;
   std::map<std::pair<const Scope *, Polynomial>, Bounds> Known;
   std::map<const Scope *, std::vector<Consequence>> Consequences;
   std::map<std::tuple<const Scope *, AtomId, size_t>, Scope> CaseScopes;

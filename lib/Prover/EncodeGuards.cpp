@@ -3,6 +3,7 @@
 
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -70,6 +71,11 @@ bool Encoder::isMerge(const PHINode &Phi) const {
 /// part.
 Facts Encoder::guardsInto(const PHINode &Phi, unsigned Incoming) {
   constexpr size_t MostGuards = 16;
+  // Those guards may test other merges, and so on.
+  constexpr unsigned DeepestMerge = 32;
+  SaveAndRestore Deeper(MergeNesting, MergeNesting + 1);
+  if (MergeNesting > DeepestMerge)
+    return {};
   const Scope *Shared =
       &scopeAt(Dominators[Phi.getParent()]->getIDom()->getBlock());
   Facts Guards;

@@ -131,7 +131,7 @@ private:
   const Hopes &GivenUp;
   llvm::DenseMap<const llvm::BasicBlock *, unsigned> Levels;
   bool IsReducible = true;
-  unsigned Nesting = 0;
+  unsigned Nesting = 0, MergeNesting = 0;
   std::map<const llvm::Value *, Term> Terms;
   std::map<std::tuple<Polynomial, const llvm::BasicBlock *,
                       const llvm::BasicBlock *, bool>,

@@ -17,6 +17,8 @@ Polynomial::Polynomial(Monomial Factors, Wide Coefficient) {
     Terms.push_back({std::move(Factors), Coefficient});
 }
 
+Polynomial Polynomial::tooLarge() { return LargestCoefficient + 1; }
+
 void Polynomial::normalise() {
   std::sort(Terms.begin(), Terms.end(),
             [](const Term &A, const Term &B) { return B.Factors < A.Factors; });

@@ -28,6 +28,7 @@ public:
   Polynomial(Wide Constant = 0) : Polynomial(Monomial(), Constant) {}
   Polynomial(Monomial Factors, Wide Coefficient);
   static Polynomial of(AtomId Atom) { return {Monomial{Atom}, 1}; }
+  static Polynomial tooLarge();
 
   friend Polynomial operator+(const Polynomial &A, const Polynomial &B);
   friend Polynomial operator*(const Polynomial &A, const Polynomial &B);

@@ -24,13 +24,25 @@ private:
   std::string sum(const Polynomial &P) const;
   std::string grouped(const Polynomial &P) const;
   std::string atom(AtomId Id) const;
+  std::string spellOut(AtomId Id) const;
   std::string amount(const Polynomial &Bytes, const Object *O) const;
 
   const AtomTable &Atoms;
   const KernelAccesses &Kernel;
+  mutable DenseMap<AtomId, std::string> Texts;
 };
 
 std::string Describer::atom(AtomId Id) const {
+  // Where operands are shared, the text doubles at each level.
+  constexpr size_t LongestText = 1000;
+  if (!Texts.contains(Id)) {
+    std::string Text = spellOut(Id);
+    Texts[Id] = Text.size() > LongestText ? "(...)" : Text;
+  }
+  return Texts.at(Id);
+}
+
+std::string Describer::spellOut(AtomId Id) const {
   const Atom &A = Atoms[Id];
   switch (*A.Operation) {
   case Op::Input:

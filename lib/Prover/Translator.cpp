@@ -359,6 +359,10 @@ Translator::Truth Translator::edge(const BasicBlock *From,
     Taken = {L.both(N.IsExact, Matches),
              L.either(L.negate(N.IsExact), Matches)};
   }
+  // Each loop in a row of them may be left straight into the next.
+  SaveAndRestore Deeper(Depth, Depth + 1);
+  if (Left && Depth > DeepestValue)
+    return {L.truth(false), L.truth(true)};
   Truth Before = Left ? edge(Left->getLoopPredecessor(), Left->getHeader())
                       : reaches(*End);
   return {L.both(Before.Must, Taken.Must), L.both(Before.May, Taken.May)};
