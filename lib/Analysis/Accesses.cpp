@@ -1,5 +1,6 @@
 #include "Analysis/Accesses.h"
 #include "Analysis/CallEffects.h"
+#include "Normalize/ConstantOffsets.h"
 #include "Normalize/Members.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -47,8 +48,7 @@ static Accesses accessesOf(Instruction &I, bool IsRelocatable) {
 static std::pair<Value *, int64_t> baseAndOffset(const Access &A) {
   const DataLayout &DL = A.First->getDataLayout();
   APInt Offset(DL.getIndexTypeSizeInBits(A.Pointer->getType()), 0);
-  Value *Base = A.Pointer->stripAndAccumulateConstantOffsets(
-      DL, Offset, /*AllowNonInbounds=*/true);
+  Value *Base = stripConstantOffsets(A.Pointer, DL, Offset);
   return {Base, Offset.getSExtValue()};
 }
 
@@ -104,12 +104,13 @@ void KernelAccesses::add(Access A) {
 
 /// Code that takes an array's memory for a larger type, or moves through it by
 /// bytes, may mean the whole struct.
-void KernelAccesses::findMembers(Access &A) {
+void KernelAccesses::findMembers(Access &A,
+                                 const DenseSet<Value *> &FromMembers) {
   const DataLayout &DL = Clean.getDataLayout();
   std::optional<uint64_t> Widest = A.fixedLength();
   bool MovesByBytes = false;
   for (Value *At = A.Pointer;
-       Widest && isa<GetElementPtrInst>(At) &&
+       Widest && FromMembers.contains(At) &&
        Pointers.derivationOf(At).Kind == Derivation::Indexed;) {
     auto *Step = cast<GetElementPtrInst>(At);
     Type *Stepped = Step->getSourceElementType();
@@ -133,12 +134,17 @@ KernelAccesses::KernelAccesses(Function &Clean, bool IsRelocatable)
   for (Argument &Param : Clean.args())
     if (Param.getType()->isIntegerTy())
       Params.fieldOf(&Param);
+  DenseSet<Value *> FromMembers;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&Clean))
-    for (Instruction &I : *Block)
+    for (Instruction &I : *Block) {
+      if (isa<GetElementPtrInst>(I) && (!structIndexedBy(I).empty() ||
+                                        FromMembers.contains(I.getOperand(0))))
+        FromMembers.insert(&I);
       for (Access &A : accessesOf(I, IsRelocatable))
         add(std::move(A));
+    }
   for (Access &A : All)
-    findMembers(A);
+    findMembers(A, FromMembers);
 }
 
 } // namespace gpubounds

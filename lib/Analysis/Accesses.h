@@ -3,6 +3,8 @@
 
 #include "Analysis/Provenance.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 namespace llvm {
 class Argument;
 class GetElementPtrInst;
@@ -56,7 +58,8 @@ public:
 private:
   void add(Access A);
   bool isPlainVariable(const Access &A);
-  void findMembers(Access &A);
+  /// \p FromMembers are the steps that index a member array, or go on from one.
+  void findMembers(Access &A, const llvm::DenseSet<llvm::Value *> &FromMembers);
 };
 
 } // namespace gpubounds

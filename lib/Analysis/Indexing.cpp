@@ -1,4 +1,5 @@
 #include "Analysis/Indexing.h"
+#include "Normalize/ConstantOffsets.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DataLayout.h"
@@ -17,7 +18,8 @@ struct Sum {
   /// Moves Base one step back, if it is a cast or a GEP.
   bool stepBack(const Access &A, Provenance &Pointers) {
     Derivation D = Pointers.derivationOf(Base);
-    if (D.Kind != Derivation::Same && D.Kind != Derivation::Indexed)
+    if (++Steps > MostPointerSteps ||
+        (D.Kind != Derivation::Same && D.Kind != Derivation::Indexed))
       return false;
     const DataLayout &DL = A.First->getDataLayout();
     if (D.Kind == Derivation::Indexed &&
@@ -30,6 +32,7 @@ struct Sum {
 
   static constexpr unsigned Bits = 64;
   Value *Base;
+  unsigned Steps = 0;
   APInt Fixed{Bits, 0};
   SmallMapVector<Value *, APInt, 4> Strides;
 };

@@ -1,4 +1,5 @@
 #include "Analysis/Signature.h"
+#include "Normalize/ConstantOffsets.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -198,9 +199,8 @@ std::optional<unsigned> Signature::fieldOf(const Value *V) {
   const auto *Param = dyn_cast<Argument>(V);
   APInt Offset(64, 0);
   if (Load && Load->getPointerAddressSpace() == 0)
-    Param = dyn_cast<Argument>(
-        Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
-            Load->getDataLayout(), Offset, /*AllowNonInbounds=*/true));
+    Param = dyn_cast<Argument>(stripConstantOffsets(
+        Load->getPointerOperand(), Load->getDataLayout(), Offset));
   if (!Param || Param->hasByValAttr() != (Load != nullptr))
     return std::nullopt;
   return fieldAt(*Param, Offset, V->getType());

@@ -1,5 +1,6 @@
 #include "Normalize/Normalizer.h"
 #include "Normalize/Assumptions.h"
+#include "Normalize/ConstantOffsets.h"
 #include "Normalize/IndirectCalls.h"
 #include "Normalize/LocalPointers.h"
 #include "Normalize/Members.h"
@@ -214,8 +215,7 @@ Value *Normalizer::fold(Instruction &I) {
   if (auto *Load = dyn_cast<LoadInst>(&I)) {
     APInt Offset(DL.getIndexTypeSizeInBits(Load->getPointerOperandType()), 0);
     auto *Table = dyn_cast<GlobalVariable>(
-        Load->getPointerOperand()->stripAndAccumulateConstantOffsets(DL, Offset,
-                                                                     true));
+        stripConstantOffsets(Load->getPointerOperand(), DL, Offset));
     if (!Load->isSimple() || !HiddenConstants.contains(Table) ||
         Offset.getActiveBits() > 32 ||
         Offset.getZExtValue() + DL.getTypeStoreSize(Load->getType()) >

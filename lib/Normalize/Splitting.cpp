@@ -1,5 +1,6 @@
 #include "Normalize/Splitting.h"
 
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -19,10 +20,34 @@ struct FixedUse {
   uint64_t Offset, Bytes;
 };
 
+/// Scalar evolution recurses over operands, and over the branches that decide
+/// phis, with no limit of its own.
+bool isTooDeepForEvolution(Function &F) {
+  constexpr unsigned LongestChain = 1000;
+  DenseMap<Value *, unsigned> Lengths;
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
+    unsigned Entered = 0;
+    for (BasicBlock *From : predecessors(Block))
+      Entered = std::max(Entered, Lengths.lookup(From->getTerminator()));
+    for (Instruction &I : *Block) {
+      unsigned Length = isa<PHINode>(I) || I.isTerminator() ? Entered : 0;
+      for (Value *Operand : I.operands())
+        Length = std::max(Length, Lengths.lookup(Operand));
+      if (Length == LongestChain)
+        return true;
+      Lengths[&I] = Length + 1;
+    }
+  }
+  return false;
+}
+
 class Splitter {
 public:
-  Splitter(AllocaInst &Local, FunctionAnalysisManager &FAM)
-      : Local(Local), FAM(FAM), DL(Local.getDataLayout()) {}
+  /// It gives null where scalar evolution cannot be used.
+  using GetEvolution = function_ref<ScalarEvolution *()>;
+
+  Splitter(AllocaInst &Local, GetEvolution Evolution)
+      : Local(Local), Evolution(Evolution), DL(Local.getDataLayout()) {}
   bool run();
 
 private:
@@ -34,7 +59,7 @@ private:
   void split(uint64_t Start, Type *Array);
 
   AllocaInst &Local;
-  FunctionAnalysisManager &FAM;
+  GetEvolution Evolution;
   const DataLayout &DL;
   SmallVector<FixedUse> Uses;
   std::map<uint64_t, Type *> Arrays; ///< By offset.
@@ -107,15 +132,17 @@ bool Splitter::addStepping(Use &U, uint64_t Offset) {
            End = Start + DL.getTypeAllocSize(Array);
   if (!Each || Offset >= End || !staysInElement(GEP, Each, DL))
     return false;
-  auto &Values = FAM.getResult<ScalarEvolutionAnalysis>(*GEP->getFunction());
+  ScalarEvolution *Values = Evolution();
+  if (!Values)
+    return false;
   Value *Index = GEP->getOperand(1);
   if (auto *Widened = dyn_cast<SExtInst>(Index))
     Index = Widened->getOperand(0);
   auto Holds = [&](CmpInst::Predicate Relation, uint64_t Bound) {
     return isUIntN(Index->getType()->getIntegerBitWidth() - 1, Bound) &&
-           Values.isKnownPredicateAt(
-               Relation, Values.getSCEV(Index),
-               Values.getConstant(Index->getType(), Bound), GEP);
+           Values->isKnownPredicateAt(
+               Relation, Values->getSCEV(Index),
+               Values->getConstant(Index->getType(), Bound), GEP);
   };
   if (!Holds(CmpInst::ICMP_SGE, 0) ||
       !Holds(CmpInst::ICMP_SLT, (End - Offset) / Each))
@@ -203,10 +230,16 @@ bool Splitter::run() {
 } // namespace
 
 bool splitOffIndexedArrays(Function &F, FunctionAnalysisManager &FAM) {
+  std::optional<bool> IsTooDeep;
+  auto Evolution = [&] {
+    if (!IsTooDeep)
+      IsTooDeep = isTooDeepForEvolution(F);
+    return *IsTooDeep ? nullptr : &FAM.getResult<ScalarEvolutionAnalysis>(F);
+  };
   bool Changed = false;
   for (Instruction &I : F.getEntryBlock())
     if (auto *Local = dyn_cast<AllocaInst>(&I))
-      Changed |= Splitter(*Local, FAM).run();
+      Changed |= Splitter(*Local, Evolution).run();
   FAM.clear(F, F.getName());
   return Changed;
 }

@@ -251,10 +251,10 @@ ExprId Executions::intrinsic(CallBase &Call) {
 /// In one round, exactly one of the edges into a block is taken.
 ExprId Executions::merge(PHINode &Phi) {
   ExprId Result = value(Phi.getIncomingValue(0));
-  for (auto [Incoming, Block] :
-       drop_begin(zip(Phi.incoming_values(), Phi.blocks())))
-    Result = L.make(Op::Select, edge(Block, Phi.getParent()), value(Incoming),
-                    Result);
+  auto Blocks = distinct(Phi.blocks());
+  for (const BasicBlock *Block : drop_begin(Blocks))
+    Result = L.make(Op::Select, edge(Block, Phi.getParent()),
+                    value(Phi.getIncomingValueForBlock(Block)), Result);
   return Result;
 }
 
@@ -326,7 +326,7 @@ ExprId Executions::reaches(const BasicBlock *Block) {
   const Loop *Around =
       Loops.isLoopHeader(Block) ? Loops.getLoopFor(Block) : nullptr;
   ExprId Result = L.truth(Block->isEntryBlock());
-  for (const BasicBlock *From : predecessors(Block))
+  for (const BasicBlock *From : distinct(predecessors(Block)))
     if (!Around || !Around->contains(From))
       Result = L.either(Result, edge(From, Block));
   if (Around)

@@ -10,6 +10,7 @@
 #include "Contract/Logic.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
@@ -18,6 +19,13 @@ namespace gpubounds {
 
 /// Which of the thread's and the launch's dimensions \p V reads, if any.
 std::optional<Input> dimensionReadBy(const llvm::Value *V);
+
+/// A switch comes into a block once for each case, and one edge covers them
+/// all.
+template <typename Range> auto distinct(Range Blocks) {
+  return llvm::SmallSetVector<const llvm::BasicBlock *, 4>(llvm::from_range,
+                                                           Blocks);
+}
 
 class Executions {
 public:

@@ -1,4 +1,5 @@
 #include "Prover/Translator.h"
+#include "Prover/Executions.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
@@ -146,9 +147,9 @@ Translator::Number Translator::bitwise(BinaryOperator &I) {
 
 Translator::Number Translator::merge(PHINode &Phi) {
   Number Result{L.constant(0), L.truth(false)};
-  for (auto [Index, Block] : enumerate(Phi.blocks())) {
+  for (auto [Index, Block] : enumerate(distinct(Phi.blocks()))) {
     ExprId Taken = edge(Block, Phi.getParent()).Must;
-    Number N = number(Phi.getIncomingValue(Index), Phi.getParent());
+    Number N = number(Phi.getIncomingValueForBlock(Block), Phi.getParent());
     Result = {Index ? L.make(Op::Select, Taken, N.Value, Result.Value)
                     : N.Value,
               L.either(Result.IsExact, L.both(Taken, N.IsExact))};
@@ -372,7 +373,7 @@ Translator::Truth Translator::enter(const BasicBlock &Block) {
   const Loop *Around =
       Loops.isLoopHeader(&Block) ? Loops.getLoopFor(&Block) : nullptr;
   Truth Result{L.truth(Block.isEntryBlock()), L.truth(Block.isEntryBlock())};
-  for (const BasicBlock *From : predecessors(&Block))
+  for (const BasicBlock *From : distinct(predecessors(&Block)))
     if (!Around || !Around->contains(From)) {
       Truth In = edge(From, &Block);
       Result = {L.either(Result.Must, In.Must), L.either(Result.May, In.May)};

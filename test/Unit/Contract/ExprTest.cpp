@@ -1,4 +1,4 @@
-#include "Contract/Expr.h"
+#include "Contract/Logic.h"
 
 #include <gtest/gtest.h>
 
@@ -97,6 +97,17 @@ TEST(ExprBuilder, SharesAndDropsWhatIsUnused) {
   ExprId Square = B.make(Op::Mul, B.input({}), B.input({}));
   EXPECT_EQ(Square, B.make(Op::Mul, B.input({}), B.input({})));
   EXPECT_EQ(B.extract(Square).size(), 2u);
+}
+
+TEST(Logic, NegatesALongCondition) {
+  constexpr int Links = 200000;
+  Logic L;
+  ExprId X = L.input({}), IsLarge = X;
+  for (int I = 1; I <= Links; ++I)
+    IsLarge = L.both(IsLarge, L.plus(X, -I));
+  ExprList IsSmall = L.extract(L.negate(IsLarge));
+  EXPECT_TRUE(*run(IsSmall, Links - 1) >= 0);
+  EXPECT_TRUE(*run(IsSmall, Links) < 0);
 }
 
 } // namespace

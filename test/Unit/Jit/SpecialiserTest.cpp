@@ -76,4 +76,15 @@ TEST(Specialiser, KeepsEveryValue) {
   }
 }
 
+TEST(Specialiser, FoldsALongSum) {
+  constexpr int Links = 100000;
+  Logic L, Into;
+  ExprId Total = L.input(X);
+  for (int I = 0; I < Links; ++I)
+    Total = L.plus(Total, 1);
+  Specialiser Rewrite(Into, L.all(),
+                      [](Input) { return Specialiser::constant(7); });
+  EXPECT_EQ(Rewrite(Total), Into.constant(Links + 7));
+}
+
 } // namespace
