@@ -179,12 +179,16 @@ Term Encoder::unknown(Value *V, std::optional<Interval> Range) {
 Term Encoder::term(Value *V) {
   if (auto It = Terms.find(V); It != Terms.end())
     return It->second;
-  constexpr unsigned DeepestNesting = 200, MostSignedSteps = 16;
+  constexpr unsigned DeepestNesting = 200, MostSignedSteps = 16,
+                     MostNeeds = 512;
   ++Nesting;
+  Term T = Nesting > DeepestNesting ? Term() : encode(V);
   // A value too deep to follow may hide an overflow, so nothing rests on it.
-  Term T = Nesting > DeepestNesting ? unknown(V) : encode(V);
-  if (Nesting > DeepestNesting)
+  // A chain that is met a little at a time shows its depth in its needs.
+  if (Nesting > DeepestNesting || T.Needs.size() > MostNeeds) {
+    T = unknown(V);
     T.Needs.insert(require(-1, blockOf(V)));
+  }
   if (T.Signed.size() > MostSignedSteps || T.Value.isTooLarge())
     T = settle(T, blockOf(V));
   if (T.Value.isTooLarge())

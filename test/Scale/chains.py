@@ -8,8 +8,8 @@ import subprocess
 import sys
 import tempfile
 
-LINKS = 3000
-STACK_BYTES = 512 << 10
+LINKS = 5000
+STACK_BYTES = 1 << 20
 LOCAL = "struct { int A[8]; int B; } L = {};"
 
 
@@ -33,8 +33,8 @@ def device() -> str:
         "phis": chain("if (N > @) ++P;", LINKS // 3) + "P[*X] = 1;",
         "integers": chain("N = N * 3 ^ @;") + "P[N] = 1;",
         # The writes to Q make the prover meet the chain a little at a time.
-        "quotients": "unsigned U = N;"
-        + chain(chain("U /= 3;", 50) + "Q[U & 0] = 0;", LINKS // 50)
+        "remainders": "unsigned U = N;"
+        + chain(chain("U = (U + 1) % 7;", 50) + "Q[U & 0] = 0;", LINKS // 250)
         + "P[U] = 1;",
         "cases": "switch (N) {" + chain("case @:") + "return; } P[*X] = 1;",
         "local": "int A[8] = {}; int *R = A + *X;" + chain("R += 0;") + "P[*R] = 1;",
