@@ -34,7 +34,7 @@ def device() -> str:
         "integers": chain("N = N * 3 ^ @;") + "P[N] = 1;",
         # The writes to Q make the prover meet the chain a little at a time.
         "remainders": "unsigned U = N;"
-        + chain(chain("U = (U + 1) % 7;", 50) + "Q[U & 0] = 0;", LINKS // 250)
+        + chain(chain("U = (U + 1) % 7;", 50) + "Q[U - U] = 0;", LINKS // 250)
         + "P[U] = 1;",
         "cases": "switch (N) {" + chain("case @:") + "return; } P[*X] = 1;",
         "local": "int A[8] = {}; int *R = A + *X;" + chain("R += 0;") + "P[*R] = 1;",
