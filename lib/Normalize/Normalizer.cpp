@@ -1,5 +1,6 @@
 #include "Normalize/Normalizer.h"
 #include "Normalize/Assumptions.h"
+#include "Normalize/ConstantOffsets.h"
 #include "Normalize/IndirectCalls.h"
 #include "Normalize/LocalPointers.h"
 #include "Normalize/Members.h"
@@ -122,6 +123,11 @@ static bool isRecursive(Function &Original, Function &Copy) {
 }
 
 bool Normalizer::inlineCalls(Function &Copy, unsigned LargestCallee) {
+  // Cleaning a callee recurses. A call that is left here may yet be inlined in
+  // a caller's second round.
+  constexpr unsigned MostUnfinished = 64;
+  if (Unfinished.size() >= MostUnfinished)
+    return false;
   SmallVector<CallBase *> Calls;
   for (Instruction &I : instructions(Copy))
     if (auto *Call = dyn_cast<CallBase>(&I))
@@ -211,8 +217,7 @@ Value *Normalizer::fold(Instruction &I) {
   if (auto *Load = dyn_cast<LoadInst>(&I)) {
     APInt Offset(DL.getIndexTypeSizeInBits(Load->getPointerOperandType()), 0);
     auto *Table = dyn_cast<GlobalVariable>(
-        Load->getPointerOperand()->stripAndAccumulateConstantOffsets(DL, Offset,
-                                                                     true));
+        stripConstantOffsets(Load->getPointerOperand(), DL, Offset));
     if (!Load->isSimple() || !HiddenConstants.contains(Table) ||
         Offset.getActiveBits() > 32 ||
         Offset.getZExtValue() + DL.getTypeStoreSize(Load->getType()) >

@@ -1,5 +1,6 @@
 #include "Normalize/Splitting.h"
 
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -19,14 +20,38 @@ struct FixedUse {
   uint64_t Offset, Bytes;
 };
 
+/// Scalar evolution recurses over operands, and over the branches that decide
+/// phis, with no limit of its own.
+bool isTooDeepForEvolution(Function &F) {
+  constexpr unsigned LongestChain = 1000;
+  DenseMap<Value *, unsigned> Lengths;
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
+    unsigned Entered = 0;
+    for (BasicBlock *From : predecessors(Block))
+      Entered = std::max(Entered, Lengths.lookup(From->getTerminator()));
+    for (Instruction &I : *Block) {
+      unsigned Length = isa<PHINode>(I) || I.isTerminator() ? Entered : 0;
+      for (Value *Operand : I.operands())
+        Length = std::max(Length, Lengths.lookup(Operand));
+      if (Length == LongestChain)
+        return true;
+      Lengths[&I] = Length + 1;
+    }
+  }
+  return false;
+}
+
 class Splitter {
 public:
-  Splitter(AllocaInst &Local, FunctionAnalysisManager &FAM)
-      : Local(Local), FAM(FAM), DL(Local.getDataLayout()) {}
+  /// It gives null where scalar evolution cannot be used.
+  using GetEvolution = function_ref<ScalarEvolution *()>;
+
+  Splitter(AllocaInst &Local, GetEvolution Evolution)
+      : Local(Local), Evolution(Evolution), DL(Local.getDataLayout()) {}
   bool run();
 
 private:
-  bool collect(Value *Pointer, uint64_t Offset);
+  bool collect();
   bool addIndexing(Use &U, uint64_t Offset);
   bool addStepping(Use &U, uint64_t Offset);
   /// The member that holds \p Offset and is an array, and where it starts.
@@ -34,19 +59,35 @@ private:
   void split(uint64_t Start, Type *Array);
 
   AllocaInst &Local;
-  FunctionAnalysisManager &FAM;
+  GetEvolution Evolution;
   const DataLayout &DL;
   SmallVector<FixedUse> Uses;
   std::map<uint64_t, Type *> Arrays; ///< By offset.
 };
 
-/// Whether all that is done through \p Element stays within \p Room bytes of
+/// Each goes with a number of bytes.
+using Pointers = SmallVector<std::pair<Value *, uint64_t>>;
+
+/// Whether \p Accepts every use of \p Start, and of the pointers that it adds
+/// to its last argument.
+bool allUses(Value *Start, uint64_t Bytes,
+             function_ref<bool(Use &, uint64_t, Pointers &)> Accepts) {
+  for (Pointers Work{{Start, Bytes}}; !Work.empty();) {
+    auto [Pointer, Own] = Work.pop_back_val();
+    for (Use &U : Pointer->uses())
+      if (!Accepts(U, Own, Work))
+        return false;
+  }
+  return true;
+}
+
+/// Whether all that is done through \p Element stays within \p Bytes bytes of
 /// it, or is a further index into an array that does.
-bool staysInElement(Value *Element, uint64_t Room, const DataLayout &DL) {
-  return all_of(Element->uses(), [&](Use &U) {
+bool staysInElement(Value *Element, uint64_t Bytes, const DataLayout &DL) {
+  return allUses(Element, Bytes, [&](Use &U, uint64_t Room, Pointers &Work) {
     User *By = U.getUser();
     if (isa<LoadInst, StoreInst>(By))
-      return getLoadStorePointerOperand(By) == Element &&
+      return getLoadStorePointerOperand(By) == U.get() &&
              (isa<LoadInst>(By) || U.getOperandNo() == 1) &&
              DL.getTypeStoreSize(getLoadStoreType(By)) <= Room;
     if (auto *Block = dyn_cast<MemIntrinsic>(By)) {
@@ -56,13 +97,13 @@ bool staysInElement(Value *Element, uint64_t Room, const DataLayout &DL) {
     auto *GEP = dyn_cast<GetElementPtrInst>(By);
     if (!GEP)
       return false;
-    if (APInt Step(64, 0); GEP->accumulateConstantOffset(DL, Step))
-      return Step.ult(Room) &&
-             staysInElement(GEP, Room - Step.getZExtValue(), DL);
+    if (APInt Step(64, 0); GEP->accumulateConstantOffset(DL, Step)) {
+      Work.emplace_back(GEP, Room - Step.getZExtValue());
+      return Step.ult(Room);
+    }
+    Work.emplace_back(GEP, DL.getTypeAllocSize(GEP->getResultElementType()));
     return PatternMatch::match(GEP->getOperand(1), PatternMatch::m_Zero()) &&
-           DL.getTypeAllocSize(GEP->getSourceElementType()) <= Room &&
-           staysInElement(GEP, DL.getTypeAllocSize(GEP->getResultElementType()),
-                          DL);
+           DL.getTypeAllocSize(GEP->getSourceElementType()) <= Room;
   });
 }
 
@@ -91,15 +132,17 @@ bool Splitter::addStepping(Use &U, uint64_t Offset) {
            End = Start + DL.getTypeAllocSize(Array);
   if (!Each || Offset >= End || !staysInElement(GEP, Each, DL))
     return false;
-  auto &Values = FAM.getResult<ScalarEvolutionAnalysis>(*GEP->getFunction());
+  ScalarEvolution *Values = Evolution();
+  if (!Values)
+    return false;
   Value *Index = GEP->getOperand(1);
   if (auto *Widened = dyn_cast<SExtInst>(Index))
     Index = Widened->getOperand(0);
   auto Holds = [&](CmpInst::Predicate Relation, uint64_t Bound) {
     return isUIntN(Index->getType()->getIntegerBitWidth() - 1, Bound) &&
-           Values.isKnownPredicateAt(
-               Relation, Values.getSCEV(Index),
-               Values.getConstant(Index->getType(), Bound), GEP);
+           Values->isKnownPredicateAt(
+               Relation, Values->getSCEV(Index),
+               Values->getConstant(Index->getType(), Bound), GEP);
   };
   if (!Holds(CmpInst::ICMP_SGE, 0) ||
       !Holds(CmpInst::ICMP_SLT, (End - Offset) / Each))
@@ -126,14 +169,15 @@ bool Splitter::addIndexing(Use &U, uint64_t Offset) {
 }
 
 /// False if the local escapes, or is used in a way that is not understood.
-bool Splitter::collect(Value *Pointer, uint64_t Offset) {
-  return all_of(Pointer->uses(), [&](Use &U) {
+bool Splitter::collect() {
+  return allUses(&Local, 0, [&](Use &U, uint64_t Offset, Pointers &Work) {
     User *By = U.getUser();
     if (auto *GEP = dyn_cast<GetElementPtrInst>(By)) {
       APInt Step(64, 0);
-      return GEP->accumulateConstantOffset(DL, Step)
-                 ? collect(GEP, Offset + Step.getSExtValue())
-                 : addIndexing(U, Offset);
+      if (!GEP->accumulateConstantOffset(DL, Step))
+        return addIndexing(U, Offset);
+      Work.emplace_back(GEP, Offset + Step.getSExtValue());
+      return true;
     }
     auto *Block = dyn_cast<MemIntrinsic>(By);
     if (isa<LoadInst>(By) || (isa<StoreInst>(By) && U.getOperandNo() == 1))
@@ -165,7 +209,7 @@ void Splitter::split(uint64_t Start, Type *Array) {
 
 bool Splitter::run() {
   if (!Local.getAllocatedType()->isStructTy() || Local.isArrayAllocation() ||
-      DL.getIndexTypeSizeInBits(Local.getType()) != 64 || !collect(&Local, 0) ||
+      DL.getIndexTypeSizeInBits(Local.getType()) != 64 || !collect() ||
       Arrays.empty())
     return false;
   for (auto [Start, Array] : Arrays) {
@@ -186,10 +230,16 @@ bool Splitter::run() {
 } // namespace
 
 bool splitOffIndexedArrays(Function &F, FunctionAnalysisManager &FAM) {
+  std::optional<bool> IsTooDeep;
+  auto Evolution = [&] {
+    if (!IsTooDeep)
+      IsTooDeep = isTooDeepForEvolution(F);
+    return *IsTooDeep ? nullptr : &FAM.getResult<ScalarEvolutionAnalysis>(F);
+  };
   bool Changed = false;
   for (Instruction &I : F.getEntryBlock())
     if (auto *Local = dyn_cast<AllocaInst>(&I))
-      Changed |= Splitter(*Local, FAM).run();
+      Changed |= Splitter(*Local, Evolution).run();
   FAM.clear(F, F.getName());
   return Changed;
 }
