@@ -160,6 +160,21 @@ Value *Provenance::addressIn(Value *Integer, unsigned Depth) {
   return nullptr;
 }
 
+Value *Provenance::headOfChain(Value *Pointer) {
+  SmallVector<Value *> Chain;
+  while (!Heads.contains(Pointer)) {
+    Chain.push_back(Pointer);
+    if (Value *From = derivationOf(Pointer).From)
+      Pointer = From;
+    else
+      Heads[Pointer] = Pointer;
+  }
+  Value *Head = Heads[Pointer];
+  for (Value *Link : Chain)
+    Heads[Link] = Head;
+  return Head;
+}
+
 Derivation Provenance::derivationOf(Value *Pointer) {
   if (!Pointer->getType()->isPointerTy())
     return {};
@@ -306,8 +321,7 @@ static StringRef whyUnknown(const Value *Root) {
 }
 
 Origins Provenance::originsOf(Value *Pointer) {
-  while (Value *From = derivationOf(Pointer).From)
-    Pointer = From;
+  Pointer = headOfChain(Pointer);
   if (auto It = KnownOrigins.find(Pointer); It != KnownOrigins.end())
     return It->second;
 

@@ -49,6 +49,8 @@ public:
   llvm::Value *rootOf(unsigned Object) const { return Roots[Object]; }
 
 private:
+  /// The root, phi or select that \p Pointer follows from.
+  llvm::Value *headOfChain(llvm::Value *Pointer);
   bool hopsBetweenObjects(llvm::Value *Base, llvm::Value *Offset);
   llvm::Value *addressIn(llvm::Value *Integer, unsigned Depth);
   std::optional<Object> describe(llvm::Value *Root);
@@ -59,6 +61,7 @@ private:
   std::vector<Object> Objects;
   std::vector<llvm::Value *> Roots;
   llvm::DenseMap<llvm::Value *, std::optional<unsigned>> ObjectAt;
+  llvm::DenseMap<llvm::Value *, llvm::Value *> Heads;
   llvm::DenseMap<llvm::Value *, Origins> KnownOrigins;
 };
 

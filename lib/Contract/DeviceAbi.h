@@ -37,8 +37,8 @@ enum BufferExtra : U32 {
 };
 
 /// \p Counter is the address of the site's counter.
-constexpr U64 toleranceBit(U64 Counter) {
-  return U64(1) << Counter / sizeof(U64) % 64;
+constexpr U32 toleranceBit(U64 Counter) {
+  return U32(1) << U32(Counter) / U32(sizeof(U64)) % 32;
 }
 
 /// A checked function takes its own parameters, then these as 64-bit integers,

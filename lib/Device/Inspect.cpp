@@ -31,10 +31,6 @@ static void fillIn(U32 Entry, const U64 *Extras, OnStack<U64> *Words) {
   }
 }
 
-static U64 extra(OnStack<Access> &A, U32 Number) {
-  return reinterpret_cast<const U64 *>(A.Extras)[Number];
-}
-
 static bool fits(U64 Offset, U64 Length, U64 Bytes) {
   return Length <= Bytes && Offset <= Bytes - Length;
 }
@@ -75,18 +71,16 @@ static bool isBackInside(OnStack<Access> &A) {
 }
 
 /// The host could not tell which of two buffers an argument belongs to.
-static bool isInAlternative(OnStack<Access> &A) {
+static void findAlternative(OnStack<Access> &A, const U64 *Extras) {
+  const volatile U64 *Buffer = Extras + NumFixedExtras;
 #pragma nounroll
-  for (U32 Left = extra(A, ExtraAlternatives); Left--;) {
-    U32 At = NumFixedExtras + Left * NumBufferExtras;
-    if (extra(A, At + BufferStart) == A.Start &&
-        extra(A, At + BufferBytes) == A.ObjectBytes &&
-        !(A.Origin & IsLookedUp) &&
-        fits(A.Start + A.Offset - extra(A, At + AlternativeStart), A.Length,
-             extra(A, At + AlternativeBytes)))
-      return true;
-  }
-  return false;
+  for (U32 Left = Extras[ExtraAlternatives]; Left;
+       --Left, Buffer += NumBufferExtras)
+    if (Buffer[BufferStart] == A.Start &&
+        Buffer[BufferBytes] == A.ObjectBytes && Buffer[AlternativeBytes]) {
+      A.AlternativeStart = Buffer[AlternativeStart];
+      A.AlternativeBytes = Buffer[AlternativeBytes];
+    }
 }
 
 /// Code without the plugin may have put another buffer in this one's place.
@@ -121,7 +115,8 @@ static bool isBad(OnStack<Access> &A) {
   blameOverflow(A, reinterpret_cast<OnStack<Step> *>(M + A.NumMembers),
                 A.NumSteps);
   if (!fits(A.Offset, A.Length, A.ObjectBytes) && !isBackInside(A) &&
-      !isInAlternative(A))
+      !fits(A.Start + A.Offset - A.AlternativeStart, A.Length,
+            A.AlternativeBytes))
     return true;
   A.Cause = U64(Failure::Member);
 #pragma nounroll
@@ -139,7 +134,7 @@ static_assert(__builtin_offsetof(Access, Cause) ==
               sizeof(FaultRecord) - __builtin_offsetof(FaultRecord, Counter));
 
 static void writeRecord(OnStack<Access> &A) {
-  auto *Log = inGlobalMemory<FaultLog>(extra(A, ExtraLog));
+  auto *Log = inGlobalMemory<FaultLog>(A.Log);
   U32 Slot = __atomic_fetch_add(&Log->Count, 1, __ATOMIC_RELAXED);
   if (Slot >= FaultLog::Capacity)
     return;
@@ -186,12 +181,11 @@ extern "C" __attribute__((noinline, cold)) bool
 __gpubounds_inspect(const U64 *Extras, U32 Entry, OnStack<U64> *Words) {
   fillIn(Entry, Extras, Words);
   auto &A = *reinterpret_cast<OnStack<Access> *>(Words);
-  A.Extras = reinterpret_cast<U64>(Extras);
+  findAlternative(A, Extras);
   if (!isBad(A))
     return false;
   if (mayBeOutdated(A))
-    A.Origin = A.Origin | IsProvisional;
+    A.Origin = A.Origin | IsProvisional, A.Tolerated = ~U32(0);
   record(A);
-  return !(A.Origin & IsProvisional) &&
-         !(extra(A, ExtraTolerated) & toleranceBit(A.Counter));
+  return !(U32(A.Tolerated) & toleranceBit(A.Counter));
 }

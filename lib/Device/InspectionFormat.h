@@ -30,7 +30,9 @@ struct Operand {
 struct Access {
   /// As at the end of FaultRecord.
   U64 Counter, Origin, Launch, Start, Offset, Length, ObjectBytes, Left, Right;
-  U64 Cause, Operation, Extras, Table;
+  U64 Cause, Operation, Log, Table, Tolerated;
+  /// The other buffer that the pointer may belong to.
+  U64 AlternativeStart, AlternativeBytes;
   /// Index * Stride + Into is still to be added to the offset.
   U64 Index, Stride, Into;
   /// If it has none, the address is Start plus the offset.

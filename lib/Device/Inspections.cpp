@@ -150,6 +150,8 @@ Inspector::Entry Inspector::enter(const Inspection &I, IRBuilder<> &B) {
   Table.push_back({Operand::End, 0});
   for (auto [Offset, Number] :
        {std::pair(offsetof(Head, Launch), abi::ExtraLaunch),
+        std::pair(offsetof(Head, Log), abi::ExtraLog),
+        std::pair(offsetof(Head, Tolerated), abi::ExtraTolerated),
         std::pair(offsetof(Head, Table), abi::ExtraTable)})
     Table[Start + Offset / WordBytes] = {Operand::Extra, int(Number)};
   return {B.getInt32(Start), std::move(Noted)};

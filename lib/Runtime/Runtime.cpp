@@ -172,7 +172,7 @@ void Runtime::reportUncheckedFault(CUresult Status, const char *Name,
 /// A new context has no work to wait for.
 void Runtime::reserveForRecursion() {
   if (Context *In = Known.current(); In && isFirst(In->IsGreeted))
-    In->Stack.reserve(Loader.forRecursion());
+    Streams.preload(nullptr, Code.recursiveKernel(), /*IsHandle=*/false);
 }
 
 void Runtime::stackLimitSet() {
@@ -198,9 +198,10 @@ void Runtime::afterCall(int Status, const char *Name,
   if (!HasCalled.load(std::memory_order_relaxed) && isReady() &&
       isFirst(HasCalled)) {
     std::atexit([] { instance().atExit(); });
-    MayRecurse = Code.mayRecurse();
+    MayRecurse = Code.recursiveKernel() != nullptr;
   }
-  if (MayRecurse.load(std::memory_order_relaxed))
+  // A hook has no lines. It may run inside cudart, and so must not call that.
+  if (MayRecurse.load(std::memory_order_relaxed) && Where.Depth)
     reserveForRecursion();
   if (Faults.hasNews())
     Faults.collect();

@@ -84,13 +84,13 @@ void memoryQuery() {
   OK(cudaMallocAsync(&Pooled, 1 << 20, nullptr));
   OK(cudaFree(Managed));
   OK(cudaFree(Plain));
+  cudaPointerAttributes Kept;
+  OK(cudaPointerGetAttributes(&Kept, Plain));
+  REQUIRE(Kept.type == cudaMemoryTypeUnregistered);
   Gate G;
   OK(cudaFreeAsync(Pooled, G.Held));
   size_t Free, Total;
   OK(cudaMemGetInfo(&Free, &Total));
-  CUdeviceptr Start;
-  REQUIRE(cuMemGetAddressRange(&Start, &Total, CUdeviceptr(Plain)) !=
-          CUDA_SUCCESS);
 }
 
 KERNEL follow(int **Slot) { ++**Slot; }
@@ -129,6 +129,8 @@ void recursion() {
   OK(cudaDeviceSetLimit(cudaLimitStackSize, 2048));
   cudaFuncAttributes Ignored;
   OK(cudaFuncGetAttributes(&Ignored, total));
+  // CUDA's own first launch after that change waits.
+  put<0><<<1, 1>>>(zeros(1), zeros(1));
   recursionAtOnce();
   size_t Limit = 0;
   OK(cudaDeviceGetLimit(&Limit, cudaLimitStackSize));

@@ -56,18 +56,21 @@ std::vector<const Image *> Modules::images() {
   return All;
 }
 
-bool Modules::mayRecurse() {
-  auto Calls = [](const std::vector<Kernel> &All) {
-    return std::any_of(All.begin(), All.end(), [](const Kernel &K) {
-      return K.checks(AccessKind::Call);
-    });
-  };
-  bool InKernel = false, InFunction = false;
-  for (const Image *Code : images()) {
-    InKernel |= Calls(Code->Described.Kernels);
-    InFunction |= Calls(Code->Described.Functions);
-  }
-  return InKernel && InFunction;
+const void *Modules::recursiveKernel() {
+  auto Calls = [](const Kernel &K) { return K.checks(AccessKind::Call); };
+  std::lock_guard Guard(Lock);
+  std::vector<const Image *> All = images();
+  if (std::none_of(All.begin(), All.end(), [&](const Image *Code) {
+        const std::vector<Kernel> &Functions = Code->Described.Functions;
+        return std::any_of(Functions.begin(), Functions.end(), Calls);
+      }))
+    return nullptr;
+  for (const Image *Code : All)
+    for (const Kernel &K : Code->Described.Kernels)
+      if (Calls(K))
+        if (auto Found = withSymbol(K.Symbol); !Found.empty())
+          return Found[0].second;
+  return nullptr;
 }
 
 const Image *Modules::image(uint64_t Id, std::string_view Encoded) {

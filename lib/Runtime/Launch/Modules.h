@@ -39,8 +39,9 @@ public:
   withSymbol(std::string_view Symbol);
   /// The images of all modules, and all that have been met.
   std::vector<const Image *> images();
-  /// Whether some kernel may call a checked function that calls another.
-  bool mayRecurse();
+  /// The stub of some kernel that may call a checked function that calls
+  /// another, or null.
+  const void *recursiveKernel();
   /// Null if \p Encoded cannot be read, or is empty and \p Id is not known yet.
   const Image *image(uint64_t Id, std::string_view Encoded = {});
   uint64_t newSerial();

@@ -24,14 +24,15 @@ bool StackLimit::has(Need N) {
   return Granted >= limitFor(N);
 }
 
-void StackLimit::reserve(Need N) {
+bool StackLimit::reserve(Need N) {
   std::lock_guard Guard(Lock);
   RelaxedCapture Relaxed(Cuda);
   refresh();
   Wanted = {std::max(Wanted.Extra, N.Extra), std::max(Wanted.Frame, N.Frame)};
-  if (Granted < limitFor(Wanted) &&
-      Cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, limitFor(Wanted)) == CUDA_SUCCESS)
-    Cuda.cuCtxGetLimit(&Granted, CU_LIMIT_STACK_SIZE);
+  return Granted < limitFor(Wanted) &&
+         Cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, limitFor(Wanted)) ==
+             CUDA_SUCCESS &&
+         Cuda.cuCtxGetLimit(&Granted, CU_LIMIT_STACK_SIZE) == CUDA_SUCCESS;
 }
 
 void StackLimit::setByProgram() {

@@ -19,8 +19,9 @@ public:
   /// The limit as the program knows it.
   size_t asked();
   bool has(Need N);
-  /// For a moment at which the program expects that it may wait.
-  void reserve(Need N);
+  /// For a moment at which the program expects that it may wait. It says
+  /// whether it raised the limit.
+  bool reserve(Need N);
   /// The program has just set the limit, and so waited.
   void setByProgram();
   /// Gives back what was reserved, and says whether there was any.

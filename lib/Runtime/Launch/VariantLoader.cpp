@@ -55,25 +55,37 @@ bool VariantLoader::refresh(Context &In, LoadedKernel &K, Variant Kind) const {
   return true;
 }
 
-StackLimit::Need VariantLoader::forRecursion() const {
+StackLimit::Need VariantLoader::stackOf(const LoadedKernel &K,
+                                        Variant Kind) const {
   // The last checked frame starts within the allowance, and may end beyond it.
   // So may that of an inspection.
   constexpr size_t LastFrame = 640;
-  return {Options.RecursionBytes ? Options.RecursionBytes + LastFrame : 0};
+  return {K.MayRecurse && Options.RecursionBytes
+              ? Options.RecursionBytes + LastFrame
+              : 0,
+          K.Variants[size_t(Kind)].LargeFrame};
 }
 
-StackLimit::Need VariantLoader::stackOf(const LoadedKernel &K,
-                                        Variant Kind) const {
-  return {K.MayRecurse ? forRecursion().Extra : 0,
-          K.Variants[size_t(Kind)].LargeFrame};
+/// The first launch after a change of the stack waits for all other streams. So
+/// it must not be one of the program's.
+void VariantLoader::launchAnchor(Context &In, const LoadedKernel &K) const {
+  RelaxedCapture Relaxed(Cuda);
+  CUfunction Anchor = nullptr;
+  CUlaunchConfig Config{1, 1, 1, 1, 1, 1, 0, In.copyStream()};
+  if (Config.hStream &&
+      Cuda.cuModuleGetFunction(&Anchor, K.In->Handle, AnchorSymbol) ==
+          CUDA_SUCCESS &&
+      Cuda.cuLaunchKernelEx(&Config, Anchor, nullptr, nullptr) == CUDA_SUCCESS)
+    In.settle(Config.hStream);
 }
 
 void VariantLoader::preload(Context &In, LoadedKernel &K) const {
   if (K.IsPreloaded)
     return;
   for (Variant Kind : {K.IfContractHolds, K.Otherwise})
-    if (Kind != Variant::Original && refresh(In, K, Kind))
-      In.Stack.reserve(stackOf(K, Kind));
+    if (Kind != Variant::Original && refresh(In, K, Kind) &&
+        In.Stack.reserve(stackOf(K, Kind)))
+      launchAnchor(In, K);
   K.IsPreloaded = true;
 }
 

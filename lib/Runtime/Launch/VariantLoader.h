@@ -14,8 +14,6 @@ public:
   /// Does all that may wait for the GPU. It is for when the program loads the
   /// original, which may wait too.
   void preload(Context &In, LoadedKernel &K) const;
-  /// What checked functions need beyond the program's stack.
-  StackLimit::Need forRecursion() const;
 
   struct Loaded {
     CUfunction Function = nullptr; ///< Null if the original must run.
@@ -38,6 +36,7 @@ public:
 
 private:
   bool refresh(Context &In, LoadedKernel &K, Variant Kind) const;
+  void launchAnchor(Context &In, const LoadedKernel &K) const;
   StackLimit::Need stackOf(const LoadedKernel &K, Variant Kind) const;
 
   const Driver &Cuda;
