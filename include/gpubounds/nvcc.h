@@ -4,44 +4,48 @@
 
 #if defined(__clang__) && defined(__CUDA__)
 
+// nvcc's own headers bring these. Without <math.h>, sqrt(1.0f) is a double.
 #include <cmath>
+#include <ctype.h>
+#include <math.h>
+#include <new>
+#include <time.h>
 #include <type_traits>
+#include <utility>
 
-// These are templates, so that the program's own definitions win.
+#include "nvcc_atomics.h"
+#include "nvcc_functions.h"
+#include "nvcc_keywords.h"
 
-// The hints at a cache are dropped.
-template <class T> __device__ T __ldca(const T *From) { return *From; }
-template <class T> __device__ T __ldcs(const T *From) { return *From; }
-template <class T> __device__ T __ldlu(const T *From) { return *From; }
-template <class T, class U> __device__ void __stcg(T *To, U Value) {
-  *To = Value;
-}
-template <class T, class U> __device__ void __stcs(T *To, U Value) {
-  *To = Value;
-}
-template <class T, class U> __device__ void __stwb(T *To, U Value) {
-  *To = Value;
-}
+#ifndef __CUDACC_VER_MAJOR__
+#define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
+#define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
+#define __CUDACC_VER_BUILD__ 0
+#endif
 
-template <class A, class B>
-using __gpubounds_number = typename std::enable_if<
-    (std::is_arithmetic<A>::value || std::is_enum<A>::value) &&
-        (std::is_arithmetic<B>::value || std::is_enum<B>::value),
-    decltype(A() + B())>::type;
+#if defined(__CLANG_RDC__) && !defined(__CUDACC_RDC__)
+#define __CUDACC_RDC__ 1
+#endif
 
-// As fmin and fmax do, these prefer a number to a NaN.
-template <class A, class B> __host__ __gpubounds_number<A, B> min(A X, B Y) {
-  __gpubounds_number<A, B> Left = X, Right = Y;
-  return Right < Left || Left != Left ? Right : Left;
-}
-template <class A, class B> __host__ __gpubounds_number<A, B> max(A X, B Y) {
-  __gpubounds_number<A, B> Left = X, Right = Y;
-  return Right > Left || Left != Left ? Right : Left;
-}
+// clang tells a target such as sm_90a only by these.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) ||                                      \
+    defined(__CUDA_ARCH_FEAT_SM100_ALL) ||                                     \
+    defined(__CUDA_ARCH_FEAT_SM101_ALL) ||                                     \
+    defined(__CUDA_ARCH_FEAT_SM103_ALL) ||                                     \
+    defined(__CUDA_ARCH_FEAT_SM110_ALL) ||                                     \
+    defined(__CUDA_ARCH_FEAT_SM120_ALL) || defined(__CUDA_ARCH_FEAT_SM121_ALL)
+#define __CUDA_ARCH_SPECIFIC__ __CUDA_ARCH__
+#define __CUDA_ARCH_FAMILY_SPECIFIC__ __CUDA_ARCH__
+#endif
 
-using std::isfinite;
-using std::isinf;
-using std::isnan;
-using std::signbit;
+// cooperative_groups.h has clusters only for the compilers that it knows.
+#ifndef _CG_CLUSTER_INTRINSICS_AVAILABLE
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE 1
+#endif
+
+#if __has_attribute(gpubounds_unconstructed) && !defined(__NVCC__)
+#define __NVCC__ 1
+#pragma gpubounds_program_macro __NVCC__
+#endif
 
 #endif

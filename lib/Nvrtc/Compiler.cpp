@@ -10,6 +10,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -47,6 +48,14 @@ Texts filesIn(StringRef Rule) {
   }
   Files.pop_back();
   return Files;
+}
+
+/// A macro that only clang has, if a condition in \p Text asks about one.
+std::string clangMacroIn(StringRef Text) {
+  SmallVector<StringRef> Parts;
+  Regex Condition("^[ \t]*#[ \t]*(el)?if.*(__clang__|__CUDA__|__GNUC__)",
+                  Regex::Newline);
+  return Condition.match(Text, &Parts) ? Parts[2].str() : "";
 }
 
 class Job {
@@ -204,6 +213,11 @@ Error Job::run() {
   Expected<ClangFlags> Flags = translateOptions(Request.Options);
   if (!Flags)
     return Flags.takeError();
+  for (const std::string &Text :
+       concat<const std::string>(ArrayRef(Request.Source), Request.Headers))
+    if (std::string Macro = clangMacroIn(Text); !Macro.empty())
+      return createStringError("it tests " + Macro +
+                               ", so clang might compile other code");
   if (Error Failure = writeSources(*Flags))
     return Failure;
   std::vector<Texts> Ways{{}, {"-DGPUBOUNDS_HIDE_HOST_NAMES"}};

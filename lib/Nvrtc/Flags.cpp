@@ -1,7 +1,8 @@
 #include "Nvrtc/Flags.h"
+#include "Toolchain/Arithmetic.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
@@ -42,10 +43,7 @@ constexpr StringLiteral Ignored[] = {"arch",
                                      "no-source-include",
                                      "no-cache",
                                      "split-compile",
-                                     "Xptxas",
-                                     "ptxas-options",
                                      "Wno-deprecated-gpu-targets",
-                                     "prec-div",
                                      "expt-relaxed-constexpr",
                                      "warning-as-error",
                                      "Werror",
@@ -54,11 +52,11 @@ constexpr StringLiteral Ignored[] = {"arch",
 /// Of the ignored ones, these may have their value in the next word.
 constexpr StringLiteral IgnoredWithValue[] = {
     "arch",   "gpu-architecture", "diag-suppress", "diag-warn", "diag-error",
-    "Xptxas", "ptxas-options",    "dopt",          "pch-dir",   "prec-div"};
+    "dopt", "pch-dir"};
 
 Expected<ClangFlags> translateOptions(const Texts &Options) {
   ClangFlags Result{{"-std=c++17"}};
-  std::optional<bool> IsSqrtExact;
+  Arithmetic Rounding;
   for (size_t I = 0; I < Options.size(); ++I) {
     StringRef Word = StringRef(Options[I]).trim();
     bool IsShort = Word.starts_with("-D") || Word.starts_with("-U") ||
@@ -83,37 +81,34 @@ Expected<ClangFlags> translateOptions(const Texts &Options) {
       Result.PreIncludes.push_back(Value().str());
     else if (Is("std"))
       Flags.push_back("-std=" + Value().str());
-    else if (Is("use_fast_math")) {
-      append_range(Flags, Texts{"-fgpu-approx-transcendentals",
-                                "-fgpu-flush-denormals-to-zero"});
-      IsSqrtExact = IsSqrtExact.value_or(false);
-    } else if (Is("prec-sqrt"))
-      IsSqrtExact = Value() == "true";
+    else if (Is("use_fast_math"))
+      Rounding.IsFast = true;
+    else if (Is("prec-sqrt"))
+      Rounding.RootsExactly = Value() == "true";
+    else if (Is("prec-div"))
+      Rounding.DividesExactly = Value() == "true";
     else if (Is("ftz"))
-      Flags.emplace_back(Value() == "true"
-                             ? "-fgpu-flush-denormals-to-zero"
-                             : "-fno-gpu-flush-denormals-to-zero");
+      Rounding.FlushesToZero = Value() == "true";
+    else if (Is("fmad"))
+      Rounding.Fuses = Value() == "true";
+    else if (Is("Xptxas", "ptxas-options"))
+      for (StringRef Flag : split(Value(), ' '))
+        Result.PtxasFlags.push_back(Flag.str());
     else if (Is("maxrregcount"))
       Result.PtxasFlags.push_back("--maxrregcount=" + Value().str());
     else if (Is("default-device", "device-as-default-execution-space"))
       Result.IsDeviceByDefault = true;
-    else if (Is("fmad") || Is("rdc", "relocatable-device-code")) {
-      bool IsOn = Value() == "true";
-      if (IsOn && !Is("fmad"))
+    else if (Is("rdc", "relocatable-device-code")) {
+      if (Value() == "true")
         return createStringError("gpubounds does not support the option " +
                                  Word);
-      if (!IsOn && Is("fmad"))
-        Flags.emplace_back("-ffp-contract=off"),
-            Result.PtxasFlags.emplace_back("--fmad=false");
     } else if (is_contained(IgnoredWithValue, Name))
       Value();
     else if (!Word.empty() && !is_contained(Ignored, Name))
       return createStringError("gpubounds does not support the option " + Word);
   }
-  // Unlike NVRTC, clang approximates by default.
-  if (IsSqrtExact.value_or(true))
-    append_range(Result.Flags,
-                 Texts{"-mllvm", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1"});
+  append_range(Result.Flags, Rounding.clangFlags());
+  append_range(Result.PtxasFlags, Rounding.ptxasFlags());
   return Result;
 }
 

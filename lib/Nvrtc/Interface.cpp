@@ -8,30 +8,44 @@ using namespace llvm;
 
 namespace gpubounds {
 
+static uint64_t bytesOf(StringRef TypeBits, StringRef Elements) {
+  uint64_t Bits = 0, Count = 1;
+  to_integer(TypeBits, Bits), to_integer(Elements, Count);
+  return Bits / 8 * Count;
+}
+
 PtxInterface::PtxInterface(StringRef Ptx) {
   const Regex Entry(R"(^(\.[a-z]+ +)?\.entry +([^ (]+))"),
-      Parameter(R"(^\.param .*\.[busf]([0-9]+) [^[]*(\[([0-9]+)\])?)"),
+      Parameter(
+          R"(^\.param (\.align [0-9]+ )?\.[busf]([0-9]+) [^[]*(\[([0-9]+)\])?)"),
+      Directive(R"(^\.(maxntid|reqntid|[a-z]*cluster[a-z]*))"),
       Variable(
-          R"(^(\.[a-z]+ +)?\.(global|const) .*\.[a-z]+[0-9]* ([A-Za-z_][^ ;=[]*))");
-  std::string *Parameters = nullptr;
+          R"(^(\.[a-z]+ +)?\.(global|const) .*\.[a-z]+([0-9]*) ([A-Za-z_][^ ;=[]*)(\[([0-9]+)\])?)");
+  Kernel *Current = nullptr;
   SmallVector<StringRef> Parts;
   for (StringRef Line : split(Ptx, '\n')) {
     Line = Line.trim().split(" =").first;
-    if (Line.starts_with(")") || Line.starts_with("{"))
-      Parameters = nullptr;
+    if (Line.starts_with("{") || Line.starts_with(";"))
+      Current = nullptr;
     if (!Line.starts_with(".") || Line.starts_with(".reg") ||
         Line.starts_with(".loc"))
       continue;
     if (Line.consume_front(".target ")) {
       Target = Line.split(',').first.trim();
     } else if (Entry.match(Line, &Parts)) {
-      Parameters = &(Kernels[Parts[2].str()] = "");
-    } else if (Parameters && Parameter.match(Line, &Parts)) {
-      uint64_t Bits = 0, Count = 1;
-      to_integer(Parts[1], Bits), to_integer(Parts[3], Count);
-      *Parameters += utostr(Bits / 8 * Count) + " ";
+      Current = &(Kernels[Parts[2].str()] = {});
+    } else if (Current && Parameter.match(Line, &Parts)) {
+      Current->Parameters +=
+          Parts[1].str() + utostr(bytesOf(Parts[2], Parts[4])) + " ";
+    } else if (Current && Directive.match(Line)) {
+      // Only NVRTC writes out the dimensions that are 1.
+      while (Line.consume_back(", 1"))
+        ;
+      Current->Directives.insert(Line.str());
     } else if (Variable.match(Line, &Parts)) {
-      Variables.insert(Parts[3].str());
+      Variables[Parts[4].str()] =
+          (Line.contains(".managed") ? "managed" : Parts[2].str()) + " " +
+          utostr(bytesOf(Parts[3], Parts[6]));
     }
   }
   // NVRTC keeps constants that it has folded away.
@@ -44,13 +58,19 @@ PtxInterface::PtxInterface(StringRef Ptx) {
 }
 
 std::string PtxInterface::shortfall(const PtxInterface &Expected) const {
-  for (const auto &[Name, Parameters] : Expected.Kernels) {
+  for (const auto &[Name, Wanted] : Expected.Kernels) {
     auto It = Kernels.find(Name);
     if (It == Kernels.end())
       return "clang makes no kernel named " + Name;
-    if (It->second != Parameters)
+    if (It->second.Parameters != Wanted.Parameters)
       return "clang lays out the parameters of " + Name + " differently";
+    if (It->second.Directives != Wanted.Directives)
+      return "clang gives " + Name + " other limits on its launches";
   }
+  for (const auto &[Name, Shape] : Expected.Variables)
+    if (auto It = Variables.find(Name);
+        It != Variables.end() && It->second != Shape)
+      return "clang gives the variable " + Name + " another size or place";
   // The others are the compiler's own, or are local to a function or a file.
   for (const std::string &Name : Expected.Used)
     if (StringRef Text = Name;

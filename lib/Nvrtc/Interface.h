@@ -16,9 +16,16 @@ struct PtxInterface {
   std::string shortfall(const PtxInterface &Expected) const;
 
   std::string Target; ///< Such as sm_90a.
-  /// Each kernel, with the sizes of its parameters.
-  std::map<std::string, std::string> Kernels;
-  std::set<std::string> Variables, Used;
+  struct Kernel {
+    /// The size and the alignment of each.
+    std::string Parameters;
+    /// Those that say how it may be launched, such as .reqnctapercluster.
+    std::set<std::string> Directives;
+  };
+  std::map<std::string, Kernel> Kernels;
+  /// Each variable, with its kind of memory and its size.
+  std::map<std::string, std::string> Variables;
+  std::set<std::string> Used;
 };
 
 } // namespace gpubounds

@@ -6,11 +6,6 @@
 #include <limits>
 #include <tuple>
 
-// Sources choose by this between CUDA's types and their own, such as half.
-#define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
-#define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
-#define __CUDACC_VER_BUILD__ 0
-
 #include "../../include/gpubounds/nvcc.h"
 
 #ifdef GPUBOUNDS_HIDE_HOST_NAMES
@@ -29,5 +24,10 @@
 #define uintmax_t __gpubounds_uintmax_t
 #define std __gpubounds_std
 namespace std {}
+#endif
+
 #define __CUDACC_RTC__ 1
+#ifndef GPUBOUNDS_HIDE_HOST_NAMES
+// NVIDIA's headers would define again what the host's have defined.
+#pragma gpubounds_program_macro __CUDACC_RTC__
 #endif

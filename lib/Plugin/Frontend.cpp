@@ -1,5 +1,7 @@
 // The part of the plugin that runs inside clang's front end.
+#include "Plugin/LaunchBrackets.h"
 #include "Plugin/NameAnnotator.h"
+#include "Plugin/Options.h"
 #include "Plugin/Pass.h"
 
 #include "clang/AST/ASTConsumer.h"
@@ -106,6 +108,10 @@ class FrontendAction : public PluginASTAction {
 protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
+    if (Compiler.getLangOpts().CUDA)
+      joinLaunchBrackets(Compiler.getPreprocessor());
+    if (!addsChecks())
+      return std::make_unique<ASTConsumer>();
     CodeGenOptions &CodeGen = Compiler.getCodeGenOpts();
     CodeGen.PassBuilderCallbacks.emplace_back(
         [Shared = std::make_shared<ClangFrontend>(Compiler)](

@@ -11,6 +11,8 @@ namespace gpubounds {
 
 static cl::OptionCategory Category("gpubounds");
 
+static cl::opt<bool> Checks("gpubounds-checks", cl::init(true), cl::Hidden,
+                            cl::desc("Prove or check memory accesses"));
 static cl::opt<unsigned> Budget(
     "gpubounds-budget", cl::init(100000), cl::cat(Category),
     cl::desc("The prover's steps for each kernel; 0 checks every access"));
@@ -54,6 +56,8 @@ static StringRef ownFolder() {
   dladdr(reinterpret_cast<void *>(&ownFolder), &Self);
   return sys::path::parent_path(Self.dli_fname);
 }
+
+bool addsChecks() { return Checks; }
 
 Options Options::fromCommandLine() {
   Options Result;

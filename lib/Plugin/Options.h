@@ -16,4 +16,7 @@ struct Options {
   static Options fromCommandLine();
 };
 
+/// False where the plugin is loaded only to read code written for nvcc.
+bool addsChecks();
+
 } // namespace gpubounds

@@ -1,5 +1,9 @@
 // The only file that sees PassBuilder's headers, which are slow to compile.
+#include "Plugin/KernelAttributes.h"
+#include "Plugin/ManagedVariables.h"
+#include "Plugin/Options.h"
 #include "Plugin/Pass.h"
+#include "Plugin/StubLinkage.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -18,11 +22,16 @@ void attachFrontend(PassBuilder &Builder, std::shared_ptr<Frontend> Compiler) {
 static void registerPass(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(GpuboundsPass());
+        Passes.addPass(KernelAttributesPass());
+        Passes.addPass(ManagedVariablesPass());
+        Passes.addPass(StubLinkagePass());
+        if (addsChecks())
+          Passes.addPass(GpuboundsPass());
       });
   Builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
-        Passes.addPass(FinishVariantsPass());
+        if (addsChecks())
+          Passes.addPass(FinishVariantsPass());
       });
 }
 

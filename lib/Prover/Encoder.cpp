@@ -83,6 +83,9 @@ std::optional<Polynomial> Encoder::specialRegister(StringRef Name) {
     return launchInput(InputKind::DynamicShared, 0);
   if (Suffix != "x" && Suffix != "y" && Suffix != "z")
     return std::nullopt;
+  // Under __block_size__, a launch's numbers are not the kernel's geometry.
+  if (Kernel.Clean.hasFnAttribute("nvvm.blocksareclusters"))
+    return std::nullopt;
   unsigned Axis = Suffix[0] - 'x';
   if (Register == "ntid")
     return launchInput(InputKind::BlockDim, Axis);

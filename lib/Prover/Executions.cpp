@@ -20,7 +20,9 @@ constexpr unsigned Deepest = 400;
 std::optional<Input> dimensionReadBy(const Value *V) {
   const auto *Call = dyn_cast<IntrinsicInst>(V);
   StringRef Name = Call ? Call->getCalledFunction()->getName() : "";
-  if (!Name.consume_front("llvm.nvvm.read.ptx.sreg."))
+  // Under __block_size__, a launch's numbers are not the kernel's geometry.
+  if (!Name.consume_front("llvm.nvvm.read.ptx.sreg.") ||
+      Call->getFunction()->hasFnAttribute("nvvm.blocksareclusters"))
     return std::nullopt;
   auto [Register, Axis] = Name.split('.');
   for (auto [Known, Kind] : {std::pair("tid", InputKind::ThreadIdx),

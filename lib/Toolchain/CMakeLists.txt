@@ -1,5 +1,6 @@
 gpubounds_library(GpuboundsToolchain
-  Doctor.cpp Installation.cpp NvccFlags.cpp Wrapper.cpp
+  Arithmetic.cpp Build.cpp Compile.cpp Doctor.cpp HostCompiler.cpp Installation.cpp Link.cpp
+  NvccFlags.cpp Steps.cpp Targets.cpp Wrapper.cpp
   USES GpuboundsSolver gpubounds_llvm ${CMAKE_DL_LIBS})
 set_source_files_properties(Installation.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUBOUNDS_CLANG=\"${GPUBOUNDS_CLANG}\";GPUBOUNDS_CUDA=\"${CUDA_PATH}\"")

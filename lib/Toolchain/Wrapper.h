@@ -6,7 +6,7 @@
 namespace gpubounds {
 
 /// Gives the exit status. As CMake's compiler it \p ActsAsClang: it takes
-/// nvcc's flags too, but adds neither the plugin nor a library.
+/// nvcc's flags too, but adds neither checks nor a library.
 int runWrapper(const Installation &Tools, llvm::ArrayRef<const char *> Given,
                bool ActsAsClang);
 
