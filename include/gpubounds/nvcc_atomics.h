@@ -1,10 +1,48 @@
-// nvcc's atomic builtins. Part of nvcc.h.
-//
-// LLVM drops the order and the scope of most atomic operations for a GPU. So
-// each is a relaxed one for the whole system, between fences of its own scope.
+// The atomic functions that clang lacks, or has with another meaning than nvcc.
+// Part of nvcc.h.
 #pragma once
 #pragma clang system_header
 
+#include "nvcc_functions.h"
+
+// With a scope, clang's compare unsigned numbers as signed ones.
+#define __gpubounds_extreme(Name, Instruction, Type, Register)                 \
+  static __device__ __gpubounds_preferred Type Name(Type *At, Type Value) {    \
+    Type Old;                                                                  \
+    asm volatile(Instruction " %0, [%1], %2;" : "=" Register(Old) : "l"(At), Register(Value) : "memory"); \
+    return Old;                                                                \
+  }
+#define __gpubounds_extremes(Name, Instruction)                                \
+  __gpubounds_extreme(Name, Instruction ".u32", unsigned, "r")                 \
+  __gpubounds_extreme(Name, Instruction ".u64", unsigned long long, "l")
+
+// clang's are dropped when their result is not used.
+#define __gpubounds_vector_sums(Name, Instruction)                             \
+  static __device__ __gpubounds_preferred float2 Name(float2 *At, float2 V) {  \
+    float2 Old; \
+    asm volatile(Instruction ".v2.f32 {%0, %1}, [%2], {%3, %4};" : "=f"(Old.x), "=f"(Old.y) : "l"(At), "f"(V.x), "f"(V.y) : "memory"); \
+    return Old;                                                                \
+  }                                                                            \
+  static __device__ __gpubounds_preferred float4 Name(float4 *At, float4 V) {  \
+    float4 Old; \
+    asm volatile(Instruction ".v4.f32 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" : "=f"(Old.x), "=f"(Old.y), "=f"(Old.z), "=f"(Old.w) : "l"(At), "f"(V.x), "f"(V.y), "f"(V.z), "f"(V.w) : "memory"); \
+    return Old;                                                                \
+  }
+
+// clang-format off
+__gpubounds_extremes(atomicMin_block, "atom.cta.min")
+__gpubounds_extremes(atomicMax_block, "atom.cta.max")
+__gpubounds_extremes(atomicMin_system, "atom.sys.min")
+__gpubounds_extremes(atomicMax_system, "atom.sys.max")
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+__gpubounds_vector_sums(atomicAdd, "atom.add")
+__gpubounds_vector_sums(atomicAdd_block, "atom.cta.add")
+__gpubounds_vector_sums(atomicAdd_system, "atom.sys.add")
+#endif
+// clang-format on
+
+// LLVM drops the order and the scope of most atomic operations for a GPU. So
+// each builtin is relaxed and for the whole system, between fences of its scope.
 #define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1
 
 enum {
@@ -187,6 +225,9 @@ __gpubounds_wide_atomics(_block)
 __gpubounds_wide_atomics(_system)
 // clang-format on
 
+#undef __gpubounds_extreme
+#undef __gpubounds_extremes
+#undef __gpubounds_vector_sums
 #undef __gpubounds_wide_atomics
 #undef __gpubounds_inline
 #undef __gpubounds_scope

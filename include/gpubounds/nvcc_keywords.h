@@ -15,6 +15,12 @@
 #define __local_maxnreg__(Count)
 #define __nv_pure__
 
+// For the host, clang would warn that it ignores the third argument.
+#ifndef __CUDA_ARCH__
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+#endif
+
 #if __has_attribute(gpubounds_unconstructed)
 
 #undef __shared__

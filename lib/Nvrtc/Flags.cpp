@@ -1,5 +1,5 @@
 #include "Nvrtc/Flags.h"
-#include "Toolchain/Arithmetic.h"
+#include "Toolchain/DeviceCode.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -56,7 +56,7 @@ constexpr StringLiteral IgnoredWithValue[] = {
 
 Expected<ClangFlags> translateOptions(const Texts &Options) {
   ClangFlags Result{{"-std=c++17"}};
-  Arithmetic Rounding;
+  DeviceCode Device;
   for (size_t I = 0; I < Options.size(); ++I) {
     StringRef Word = StringRef(Options[I]).trim();
     bool IsShort = Word.starts_with("-D") || Word.starts_with("-U") ||
@@ -82,15 +82,15 @@ Expected<ClangFlags> translateOptions(const Texts &Options) {
     else if (Is("std"))
       Flags.push_back("-std=" + Value().str());
     else if (Is("use_fast_math"))
-      Rounding.IsFast = true;
+      Device.IsFast = true;
     else if (Is("prec-sqrt"))
-      Rounding.RootsExactly = Value() == "true";
+      Device.RootsExactly = Value() == "true";
     else if (Is("prec-div"))
-      Rounding.DividesExactly = Value() == "true";
+      Device.DividesExactly = Value() == "true";
     else if (Is("ftz"))
-      Rounding.FlushesToZero = Value() == "true";
+      Device.FlushesToZero = Value() == "true";
     else if (Is("fmad"))
-      Rounding.Fuses = Value() == "true";
+      Device.Fuses = Value() == "true";
     else if (Is("Xptxas", "ptxas-options"))
       for (StringRef Flag : split(Value(), ' '))
         Result.PtxasFlags.push_back(Flag.str());
@@ -107,8 +107,8 @@ Expected<ClangFlags> translateOptions(const Texts &Options) {
     else if (!Word.empty() && !is_contained(Ignored, Name))
       return createStringError("gpubounds does not support the option " + Word);
   }
-  append_range(Result.Flags, Rounding.clangFlags());
-  append_range(Result.PtxasFlags, Rounding.ptxasFlags());
+  append_range(Result.Flags, Device.clangFlags());
+  append_range(Result.PtxasFlags, Device.ptxasFlags());
   return Result;
 }
 

@@ -24,7 +24,7 @@ PtxInterface::PtxInterface(StringRef Ptx) {
   Kernel *Current = nullptr;
   SmallVector<StringRef> Parts;
   for (StringRef Line : split(Ptx, '\n')) {
-    Line = Line.trim().split(" =").first;
+    Line = Line.split("//").first.split(" =").first.trim();
     if (Line.starts_with("{") || Line.starts_with(";"))
       Current = nullptr;
     if (!Line.starts_with(".") || Line.starts_with(".reg") ||

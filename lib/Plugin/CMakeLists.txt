@@ -12,8 +12,8 @@ set_target_properties(gpubounds PROPERTIES LINK_DEPENDS $<TARGET_FILE:gpubounds-
 add_dependencies(gpubounds gpubounds-plugin)
 
 add_library(gpubounds-plugin MODULE
-  BuildLog.cpp Frontend.cpp KernelAttributes.cpp LaunchBrackets.cpp ManagedVariables.cpp
-  NameAnnotator.cpp Options.cpp Pass.cpp Plugin.cpp ProgramMacros.cpp SharedAttribute.cpp
-  StubLinkage.cpp)
+  BuildLog.cpp Frontend.cpp KernelAttributes.cpp LaunchBrackets.cpp Linkage.cpp
+  ManagedVariables.cpp NameAnnotator.cpp Options.cpp Pass.cpp Plugin.cpp ProgramMacros.cpp
+  SharedAttribute.cpp)
 target_link_libraries(gpubounds-plugin PRIVATE GpuboundsDevice GpuboundsHost ${CMAKE_DL_LIBS})
 gpubounds_ship(gpubounds-plugin lib/gpubounds plugin.so)

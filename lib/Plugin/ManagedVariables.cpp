@@ -107,14 +107,19 @@ static Error expandInitialiser(GlobalVariable &Holder) {
 static Error redirectHost(GlobalVariable &Shadow) {
   Module &M = *Shadow.getParent();
   removeFromUsedLists(M, [&](Constant *Kept) { return Kept == &Shadow; });
-  for (GlobalVariable *Holder : holdersOf(Shadow))
-    if (Error Failure = expandInitialiser(*Holder))
-      return Failure;
   // Other files call it by this name.
   Function *Accessor = Function::Create(
       FunctionType::get(Shadow.getType(), false), GlobalValue::ExternalLinkage,
       Shadow.getName() + ".managed", M);
   Accessor->setDoesNotThrow();
+  // This list has the linker look for what other files define.
+  if (GlobalVariable *Needed = M.getNamedGlobal("__clang_gpu_used_external"))
+    Shadow.replaceUsesWithIf(Accessor, [&](Use &U) {
+      return U.getUser() == Needed->getInitializer();
+    });
+  for (GlobalVariable *Holder : holdersOf(Shadow))
+    if (Error Failure = expandInitialiser(*Holder))
+      return Failure;
   if (!Shadow.isDeclaration())
     defineAccessor(*Accessor, Shadow);
   convertUsersOfConstantsToInstructions(&Shadow);

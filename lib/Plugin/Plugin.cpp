@@ -3,7 +3,7 @@
 #include "Plugin/ManagedVariables.h"
 #include "Plugin/Options.h"
 #include "Plugin/Pass.h"
-#include "Plugin/StubLinkage.h"
+#include "Plugin/Linkage.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -24,7 +24,7 @@ static void registerPass(PassBuilder &Builder) {
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(KernelAttributesPass());
         Passes.addPass(ManagedVariablesPass());
-        Passes.addPass(StubLinkagePass());
+        Passes.addPass(LinkagePass());
         if (addsChecks())
           Passes.addPass(GpuboundsPass());
       });

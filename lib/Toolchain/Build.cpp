@@ -28,6 +28,8 @@ Words Build::clang(StringRef Language) const {
              "-Wno-unknown-cuda-version",
              "-Wno-c++11-narrowing",
              "--cuda-path=" + Tools.Cuda};
+  // Unoptimised, g++ returns from a function that lacks a return. clang traps.
+  Step.emplace_back("-fno-strict-return");
   auto IsPlugin = [](StringRef Flag) {
     return Flag.starts_with("-fpass-plugin=") && Flag.ends_with("gpubounds.so");
   };

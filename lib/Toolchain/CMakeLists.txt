@@ -1,5 +1,5 @@
 gpubounds_library(GpuboundsToolchain
-  Arithmetic.cpp Build.cpp Compile.cpp Doctor.cpp HostCompiler.cpp Installation.cpp Link.cpp
+  Build.cpp Compile.cpp DeviceCode.cpp Doctor.cpp HostCompiler.cpp Installation.cpp Link.cpp
   NvccFlags.cpp Steps.cpp Targets.cpp Wrapper.cpp
   USES GpuboundsSolver gpubounds_llvm ${CMAKE_DL_LIBS})
 set_source_files_properties(Installation.cpp PROPERTIES COMPILE_DEFINITIONS

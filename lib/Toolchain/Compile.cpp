@@ -86,7 +86,7 @@ Words CudaFile::bothSides() const {
 }
 
 Words CudaFile::deviceFlags() const {
-  Words Flags = Command.Rounding.clangFlags();
+  Words Flags = Command.Device.clangFlags();
   Flags.emplace_back(isUnoptimised() ? "-O0" : "-O3");
   if (isUnoptimised())
     Flags.emplace_back("-g");
@@ -106,7 +106,7 @@ Words CudaFile::hostFlags() const {
 }
 
 Words CudaFile::ptxasFlags() const {
-  Words Flags = Command.Rounding.ptxasFlags();
+  Words Flags = Command.Device.ptxasFlags();
   append_range(Flags, Command.PtxasFlags);
   return Flags;
 }
@@ -131,14 +131,16 @@ Error CudaFile::leaveToDriver(Goal Wanted, const std::string &Output) const {
     if (Target.KeepsPtx)
       Step.push_back("--cuda-include-ptx=" + Target.clangName());
   }
-  for (const std::string &Flag : hostFlags()) {
-    // The driver itself writes dependencies.
-    if (!StringRef(Flag).starts_with("-M"))
-      Step.emplace_back("-Xarch_host");
-    Step.push_back(Flag);
-  }
-  for (const std::string &Flag : deviceFlags())
-    append_range(Step, Words{"-Xarch_device", Flag});
+  auto AddFor = [&](StringRef Side, const Words &Flags) {
+    for (StringRef Flag : Flags) {
+      // The driver takes these only for both sides, where they do no harm.
+      if (!Flag.starts_with("-M") && !Flag.starts_with("-Xclang"))
+        Step.push_back(Side.str());
+      Step.push_back(Flag.str());
+    }
+  };
+  AddFor("-Xarch_host", hostFlags());
+  AddFor("-Xarch_device", deviceFlags());
   for (const std::string &Flag : ptxasFlags())
     append_range(Step, Words{"-Xcuda-ptxas", Flag});
   if (Wanted != Goal::Text)

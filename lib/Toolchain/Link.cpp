@@ -33,7 +33,8 @@ static bool isSharedLibrary(StringRef Path) {
   return Path.ends_with(".so") || Path.contains(".so.");
 }
 
-static bool hasRelocatableCode(const Items &Inputs) {
+/// With \p OnlyNvccs, code that the plugin has seen does not count.
+static bool hasRelocatableCode(const Items &Inputs, bool OnlyNvccs = false) {
   Words Files;
   for (const auto &[Text, IsFile] : Inputs) {
     StringRef Library = Text;
@@ -45,9 +46,9 @@ static bool hasRelocatableCode(const Items &Inputs) {
             !sys::fs::exists(Folder + "/lib" + Library + ".so"))
           Files.push_back((Folder + "/lib" + Library + ".a").str());
   }
-  return any_of(Files, [](const std::string &Path) {
+  return any_of(Files, [&](const std::string &Path) {
     ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
-    return File && (*File)->getBuffer().contains("__nv_relfatbin");
+    return File && (*File)->getBuffer().contains("__nv_relfatbin") && !(OnlyNvccs && (*File)->getBuffer().contains("__gpubounds"));
   });
 }
 
@@ -62,8 +63,8 @@ static Error linkDevice(const Build &B, const Items &Inputs, Goal Wanted,
                      Gpu);
   if (!B.Host.Path.empty())
     Step.push_back("-ccbin=" + B.Host.Path);
-  // For the objects that nvcc made. clang's hold machine code.
-  if (B.Command.UsesLto)
+  // clang's objects hold machine code, and leave nothing to optimise.
+  if (B.Command.UsesLto && hasRelocatableCode(Inputs, /*OnlyNvccs=*/true))
     Step.emplace_back("-dlto");
   if (!B.Command.UsesCudadevrt)
     Step.emplace_back("-cudadevrt=none");

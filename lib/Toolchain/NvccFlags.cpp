@@ -227,7 +227,7 @@ bool Reader::readWithoutValue() {
     (Command.*To.For).push_back(To.Flag.str());
   });
   if (is({"use_fast_math", "use_fast_math"}))
-    Command.Rounding.IsFast = true;
+    Command.Device.IsFast = true;
   else if (is({"shared", "shared"}))
     Command.Inputs.push_back({"-shared", false});
   else
@@ -300,7 +300,7 @@ bool Reader::readTarget() {
 }
 
 bool Reader::readChoice() {
-  Arithmetic &Rounding = Command.Rounding;
+  DeviceCode &Device = Command.Device;
   if (takesOneOf({"default-stream", "default-stream"},
                  {"legacy", "null", "per-thread"})) {
     if (Value == "per-thread")
@@ -317,10 +317,10 @@ bool Reader::readChoice() {
     return takesOneOf({"machine", "m"}, {"64"}) ||
            takesBoolean({"relocatable-device-code", "rdc"},
                         Command.IsRelocatable) ||
-           takesBoolean({"fmad", "fmad"}, Rounding.Fuses) ||
-           takesBoolean({"ftz", "ftz"}, Rounding.FlushesToZero) ||
-           takesBoolean({"prec-div", "prec-div"}, Rounding.DividesExactly) ||
-           takesBoolean({"prec-sqrt", "prec-sqrt"}, Rounding.RootsExactly) ||
+           takesBoolean({"fmad", "fmad"}, Device.Fuses) ||
+           takesBoolean({"ftz", "ftz"}, Device.FlushesToZero) ||
+           takesBoolean({"prec-div", "prec-div"}, Device.DividesExactly) ||
+           takesBoolean({"prec-sqrt", "prec-sqrt"}, Device.RootsExactly) ||
            takesBoolean(
                {"static-global-template-stub", "static-global-template-stub"},
                Command.HasStaticStubs) ||
@@ -425,8 +425,9 @@ NvccCommand Reader::finish() {
   for (StringRef Flag : Command.SharedFlags)
     if (Flag.substr(2).split('=').first == "CUDA_API_PER_THREAD_DEFAULT_STREAM")
       IsPerThread = Flag.starts_with("-D");
+  // clang's driver passes this flag on only for HIP.
   if (IsPerThread)
-    Command.SharedFlags.emplace_back("-fgpu-default-stream=per-thread");
+    Command.SharedFlags.emplace_back("-Xclang=-fgpu-default-stream=per-thread");
   return std::move(Command);
 }
 

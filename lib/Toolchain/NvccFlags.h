@@ -1,7 +1,7 @@
 // Reads a command line of nvcc's. What it does not know, it takes for clang's.
 #pragma once
 
-#include "Toolchain/Arithmetic.h"
+#include "Toolchain/DeviceCode.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -44,7 +44,7 @@ struct NvccCommand {
   std::vector<Code> Codes;
   /// -arch, if no -code goes with it. It may be native, all or all-major.
   std::string Architecture;
-  Arithmetic Rounding;
+  DeviceCode Device;
   std::string Output, OutputFolder, Language, HostCompiler;
   std::string Archiver = "ar", Cudart = "static", KeepFolder = ".";
   bool IsRelocatable = false, IsDebug = false, HasLineInfo = false;

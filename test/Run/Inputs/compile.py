@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 nvrtc = ctypes.CDLL(sys.argv[1])
 KERNEL = 'extern "C" __global__ void k(float *y) { y[threadIdx.x] = VALUE; }'
+OTHERWISE = "#define VALUE 2\n"
 
 
 def texts(words: Collection[str]) -> object:
@@ -35,7 +36,7 @@ def show(
     )
     if expression:
         nvrtc.nvrtcAddNameExpression(program, expression)
-    options = ("-arch=sm_80", *options)
+    options = ("-arch=sm_90", *options)
     if nvrtc.nvrtcCompileProgram(program, len(options), texts(options)) != 0:
         print(title, "fails:", output(program, "ProgramLog").decode().splitlines()[0], flush=True)
         return
@@ -64,5 +65,11 @@ if len(sys.argv) > 3:
     show("root", KERNEL, "-DVALUE=sqrtf(*y)")
     show("fast root", KERNEL, "-DVALUE=sqrtf(*y)", "--use_fast_math")
     show("wrong", KERNEL)
-    show("refused", "#ifdef __clang__\n#error not for clang\n#endif\n" + KERNEL, "-DVALUE=2")
+    show("refused", "#ifdef __clang__\n#define VALUE 3\n#else\n" + OTHERWISE + "#endif\n" + KERNEL)
+    show("for NVRTC", "#ifndef __CUDACC_RTC__\n#define VALUE 3\n#else\n" + OTHERWISE + "#endif\n" + KERNEL)
+    show("clusters", KERNEL.replace("void", "void __cluster_dims__(2, 1, 1)"), "-DVALUE=2")
+    unseen = KERNEL.replace("void", "void __attribute__((cluster_dims(2, 1, 1)))")
+    show("lost clusters", unseen, "-DVALUE=2")
+    show("managed", "__managed__ float m[3];" + KERNEL, "-DVALUE=2; m[1] = 0")
+    show("lost managed", "__device__ __attribute__((managed)) float m;" + KERNEL, "-DVALUE=2; m = 0")
     show("linked later", KERNEL, "-DVALUE=2", "-rdc=true")

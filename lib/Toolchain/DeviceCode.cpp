@@ -1,9 +1,12 @@
-#include "Toolchain/Arithmetic.h"
+#include "Toolchain/DeviceCode.h"
 
 namespace gpubounds {
 
-std::vector<std::string> Arithmetic::clangFlags() const {
-  std::vector<std::string> Flags;
+std::vector<std::string> DeviceCode::clangFlags() const {
+  // nvcc allows what CUDA programs do all the time: read memory as another type,
+  // pass a variable that only some lanes have set to __shfl_sync, and leave out
+  // a return. clang would delete such code.
+  std::vector<std::string> Flags{"-fno-strict-aliasing", "-Xclang=-no-enable-noundef-analysis", "-fno-strict-return"};
   if (FlushesToZero.value_or(IsFast))
     Flags.emplace_back("-fgpu-flush-denormals-to-zero");
   // Left alone, libdevice approximates a root and the back end does not.
@@ -24,7 +27,7 @@ std::vector<std::string> Arithmetic::clangFlags() const {
   return Flags;
 }
 
-std::vector<std::string> Arithmetic::ptxasFlags() const {
+std::vector<std::string> DeviceCode::ptxasFlags() const {
   if (Fuses)
     return {};
   return {"--fmad=false"};

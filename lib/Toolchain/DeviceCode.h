@@ -1,4 +1,4 @@
-// How nvcc and NVRTC round in device code, and clang's flags for the same.
+// What device code means to nvcc and NVRTC, and clang's flags for the same.
 #pragma once
 
 #include <optional>
@@ -8,7 +8,7 @@
 namespace gpubounds {
 
 /// What is not set follows --use_fast_math.
-struct Arithmetic {
+struct DeviceCode {
   bool IsFast = false;
   std::optional<bool> FlushesToZero, DividesExactly, RootsExactly;
   bool Fuses = true;

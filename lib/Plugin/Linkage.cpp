@@ -1,0 +1,57 @@
+#include "Plugin/Linkage.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+static cl::opt<bool> AreStatic(
+    "gpubounds-static-stubs", cl::Hidden,
+    cl::desc("Each file launches its own instances of kernel templates"));
+static cl::opt<bool>
+    AreProtected("gpubounds-protected-stubs", cl::Hidden,
+                 cl::desc("Each shared library launches its own kernels"));
+
+/// In relocatable code, clang renames a static variable once it has seen the
+/// host use it. The kernels before that point are left with the old name.
+static void joinRenamedVariables(Module &M) {
+  SmallVector<std::pair<GlobalVariable *, GlobalVariable *>> Pairs;
+  for (GlobalVariable &Renamed : M.globals())
+    if (auto [Name, Suffix] = Renamed.getName().rsplit("__static__"); !Suffix.empty())
+      if (GlobalVariable *Old = M.getNamedGlobal(Name); Old && Old->isDeclaration())
+        Pairs.emplace_back(Old, &Renamed);
+  for (auto [Old, Renamed] : Pairs) {
+    Old->replaceAllUsesWith(Renamed);
+    Old->eraseFromParent();
+  }
+}
+
+/// Since CUDA 13, no other file or library can stand in for a kernel.
+static void bindStubsLocally(Module &M) {
+  for (Function &Stub : M) {
+    if (Stub.isDeclaration() || Stub.hasLocalLinkage() ||
+        !Stub.getName().contains("__device_stub__"))
+      continue;
+    if (AreStatic && Stub.hasLinkOnceLinkage()) {
+      Stub.setComdat(nullptr);
+      Stub.setLinkage(GlobalValue::InternalLinkage);
+    } else if (AreProtected && Stub.hasDefaultVisibility()) {
+      // nvcc hides it, unless an attribute says otherwise. IR does not tell.
+      Stub.setVisibility(GlobalValue::ProtectedVisibility);
+    }
+  }
+}
+
+PreservedAnalyses LinkagePass::run(Module &M, ModuleAnalysisManager &) {
+  if (M.getTargetTriple().isNVPTX())
+    joinRenamedVariables(M);
+  else if (AreStatic || AreProtected)
+    bindStubsLocally(M);
+  else
+    return PreservedAnalyses::all();
+  return PreservedAnalyses::none();
+}
+
+} // namespace gpubounds
