@@ -43,7 +43,7 @@
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE 1
 #endif
 
-#if __has_attribute(gpubounds_unconstructed) && !defined(__NVCC__)
+#if defined(GPUBOUNDS_AS_NVCC) && __has_attribute(gpubounds_unconstructed)
 #define __NVCC__ 1
 #pragma gpubounds_program_macro __NVCC__
 #endif

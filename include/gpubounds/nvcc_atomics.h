@@ -9,40 +9,49 @@
 #define __gpubounds_extreme(Name, Instruction, Type, Register)                 \
   static __device__ __gpubounds_preferred Type Name(Type *At, Type Value) {    \
     Type Old;                                                                  \
-    asm volatile(Instruction " %0, [%1], %2;" : "=" Register(Old) : "l"(At), Register(Value) : "memory"); \
+    asm volatile(Instruction " %0, [%1], %2;"                                  \
+                 : "=" Register(Old)                                           \
+                 : "l"(At), Register(Value)                                    \
+                 : "memory");                                                  \
     return Old;                                                                \
   }
 #define __gpubounds_extremes(Name, Instruction)                                \
-  __gpubounds_extreme(Name, Instruction ".u32", unsigned, "r")                 \
+  __gpubounds_extreme(Name, Instruction ".u32", unsigned, "r");                \
   __gpubounds_extreme(Name, Instruction ".u64", unsigned long long, "l")
 
 // clang's are dropped when their result is not used.
 #define __gpubounds_vector_sums(Name, Instruction)                             \
   static __device__ __gpubounds_preferred float2 Name(float2 *At, float2 V) {  \
-    float2 Old; \
-    asm volatile(Instruction ".v2.f32 {%0, %1}, [%2], {%3, %4};" : "=f"(Old.x), "=f"(Old.y) : "l"(At), "f"(V.x), "f"(V.y) : "memory"); \
+    float2 Old;                                                                \
+    asm volatile(Instruction ".v2.f32 {%0, %1}, [%2], {%3, %4};"               \
+                 : "=f"(Old.x), "=f"(Old.y)                                    \
+                 : "l"(At), "f"(V.x), "f"(V.y)                                 \
+                 : "memory");                                                  \
     return Old;                                                                \
   }                                                                            \
   static __device__ __gpubounds_preferred float4 Name(float4 *At, float4 V) {  \
-    float4 Old; \
-    asm volatile(Instruction ".v4.f32 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};" : "=f"(Old.x), "=f"(Old.y), "=f"(Old.z), "=f"(Old.w) : "l"(At), "f"(V.x), "f"(V.y), "f"(V.z), "f"(V.w) : "memory"); \
+    float4 Old;                                                                \
+    asm volatile(Instruction                                                   \
+                 ".v4.f32 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"           \
+                 : "=f"(Old.x), "=f"(Old.y), "=f"(Old.z), "=f"(Old.w)          \
+                 : "l"(At), "f"(V.x), "f"(V.y), "f"(V.z), "f"(V.w)             \
+                 : "memory");                                                  \
     return Old;                                                                \
   }
 
-// clang-format off
-__gpubounds_extremes(atomicMin_block, "atom.cta.min")
-__gpubounds_extremes(atomicMax_block, "atom.cta.max")
-__gpubounds_extremes(atomicMin_system, "atom.sys.min")
-__gpubounds_extremes(atomicMax_system, "atom.sys.max")
+__gpubounds_extremes(atomicMin_block, "atom.cta.min");
+__gpubounds_extremes(atomicMax_block, "atom.cta.max");
+__gpubounds_extremes(atomicMin_system, "atom.sys.min");
+__gpubounds_extremes(atomicMax_system, "atom.sys.max");
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
-__gpubounds_vector_sums(atomicAdd, "atom.add")
-__gpubounds_vector_sums(atomicAdd_block, "atom.cta.add")
-__gpubounds_vector_sums(atomicAdd_system, "atom.sys.add")
+__gpubounds_vector_sums(atomicAdd, "atom.add");
+__gpubounds_vector_sums(atomicAdd_block, "atom.cta.add");
+__gpubounds_vector_sums(atomicAdd_system, "atom.sys.add");
 #endif
-// clang-format on
 
 // LLVM drops the order and the scope of most atomic operations for a GPU. So
-// each builtin is relaxed and for the whole system, between fences of its scope.
+// each builtin is relaxed and for the whole system, between fences of its
+// scope.
 #define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1
 
 enum {
@@ -99,7 +108,8 @@ using __gpubounds_word = typename std::conditional<
     std::is_floating_point<T>::value, __gpubounds_value<T>,
     typename std::conditional<
         sizeof(T) == 8,
-        typename std::conditional<IsSigned, long long, unsigned long long>::type,
+        typename std::conditional<IsSigned, long long,
+                                  unsigned long long>::type,
         typename std::conditional<IsSigned, int, unsigned>::type>::type>::type;
 
 #define __gpubounds_update(Name, Function, IsSigned, Operand)                  \
@@ -116,16 +126,16 @@ using __gpubounds_word = typename std::conditional<
       T *At, __gpubounds_value<T> Value, int Order, __gpubounds_scope) {       \
     __nv_atomic_fetch_##Name(At, Value, Order, Scope);                         \
   }
-// clang-format off
-__gpubounds_update(add, atomicAdd_system, false, Word(Value))
-__gpubounds_update(sub, atomicAdd_system, false, -Word(Value))
-__gpubounds_update(and, atomicAnd_system, false, Word(Value))
-__gpubounds_update(or, atomicOr_system, false, Word(Value))
-__gpubounds_update(xor, atomicXor_system, false, Word(Value))
-__gpubounds_update(min, atomicMin_system, std::is_signed<T>::value, Word(Value))
-__gpubounds_update(max, atomicMax_system, std::is_signed<T>::value, Word(Value))
+__gpubounds_update(add, atomicAdd_system, false, Word(Value));
+__gpubounds_update(sub, atomicAdd_system, false, -Word(Value));
+__gpubounds_update(and, atomicAnd_system, false, Word(Value));
+__gpubounds_update(or, atomicOr_system, false, Word(Value));
+__gpubounds_update(xor, atomicXor_system, false, Word(Value));
+__gpubounds_update(min, atomicMin_system, std::is_signed<T>::value,
+                   Word(Value));
+__gpubounds_update(max, atomicMax_system, std::is_signed<T>::value,
+                   Word(Value));
 #undef __gpubounds_update
-// clang-format on
 
 template <class T>
 __gpubounds_inline void __nv_atomic_load(T *At, __gpubounds_value<T> *Into,
@@ -146,9 +156,8 @@ __gpubounds_inline bool
 __nv_atomic_compare_exchange(T *At, __gpubounds_value<T> *Expected,
                              __gpubounds_value<T> *Value, bool, int Order,
                              int FailureOrder, __gpubounds_scope) {
-  bool AlsoAcquires =
-      FailureOrder != __NV_ATOMIC_RELAXED &&
-      (Order == __NV_ATOMIC_RELEASE || Order < FailureOrder);
+  bool AlsoAcquires = FailureOrder != __NV_ATOMIC_RELAXED &&
+                      (Order == __NV_ATOMIC_RELEASE || Order < FailureOrder);
   __gpubounds_fences Ordered(AlsoAcquires ? __NV_ATOMIC_SEQ_CST : Order, Scope);
   return __scoped_atomic_compare_exchange(At, Expected, Value, false,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED,
@@ -219,11 +228,9 @@ using __gpubounds_wide =
   __gpubounds_inline __gpubounds_wide<T> atomicExch##Suffix(T *At, T Value) {  \
     return __nv_atomic_exchange_n(At, Value, __NV_ATOMIC_RELAXED);             \
   }
-// clang-format off
-__gpubounds_wide_atomics()
-__gpubounds_wide_atomics(_block)
-__gpubounds_wide_atomics(_system)
-// clang-format on
+__gpubounds_wide_atomics();
+__gpubounds_wide_atomics(_block);
+__gpubounds_wide_atomics(_system);
 
 #undef __gpubounds_extreme
 #undef __gpubounds_extremes

@@ -22,21 +22,34 @@ static __device__ __gpubounds_preferred clock_t clock() { return clock64(); }
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 // clang has only the unsigned one, which loses a sum's sign.
-static __device__ __gpubounds_preferred int __reduce_add_sync(unsigned Mask, int Value) {
+static __device__ __gpubounds_preferred int __reduce_add_sync(unsigned Mask,
+                                                              int Value) {
   return __nvvm_redux_sync_add(Value, Mask);
 }
 #endif
 
 // clang declares these, and defines them nowhere.
-static __device__ inline double nan(const char *Tag) { return __nv_nan((const signed char *)Tag); }
-static __device__ inline float nanf(const char *Tag) { return __nv_nanf((const signed char *)Tag); }
+static __device__ inline double nan(const char *Tag) {
+  return __nv_nan((const signed char *)Tag);
+}
+static __device__ inline float nanf(const char *Tag) {
+  return __nv_nanf((const signed char *)Tag);
+}
 extern "C" {
-__device__ inline unsigned short __nv_bswap16_impl(unsigned short X) { return __builtin_bswap16(X); }
-__device__ inline unsigned __nv_bswap32_impl(unsigned X) { return __builtin_bswap32(X); }
-__device__ inline unsigned long long __nv_bswap64_impl(unsigned long long X) { return __builtin_bswap64(X); }
+__device__ inline unsigned short __nv_bswap16_impl(unsigned short X) {
+  return __builtin_bswap16(X);
+}
+__device__ inline unsigned __nv_bswap32_impl(unsigned X) {
+  return __builtin_bswap32(X);
+}
+__device__ inline unsigned long long __nv_bswap64_impl(unsigned long long X) {
+  return __builtin_bswap64(X);
+}
 __device__ inline unsigned __nv_isGridConstant_impl(const void *Pointer) {
   unsigned Is;
-  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }" : "=r"(Is) : "l"(Pointer));
+  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }"
+      : "=r"(Is)
+      : "l"(Pointer));
   return Is;
 }
 }
@@ -66,18 +79,20 @@ template <class A, class B> __host__ __gpubounds_number<A, B> max(A X, B Y) {
 
 // sm_100's operations on pairs round each half as the plain ones do.
 #define __gpubounds_pairwise(Mode)                                             \
-  template <class = void> __device__ float2 __fadd2_##Mode(float2 X, float2 Y) { \
+  template <class = void>                                                      \
+  __device__ float2 __fadd2_##Mode(float2 X, float2 Y) {                       \
     return {__fadd_##Mode(X.x, Y.x), __fadd_##Mode(X.y, Y.y)};                 \
   }                                                                            \
-  template <class = void> __device__ float2 __fmul2_##Mode(float2 X, float2 Y) { \
+  template <class = void>                                                      \
+  __device__ float2 __fmul2_##Mode(float2 X, float2 Y) {                       \
     return {__fmul_##Mode(X.x, Y.x), __fmul_##Mode(X.y, Y.y)};                 \
   }                                                                            \
   template <class = void>                                                      \
   __device__ float2 __ffma2_##Mode(float2 X, float2 Y, float2 Z) {             \
     return {__fmaf_##Mode(X.x, Y.x, Z.x), __fmaf_##Mode(X.y, Y.y, Z.y)};       \
   }
-__gpubounds_pairwise(rn)
-__gpubounds_pairwise(rz)
-__gpubounds_pairwise(ru)
-__gpubounds_pairwise(rd)
+__gpubounds_pairwise(rn);
+__gpubounds_pairwise(rz);
+__gpubounds_pairwise(ru);
+__gpubounds_pairwise(rd);
 #undef __gpubounds_pairwise

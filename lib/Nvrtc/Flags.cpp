@@ -51,7 +51,7 @@ constexpr StringLiteral Ignored[] = {"arch",
 
 /// Of the ignored ones, these may have their value in the next word.
 constexpr StringLiteral IgnoredWithValue[] = {
-    "arch",   "gpu-architecture", "diag-suppress", "diag-warn", "diag-error",
+    "arch", "gpu-architecture", "diag-suppress", "diag-warn", "diag-error",
     "dopt", "pch-dir"};
 
 Expected<ClangFlags> translateOptions(const Texts &Options) {

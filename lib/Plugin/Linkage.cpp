@@ -19,8 +19,10 @@ static cl::opt<bool>
 static void joinRenamedVariables(Module &M) {
   SmallVector<std::pair<GlobalVariable *, GlobalVariable *>> Pairs;
   for (GlobalVariable &Renamed : M.globals())
-    if (auto [Name, Suffix] = Renamed.getName().rsplit("__static__"); !Suffix.empty())
-      if (GlobalVariable *Old = M.getNamedGlobal(Name); Old && Old->isDeclaration())
+    if (auto [Name, Suffix] = Renamed.getName().rsplit("__static__");
+        !Suffix.empty())
+      if (GlobalVariable *Old = M.getNamedGlobal(Name);
+          Old && Old->isDeclaration())
         Pairs.emplace_back(Old, &Renamed);
   for (auto [Old, Renamed] : Pairs) {
     Old->replaceAllUsesWith(Renamed);

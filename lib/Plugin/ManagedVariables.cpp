@@ -5,8 +5,8 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/Error.h"
 #include "llvm/IR/ReplaceConstant.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -22,11 +22,10 @@ static void markForBackEnd(GlobalVariable &Variable) {
   Variable.setSection("");
   Variable.getParent()
       ->getOrInsertNamedMetadata("nvvm.annotations")
-      ->addOperand(MDNode::get(
-          Context, {ValueAsMetadata::get(&Variable),
-                    MDString::get(Context, "managed"),
-                    ValueAsMetadata::get(
-                        ConstantInt::get(Type::getInt32Ty(Context), 1))}));
+      ->addOperand(MDNode::get(Context, {ValueAsMetadata::get(&Variable),
+                                         MDString::get(Context, "managed"),
+                                         ValueAsMetadata::get(ConstantInt::get(
+                                             Type::getInt32Ty(Context), 1))}));
 }
 
 static GlobalVariable *zeroed(Module &M, Type *Of, const Twine &Name) {

@@ -1,9 +1,9 @@
 // The only file that sees PassBuilder's headers, which are slow to compile.
 #include "Plugin/KernelAttributes.h"
+#include "Plugin/Linkage.h"
 #include "Plugin/ManagedVariables.h"
 #include "Plugin/Options.h"
 #include "Plugin/Pass.h"
-#include "Plugin/Linkage.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"

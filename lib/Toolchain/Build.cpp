@@ -47,9 +47,9 @@ Words Build::clang(StringRef Language) const {
                  Words{"-include", Tools.Prefix + "/include/gpubounds/nvcc.h"});
   // nvcc names its version to the host compiler as well.
   if (Language == "cuda" || !ActsAsClang)
-    for (auto [Name, Number] : {std::pair("MAJOR", Cuda.Major),
-                                std::pair("MINOR", Cuda.Minor),
-                                std::pair("BUILD", Cuda.Build)})
+    for (auto [Name, Number] :
+         {std::pair("MAJOR", Cuda.Major), std::pair("MINOR", Cuda.Minor),
+          std::pair("BUILD", Cuda.Build)})
       Step.push_back(
           (Twine("-D__CUDACC_VER_") + Name + "__=" + Twine(Number)).str());
   copy_if(Command.SharedFlags, std::back_inserter(Step), [&](StringRef Flag) {

@@ -41,6 +41,7 @@ private:
   Error makeCubin(const std::string &Cubin) const;
   Error makeFatBinary(const std::string &FatBinary) const;
   Error makeObject(const std::string &Object) const;
+  Error listDependencies(const std::string &Output) const;
 
   const Build &B;
   const NvccCommand &Command;
@@ -75,12 +76,15 @@ Words CudaFile::bothSides() const {
   // clang stops at the PTX of the last toolkit that it knows.
   if (B.Cuda.Major >= 13)
     Step.emplace_back("--cuda-feature=+ptx90");
+  // CMake must learn that it has clang.
+  if (sys::path::stem(Source) != "CMakeCUDACompilerId" && !has({"-U__NVCC__"}))
+    Step.emplace_back("-DGPUBOUNDS_AS_NVCC");
   if (Command.IsDebug)
     Step.emplace_back("-D__CUDACC_DEBUG__");
   if (Command.IsRelocatable)
     append_range(Step, Words{"-fgpu-rdc", "-D__CUDACC_RDC__"});
   // nvcc can link only the old driver's relocatable code.
-  if (!B.ActsAsClang || !Command.IsRelocatable)
+  if (!B.ActsAsClang || !isForDriver())
     Step.emplace_back("--no-offload-new-driver");
   return Step;
 }
@@ -175,10 +179,9 @@ Error CudaFile::makePtx(const GpuTarget &Target, const std::string &Ptx) const {
   if (Target.isFamily())
     Step.push_back("-D__CUDA_ARCH_FAMILY_SPECIFIC__=" +
                    utostr(Target.number()));
-  append_range(Step,
-               Words{"--cuda-gpu-arch=" + Target.clangName(),
-                     "--cuda-device-only", "-S", "-x", "cuda", Source, "-o",
-                     *Plain});
+  append_range(Step, Words{"--cuda-gpu-arch=" + Target.clangName(),
+                           "--cuda-device-only", "-S", "-x", "cuda", Source,
+                           "-o", *Plain});
   if (Error Failure = B.Work.run(Step))
     return Failure;
   return Target.isFamily() && !Command.IsDryRun ? retarget(*Plain, Target, Ptx)
@@ -251,9 +254,33 @@ Error CudaFile::makeObject(const std::string &Object) const {
   return B.Work.run(Step);
 }
 
+/// For -MD, where no compilation for the host would do it.
+Error CudaFile::listDependencies(const std::string &Output) const {
+  auto Has = [&](StringRef Start) {
+    return any_of(Command.HostFlags,
+                  [&](StringRef Flag) { return Flag.starts_with(Start); });
+  };
+  if (!Has("-MD") && !Has("-MMD"))
+    return Error::success();
+  Words Step = bothSides();
+  append_range(Step, Command.HostFlags);
+  SmallString<128> Usual(Output);
+  sys::path::replace_extension(Usual, "d");
+  if (!Has("-MF"))
+    Step.push_back(("-MF" + Usual).str());
+  if (!Has("-MT") && !Has("-MQ"))
+    Step.push_back("-MQ" + Output);
+  append_range(Step, Words{"--cuda-gpu-arch=" + B.Targets.back().clangName(),
+                           "--cuda-host-only", "-E", "-x", "cuda", Source, "-o",
+                           "/dev/null"});
+  return B.Work.run(Step);
+}
+
 Error CudaFile::make(Goal Wanted, const std::string &Output) const {
   if (Wanted == Goal::Object)
     return makeObject(Output);
+  if (Error Failure = listDependencies(Output))
+    return Failure;
   if (Wanted == Goal::FatBinary)
     return makeFatBinary(Output);
   if (B.Targets.size() > 1 ||

@@ -3,10 +3,12 @@
 namespace gpubounds {
 
 std::vector<std::string> DeviceCode::clangFlags() const {
-  // nvcc allows what CUDA programs do all the time: read memory as another type,
-  // pass a variable that only some lanes have set to __shfl_sync, and leave out
-  // a return. clang would delete such code.
-  std::vector<std::string> Flags{"-fno-strict-aliasing", "-Xclang=-no-enable-noundef-analysis", "-fno-strict-return"};
+  // nvcc allows what CUDA programs do all the time: read memory as another
+  // type, pass a variable that only some lanes have set to __shfl_sync, and
+  // leave out a return. clang would delete such code.
+  std::vector<std::string> Flags{"-fno-strict-aliasing",
+                                 "-Xclang=-no-enable-noundef-analysis",
+                                 "-fno-strict-return"};
   if (FlushesToZero.value_or(IsFast))
     Flags.emplace_back("-fgpu-flush-denormals-to-zero");
   // Left alone, libdevice approximates a root and the back end does not.

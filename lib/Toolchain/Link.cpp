@@ -42,13 +42,15 @@ static bool hasRelocatableCode(const Items &Inputs, bool OnlyNvccs = false) {
       Files.push_back(Text);
     else if (Library.consume_front("-l") && Library != "cudadevrt")
       for (const NvccCommand::Item &Other : Inputs)
-        if (StringRef Folder = Other.Text; Folder.consume_front("-L") &&
+        if (StringRef Folder = Other.Text;
+            Folder.consume_front("-L") &&
             !sys::fs::exists(Folder + "/lib" + Library + ".so"))
           Files.push_back((Folder + "/lib" + Library + ".a").str());
   }
   return any_of(Files, [&](const std::string &Path) {
     ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
-    return File && (*File)->getBuffer().contains("__nv_relfatbin") && !(OnlyNvccs && (*File)->getBuffer().contains("__gpubounds"));
+    return File && (*File)->getBuffer().contains("__nv_relfatbin") &&
+           !(OnlyNvccs && (*File)->getBuffer().contains("__gpubounds"));
   });
 }
 
@@ -136,12 +138,11 @@ Error link(const Build &B) {
   if (!Inputs)
     return Inputs.takeError();
   if (Command.OnlyLinksDevice)
-    return linkDevice(B, *Inputs, Command.Wanted,
-                      B.Work.output(Command.Wanted == Goal::Cubin
-                                        ? "a_dlink.cubin"
-                                    : Command.Wanted == Goal::FatBinary
-                                        ? "a_dlink.fatbin"
-                                        : "a_dlink.o"));
+    return linkDevice(
+        B, *Inputs, Command.Wanted,
+        B.Work.output(Command.Wanted == Goal::Cubin       ? "a_dlink.cubin"
+                      : Command.Wanted == Goal::FatBinary ? "a_dlink.fatbin"
+                                                          : "a_dlink.o"));
   if (Command.Wanted == Goal::Archive)
     return archive(B, *Inputs);
   if (!B.ActsAsClang && !Command.SkipsDeviceLink &&

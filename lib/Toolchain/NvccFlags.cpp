@@ -22,17 +22,15 @@ constexpr StringLiteral ClangSeparate[] = {
 
 /// How the -f flags start that shape the language or the messages, on which
 /// both sides of a file must agree, or that only clang has.
-constexpr StringLiteral LanguageFeatures[] = {
-    "abi-version", "access-control", "aligned-", "bracket-depth",
-    "caret-diagnostics", "char8_t", "clang-abi-compat", "color-diagnostics",
-    "constexpr-", "coroutines", "cuda-", "cxx-exceptions", "debug-prefix-map",
-    "declspec", "delayed-template", "diagnostics-", "dollars-in", "error-limit",
-    "exceptions", "exec-charset", "file-prefix-map", "gnu", "gpu-",
-    "input-charset", "macro-", "max-errors", "message-length", "ms-",
-    "offload", "openmp", "operator-names", "optimization-record", "pack-struct",
-    "pass-plugin", "permissive", "plugin", "rtti", "save-optimization-record",
-    "short-enums", "short-wchar", "signed-char", "sized-deallocation",
-    "template-", "time-", "unsigned-char"};
+constexpr StringLiteral LanguageFeatures =
+    "abi-version access-control aligned- bracket-depth caret-diagnostics "
+    "char8_t clang-abi-compat color-diagnostics constexpr- coroutines cuda- "
+    "cxx-exceptions debug-prefix-map declspec delayed-template diagnostics- "
+    "dollars-in error-limit exceptions exec-charset file-prefix-map gnu gpu- "
+    "input-charset macro- max-errors message-length ms- offload openmp "
+    "operator-names optimization-record pack-struct pass-plugin permissive "
+    "plugin rtti save-optimization-record short-enums short-wchar signed-char "
+    "sized-deallocation template- time- unsigned-char";
 
 /// nvcc's host compiler preprocesses device code, but makes none of it.
 bool isOnlyForHost(StringRef Flag) {
@@ -40,7 +38,7 @@ bool isOnlyForHost(StringRef Flag) {
     return Flag.starts_with("-O") || Flag.starts_with("-g") ||
            is_contained({"-p", "-pg", "-coverage", "--coverage"}, Flag);
   Flag.consume_front("no-");
-  return none_of(LanguageFeatures,
+  return none_of(split(LanguageFeatures, ' '),
                  [&](StringRef Start) { return Flag.starts_with(Start); });
 }
 
@@ -304,7 +302,8 @@ bool Reader::readChoice() {
   if (takesOneOf({"default-stream", "default-stream"},
                  {"legacy", "null", "per-thread"})) {
     if (Value == "per-thread")
-      Command.SharedFlags.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
+      Command.SharedFlags.emplace_back(
+          "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
   } else if (takesOneOf({"cudart", "cudart"}, {"none", "shared", "static"})) {
     Command.Cudart = Value;
   } else if (takesOneOf({"cudadevrt", "cudadevrt"}, {"none", "static"})) {

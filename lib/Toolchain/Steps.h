@@ -11,7 +11,9 @@ namespace gpubounds {
 /// A program failed, and has said why.
 struct StepFailed : llvm::ErrorInfo<StepFailed> {
   explicit StepFailed(int Status) : Status(Status) {}
-  void log(llvm::raw_ostream &Out) const override { Out << "status " << Status; }
+  void log(llvm::raw_ostream &Out) const override {
+    Out << "status " << Status;
+  }
   std::error_code convertToErrorCode() const override {
     return llvm::inconvertibleErrorCode();
   }

@@ -66,9 +66,9 @@ Words Toolkit::plainGpus() const {
 }
 
 /// What -arch stands for when no -code goes with it.
-static std::vector<Code>
-expand(StringRef Architecture, const Installation &Tools, const Toolkit &Cuda,
-       const std::string &Default) {
+static std::vector<Code> expand(StringRef Architecture,
+                                const Installation &Tools, const Toolkit &Cuda,
+                                const std::string &Default) {
   std::vector<Code> Codes;
   auto Add = [&](StringRef Kind, const std::string &Gpu) {
     Codes.push_back({"compute_" + Gpu, Kind.str() + Gpu});

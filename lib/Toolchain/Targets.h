@@ -33,8 +33,9 @@ struct Toolkit {
 
 /// At least one, oldest first. To get to know clang, CMake tries GPUs that are
 /// long gone: the wrapper that \p ActsAsClang takes the default for them.
-llvm::Expected<std::vector<GpuTarget>>
-chooseTargets(const NvccCommand &Command, const Installation &Tools,
-              const Toolkit &Cuda, bool ActsAsClang);
+llvm::Expected<std::vector<GpuTarget>> chooseTargets(const NvccCommand &Command,
+                                                     const Installation &Tools,
+                                                     const Toolkit &Cuda,
+                                                     bool ActsAsClang);
 
 } // namespace gpubounds

@@ -6,13 +6,15 @@
 // They do without checks too, as under CMake's -DGPUBOUNDS=OFF.
 // RUN: %prefix/bin/gpubounds-clang++ -arch=sm_90 -ptx %s -o - | FileCheck %s --implicit-check-not=__gpubounds
 //
-// RUN: not %{nvcc} -arch=sm_80 -ptx %s -o %t 2>&1 | FileCheck %s --check-prefix=OLD
+// RUN: not %{nvcc} -w -arch=sm_80 -ptx %s -o %t 2>&1 | FileCheck %s --check-prefix=OLD
 // OLD: error: gpubounds: __cluster_dims__ of void clustered<4>(int*) needs sm_90 or later
 // RUN: not %plain_cuda -include %prefix/include/gpubounds/nvcc.h -fsyntax-only %s 2>&1 | FileCheck %s --check-prefix=BARE
 // BARE: error: this keyword of nvcc's needs the gpubounds plugin
 
 // CHECK: .attribute(.managed) .align 4 .u32 Shared = 3;
 __managed__ int Shared = 3;
+// CHECK: .shared .align 8 .b8 {{.*}}Dependent[80];
+// CHECK: .shared .align 4 .b8 {{.*}}Plain[20];
 
 // CHECK-LABEL: .entry _Z9clusteredILi4EEvPi(
 // CHECK:       .explicitcluster
@@ -45,9 +47,6 @@ template <class T> struct Constructed {
   T Values[5];
 };
 template <class T> __global__ void constructs(void **Y) {
-  // CHECK-LABEL: .entry _Z10constructsIdEvPPv(
-  // CHECK-DAG:   .shared .align 8 .b8 {{.*}}Dependent[80];
-  // CHECK-DAG:   .shared .align 4 .b8 {{.*}}Plain[20];
   __shared__ Constructed<T> Dependent[2];
   __shared__ Constructed<int> Plain;
   Y[0] = &Dependent, Y[1] = &Plain;
@@ -56,7 +55,7 @@ template __global__ void constructs<double>(void **);
 
 // VARIANT-LABEL: .entry __gpubounds_full_{{[0-9]+}}__Z9clusteredILi4EEvPi(
 // VARIANT:       .reqnctapercluster 4, 2, 1
-// VARIANT-LABEL: .entry __gpubounds_full_{{[0-9]+}}_sized(
+// VARIANT-LABEL: .entry __gpubounds_residual_{{[0-9]+}}_sized(
 // VARIANT:       .blocksareclusters
 // VARIANT-LABEL: .entry __gpubounds_full_{{[0-9]+}}_limited(
 // VARIANT:       .maxnreg 40

@@ -65,7 +65,7 @@ Toolchain findToolchain(const Installation &Found,
                   Architecture,
                   {"--cuda-path=" + Found.Cuda, "-isystem",
                    Found.Cuda + "/include/cccl", "-idirafter",
-                   Found.Prefix + "/include", "-include",
+                   Found.Prefix + "/include", "-DGPUBOUNDS_AS_NVCC", "-include",
                    Found.Prefix + "/include/gpubounds/nvcc.h"}};
   if (!Clang.empty()) {
     ErrorOr<std::string> Named = sys::findProgramByName(Clang);

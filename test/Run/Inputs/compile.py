@@ -66,10 +66,18 @@ if len(sys.argv) > 3:
     show("fast root", KERNEL, "-DVALUE=sqrtf(*y)", "--use_fast_math")
     show("wrong", KERNEL)
     show("refused", "#ifdef __clang__\n#define VALUE 3\n#else\n" + OTHERWISE + "#endif\n" + KERNEL)
-    show("for NVRTC", "#ifndef __CUDACC_RTC__\n#define VALUE 3\n#else\n" + OTHERWISE + "#endif\n" + KERNEL)
+    show(
+        "for NVRTC",
+        "#if !__CUDACC_RTC__ || __NVCC__\n#define VALUE 3\n#else\n"
+        + OTHERWISE
+        + "#endif\n"
+        + KERNEL,
+    )
     show("clusters", KERNEL.replace("void", "void __cluster_dims__(2, 1, 1)"), "-DVALUE=2")
     unseen = KERNEL.replace("void", "void __attribute__((cluster_dims(2, 1, 1)))")
     show("lost clusters", unseen, "-DVALUE=2")
     show("managed", "__managed__ float m[3];" + KERNEL, "-DVALUE=2; m[1] = 0")
-    show("lost managed", "__device__ __attribute__((managed)) float m;" + KERNEL, "-DVALUE=2; m = 0")
+    show(
+        "lost managed", "__device__ __attribute__((managed)) float m;" + KERNEL, "-DVALUE=2; m = 0"
+    )
     show("linked later", KERNEL, "-DVALUE=2", "-rdc=true")
