@@ -1,4 +1,5 @@
 // What nvcc gives a source unasked, and clang does not. Use it with -include.
+// Its parts use reserved names, since a macro such as -DA=1 comes before them.
 #pragma once
 #pragma clang system_header
 

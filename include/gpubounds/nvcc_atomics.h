@@ -7,13 +7,14 @@
 
 // With a scope, clang's compare unsigned numbers as signed ones.
 #define __gpubounds_extreme(Name, Instruction, Type, Register)                 \
-  static __device__ __gpubounds_preferred Type Name(Type *At, Type Value) {    \
-    Type Old;                                                                  \
+  static __device__ __gpubounds_preferred Type Name(Type *__at,                \
+                                                    Type __value) {            \
+    Type __old;                                                                \
     asm volatile(Instruction " %0, [%1], %2;"                                  \
-                 : "=" Register(Old)                                           \
-                 : "l"(At), Register(Value)                                    \
+                 : "=" Register(__old)                                         \
+                 : "l"(__at), Register(__value)                                \
                  : "memory");                                                  \
-    return Old;                                                                \
+    return __old;                                                              \
   }
 #define __gpubounds_extremes(Name, Instruction)                                \
   __gpubounds_extreme(Name, Instruction ".u32", unsigned, "r");                \
@@ -21,22 +22,24 @@
 
 // clang's are dropped when their result is not used.
 #define __gpubounds_vector_sums(Name, Instruction)                             \
-  static __device__ __gpubounds_preferred float2 Name(float2 *At, float2 V) {  \
-    float2 Old;                                                                \
+  static __device__ __gpubounds_preferred float2 Name(float2 *__at,            \
+                                                      float2 __v) {            \
+    float2 __old;                                                              \
     asm volatile(Instruction ".v2.f32 {%0, %1}, [%2], {%3, %4};"               \
-                 : "=f"(Old.x), "=f"(Old.y)                                    \
-                 : "l"(At), "f"(V.x), "f"(V.y)                                 \
+                 : "=f"(__old.x), "=f"(__old.y)                                \
+                 : "l"(__at), "f"(__v.x), "f"(__v.y)                           \
                  : "memory");                                                  \
-    return Old;                                                                \
+    return __old;                                                              \
   }                                                                            \
-  static __device__ __gpubounds_preferred float4 Name(float4 *At, float4 V) {  \
-    float4 Old;                                                                \
+  static __device__ __gpubounds_preferred float4 Name(float4 *__at,            \
+                                                      float4 __v) {            \
+    float4 __old;                                                              \
     asm volatile(Instruction                                                   \
                  ".v4.f32 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"           \
-                 : "=f"(Old.x), "=f"(Old.y), "=f"(Old.z), "=f"(Old.w)          \
-                 : "l"(At), "f"(V.x), "f"(V.y), "f"(V.z), "f"(V.w)             \
+                 : "=f"(__old.x), "=f"(__old.y), "=f"(__old.z), "=f"(__old.w)  \
+                 : "l"(__at), "f"(__v.x), "f"(__v.y), "f"(__v.z), "f"(__v.w)   \
                  : "memory");                                                  \
-    return Old;                                                                \
+    return __old;                                                              \
   }
 
 __gpubounds_extremes(atomicMin_block, "atom.cta.min");
@@ -72,14 +75,15 @@ enum {
 };
 
 #define __gpubounds_inline __device__ __forceinline__
-#define __gpubounds_scope int Scope = __NV_THREAD_SCOPE_SYSTEM
+#define __gpubounds_scope int __scope = __NV_THREAD_SCOPE_SYSTEM
 
-__gpubounds_inline void __nv_atomic_thread_fence(int Order, __gpubounds_scope) {
-  if (Order == __NV_ATOMIC_RELAXED)
+__gpubounds_inline void __nv_atomic_thread_fence(int __order,
+                                                 __gpubounds_scope) {
+  if (__order == __NV_ATOMIC_RELAXED)
     return;
-  if (Scope <= __NV_THREAD_SCOPE_BLOCK)
+  if (__scope <= __NV_THREAD_SCOPE_BLOCK)
     __threadfence_block();
-  else if (Scope <= __NV_THREAD_SCOPE_DEVICE)
+  else if (__scope <= __NV_THREAD_SCOPE_DEVICE)
     __threadfence();
   else
     __threadfence_system();
@@ -87,146 +91,157 @@ __gpubounds_inline void __nv_atomic_thread_fence(int Order, __gpubounds_scope) {
 
 /// Orders the operation that is made during its life.
 struct __gpubounds_fences {
-  __gpubounds_inline __gpubounds_fences(int Order, int Scope)
-      : Order(Order), Scope(Scope) {
-    if (Order >= __NV_ATOMIC_RELEASE)
-      __nv_atomic_thread_fence(Order, Scope);
+  __gpubounds_inline __gpubounds_fences(int __order, int __scope)
+      : __order(__order), __scope(__scope) {
+    if (__order >= __NV_ATOMIC_RELEASE)
+      __nv_atomic_thread_fence(__order, __scope);
   }
   __gpubounds_inline ~__gpubounds_fences() {
-    if (Order != __NV_ATOMIC_RELEASE)
-      __nv_atomic_thread_fence(Order, Scope);
+    if (__order != __NV_ATOMIC_RELEASE)
+      __nv_atomic_thread_fence(__order, __scope);
   }
-  int Order, Scope;
+  int __order, __scope;
 };
 
-/// T, in a parameter that takes no part in deduction.
-template <class T> using __gpubounds_value = typename std::remove_cv<T>::type;
+/// _Tp, in a parameter that takes no part in deduction.
+template <class _Tp>
+using __gpubounds_value = typename std::remove_cv<_Tp>::type;
 
-/// The type for which the hardware has T's arithmetic.
-template <class T, bool IsSigned>
+/// The type for which the hardware has _Tp's arithmetic.
+template <class _Tp, bool _IsSigned>
 using __gpubounds_word = typename std::conditional<
-    std::is_floating_point<T>::value, __gpubounds_value<T>,
+    std::is_floating_point<_Tp>::value, __gpubounds_value<_Tp>,
     typename std::conditional<
-        sizeof(T) == 8,
-        typename std::conditional<IsSigned, long long,
+        sizeof(_Tp) == 8,
+        typename std::conditional<_IsSigned, long long,
                                   unsigned long long>::type,
-        typename std::conditional<IsSigned, int, unsigned>::type>::type>::type;
+        typename std::conditional<_IsSigned, int, unsigned>::type>::type>::type;
 
-#define __gpubounds_update(Name, Function, IsSigned, Operand)                  \
-  template <class T>                                                           \
-  __gpubounds_inline __gpubounds_value<T> __nv_atomic_fetch_##Name(            \
-      T *At, __gpubounds_value<T> Value, int Order, __gpubounds_scope) {       \
-    using Word = __gpubounds_word<T, IsSigned>;                                \
-    static_assert(sizeof(T) == sizeof(Word), "it must have 4 or 8 bytes");     \
-    __gpubounds_fences Ordered(Order, Scope);                                  \
-    return Function((Word *)At, Operand);                                      \
+#define __gpubounds_update(Name, Function, _IsSigned, Operand)                 \
+  template <class _Tp>                                                         \
+  __gpubounds_inline __gpubounds_value<_Tp> __nv_atomic_fetch_##Name(          \
+      _Tp *__at, __gpubounds_value<_Tp> __value, int __order,                  \
+      __gpubounds_scope) {                                                     \
+    using _Word = __gpubounds_word<_Tp, _IsSigned>;                            \
+    static_assert(sizeof(_Tp) == sizeof(_Word), "it must have 4 or 8 bytes");  \
+    __gpubounds_fences __ordered(__order, __scope);                            \
+    return Function((_Word *)__at, Operand);                                   \
   }                                                                            \
-  template <class T>                                                           \
-  __gpubounds_inline void __nv_atomic_##Name(                                  \
-      T *At, __gpubounds_value<T> Value, int Order, __gpubounds_scope) {       \
-    __nv_atomic_fetch_##Name(At, Value, Order, Scope);                         \
+  template <class _Tp>                                                         \
+  __gpubounds_inline void __nv_atomic_##Name(_Tp *__at,                        \
+                                             __gpubounds_value<_Tp> __value,   \
+                                             int __order, __gpubounds_scope) { \
+    __nv_atomic_fetch_##Name(__at, __value, __order, __scope);                 \
   }
-__gpubounds_update(add, atomicAdd_system, false, Word(Value));
-__gpubounds_update(sub, atomicAdd_system, false, -Word(Value));
-__gpubounds_update(and, atomicAnd_system, false, Word(Value));
-__gpubounds_update(or, atomicOr_system, false, Word(Value));
-__gpubounds_update(xor, atomicXor_system, false, Word(Value));
-__gpubounds_update(min, atomicMin_system, std::is_signed<T>::value,
-                   Word(Value));
-__gpubounds_update(max, atomicMax_system, std::is_signed<T>::value,
-                   Word(Value));
+__gpubounds_update(add, atomicAdd_system, false, _Word(__value));
+__gpubounds_update(sub, atomicAdd_system, false, -_Word(__value));
+__gpubounds_update(and, atomicAnd_system, false, _Word(__value));
+__gpubounds_update(or, atomicOr_system, false, _Word(__value));
+__gpubounds_update(xor, atomicXor_system, false, _Word(__value));
+__gpubounds_update(min, atomicMin_system, std::is_signed<_Tp>::value,
+                   _Word(__value));
+__gpubounds_update(max, atomicMax_system, std::is_signed<_Tp>::value,
+                   _Word(__value));
 #undef __gpubounds_update
 
-template <class T>
-__gpubounds_inline void __nv_atomic_load(T *At, __gpubounds_value<T> *Into,
-                                         int Order, __gpubounds_scope) {
-  __gpubounds_fences Ordered(Order, Scope);
-  __scoped_atomic_load(At, Into, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM);
+template <class _Tp>
+__gpubounds_inline void __nv_atomic_load(_Tp *__at,
+                                         __gpubounds_value<_Tp> *__into,
+                                         int __order, __gpubounds_scope) {
+  __gpubounds_fences __ordered(__order, __scope);
+  __scoped_atomic_load(__at, __into, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM);
 }
 
-template <class T>
-__gpubounds_inline void __nv_atomic_store(T *At, __gpubounds_value<T> *Value,
-                                          int Order, __gpubounds_scope) {
-  __gpubounds_fences Ordered(Order, Scope);
-  __scoped_atomic_store(At, Value, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM);
+template <class _Tp>
+__gpubounds_inline void __nv_atomic_store(_Tp *__at,
+                                          __gpubounds_value<_Tp> *__value,
+                                          int __order, __gpubounds_scope) {
+  __gpubounds_fences __ordered(__order, __scope);
+  __scoped_atomic_store(__at, __value, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM);
 }
 
-template <class T>
+template <class _Tp>
 __gpubounds_inline bool
-__nv_atomic_compare_exchange(T *At, __gpubounds_value<T> *Expected,
-                             __gpubounds_value<T> *Value, bool, int Order,
-                             int FailureOrder, __gpubounds_scope) {
-  bool AlsoAcquires = FailureOrder != __NV_ATOMIC_RELAXED &&
-                      (Order == __NV_ATOMIC_RELEASE || Order < FailureOrder);
-  __gpubounds_fences Ordered(AlsoAcquires ? __NV_ATOMIC_SEQ_CST : Order, Scope);
-  return __scoped_atomic_compare_exchange(At, Expected, Value, false,
+__nv_atomic_compare_exchange(_Tp *__at, __gpubounds_value<_Tp> *__expected,
+                             __gpubounds_value<_Tp> *__value, bool, int __order,
+                             int __failure_order, __gpubounds_scope) {
+  bool __also_acquires =
+      __failure_order != __NV_ATOMIC_RELAXED &&
+      (__order == __NV_ATOMIC_RELEASE || __order < __failure_order);
+  __gpubounds_fences __ordered(__also_acquires ? __NV_ATOMIC_SEQ_CST : __order,
+                               __scope);
+  return __scoped_atomic_compare_exchange(__at, __expected, __value, false,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED,
                                           __MEMORY_SCOPE_SYSTEM);
 }
 
-template <class T>
-__gpubounds_inline void __nv_atomic_exchange(T *At, __gpubounds_value<T> *Value,
-                                             __gpubounds_value<T> *Into,
-                                             int Order, __gpubounds_scope) {
-  __gpubounds_fences Ordered(Order, Scope);
-  if (sizeof(T) != 4 && sizeof(T) != 8)
-    return __scoped_atomic_exchange(At, Value, Into, __ATOMIC_RELAXED,
+template <class _Tp>
+__gpubounds_inline void __nv_atomic_exchange(_Tp *__at,
+                                             __gpubounds_value<_Tp> *__value,
+                                             __gpubounds_value<_Tp> *__into,
+                                             int __order, __gpubounds_scope) {
+  __gpubounds_fences __ordered(__order, __scope);
+  if (sizeof(_Tp) != 4 && sizeof(_Tp) != 8)
+    return __scoped_atomic_exchange(__at, __value, __into, __ATOMIC_RELAXED,
                                     __MEMORY_SCOPE_SYSTEM);
   // The builtin would give these two sizes the device's scope.
-  typename std::conditional<sizeof(T) == 8, unsigned long long, unsigned>::type
-      Word;
-  __builtin_memcpy(&Word, Value, sizeof Word);
-  Word = atomicExch_system((decltype(Word) *)At, Word);
-  __builtin_memcpy(Into, &Word, sizeof Word);
+  typename std::conditional<sizeof(_Tp) == 8, unsigned long long,
+                            unsigned>::type _Word;
+  __builtin_memcpy(&_Word, __value, sizeof _Word);
+  _Word = atomicExch_system((decltype(_Word) *)__at, _Word);
+  __builtin_memcpy(__into, &_Word, sizeof _Word);
 }
 
-template <class T>
-__gpubounds_inline __gpubounds_value<T> __nv_atomic_load_n(T *At, int Order,
-                                                           __gpubounds_scope) {
-  __gpubounds_value<T> Value;
-  __nv_atomic_load(At, &Value, Order, Scope);
-  return Value;
+template <class _Tp>
+__gpubounds_inline __gpubounds_value<_Tp>
+__nv_atomic_load_n(_Tp *__at, int __order, __gpubounds_scope) {
+  __gpubounds_value<_Tp> __value;
+  __nv_atomic_load(__at, &__value, __order, __scope);
+  return __value;
 }
 
-template <class T>
-__gpubounds_inline void __nv_atomic_store_n(T *At, __gpubounds_value<T> Value,
-                                            int Order, __gpubounds_scope) {
-  __nv_atomic_store(At, &Value, Order, Scope);
+template <class _Tp>
+__gpubounds_inline void __nv_atomic_store_n(_Tp *__at,
+                                            __gpubounds_value<_Tp> __value,
+                                            int __order, __gpubounds_scope) {
+  __nv_atomic_store(__at, &__value, __order, __scope);
 }
 
-template <class T>
+template <class _Tp>
 __gpubounds_inline bool
-__nv_atomic_compare_exchange_n(T *At, __gpubounds_value<T> *Expected,
-                               __gpubounds_value<T> Value, bool IsWeak,
-                               int Order, int FailureOrder, __gpubounds_scope) {
-  return __nv_atomic_compare_exchange(At, Expected, &Value, IsWeak, Order,
-                                      FailureOrder, Scope);
+__nv_atomic_compare_exchange_n(_Tp *__at, __gpubounds_value<_Tp> *__expected,
+                               __gpubounds_value<_Tp> __value, bool __is_weak,
+                               int __order, int __failure_order,
+                               __gpubounds_scope) {
+  return __nv_atomic_compare_exchange(__at, __expected, &__value, __is_weak,
+                                      __order, __failure_order, __scope);
 }
 
-template <class T>
-__gpubounds_inline __gpubounds_value<T>
-__nv_atomic_exchange_n(T *At, __gpubounds_value<T> Value, int Order,
+template <class _Tp>
+__gpubounds_inline __gpubounds_value<_Tp>
+__nv_atomic_exchange_n(_Tp *__at, __gpubounds_value<_Tp> __value, int __order,
                        __gpubounds_scope) {
-  __gpubounds_value<T> Old = Value;
-  __nv_atomic_exchange(At, &Value, &Old, Order, Scope);
-  return Old;
+  __gpubounds_value<_Tp> __old = __value;
+  __nv_atomic_exchange(__at, &__value, &__old, __order, __scope);
+  return __old;
 }
 
 // sm_90 compares and exchanges any type of 16 bytes.
-template <class T>
+template <class _Tp>
 using __gpubounds_wide =
-    typename std::enable_if<sizeof(T) == 16 && alignof(T) >= 16, T>::type;
+    typename std::enable_if<sizeof(_Tp) == 16 && alignof(_Tp) >= 16, _Tp>::type;
 #define __gpubounds_wide_atomics(Suffix)                                       \
-  template <class T>                                                           \
-  __gpubounds_inline __gpubounds_wide<T> atomicCAS##Suffix(T *At, T Expected,  \
-                                                           T Value) {          \
-    __nv_atomic_compare_exchange_n(At, &Expected, Value, false,                \
+  template <class _Tp>                                                         \
+  __gpubounds_inline __gpubounds_wide<_Tp> atomicCAS##Suffix(                  \
+      _Tp *__at, _Tp __expected, _Tp __value) {                                \
+    __nv_atomic_compare_exchange_n(__at, &__expected, __value, false,          \
                                    __NV_ATOMIC_RELAXED, __NV_ATOMIC_RELAXED);  \
-    return Expected;                                                           \
+    return __expected;                                                         \
   }                                                                            \
-  template <class T>                                                           \
-  __gpubounds_inline __gpubounds_wide<T> atomicExch##Suffix(T *At, T Value) {  \
-    return __nv_atomic_exchange_n(At, Value, __NV_ATOMIC_RELAXED);             \
+  template <class _Tp>                                                         \
+  __gpubounds_inline __gpubounds_wide<_Tp> atomicExch##Suffix(_Tp *__at,       \
+                                                              _Tp __value) {   \
+    return __nv_atomic_exchange_n(__at, __value, __NV_ATOMIC_RELAXED);         \
   }
 __gpubounds_wide_atomics();
 __gpubounds_wide_atomics(_block);

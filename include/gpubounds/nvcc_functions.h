@@ -22,74 +22,77 @@ static __device__ __gpubounds_preferred clock_t clock() { return clock64(); }
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 // clang has only the unsigned one, which loses a sum's sign.
-static __device__ __gpubounds_preferred int __reduce_add_sync(unsigned Mask,
-                                                              int Value) {
-  return __nvvm_redux_sync_add(Value, Mask);
+static __device__ __gpubounds_preferred int __reduce_add_sync(unsigned __mask,
+                                                              int __value) {
+  return __nvvm_redux_sync_add(__value, __mask);
 }
 #endif
 
 // clang declares these, and defines them nowhere.
-static __device__ inline double nan(const char *Tag) {
-  return __nv_nan((const signed char *)Tag);
+static __device__ inline double nan(const char *__tag) {
+  return __nv_nan((const signed char *)__tag);
 }
-static __device__ inline float nanf(const char *Tag) {
-  return __nv_nanf((const signed char *)Tag);
+static __device__ inline float nanf(const char *__tag) {
+  return __nv_nanf((const signed char *)__tag);
 }
 extern "C" {
-__device__ inline unsigned short __nv_bswap16_impl(unsigned short X) {
-  return __builtin_bswap16(X);
+__device__ inline unsigned short __nv_bswap16_impl(unsigned short __x) {
+  return __builtin_bswap16(__x);
 }
-__device__ inline unsigned __nv_bswap32_impl(unsigned X) {
-  return __builtin_bswap32(X);
+__device__ inline unsigned __nv_bswap32_impl(unsigned __x) {
+  return __builtin_bswap32(__x);
 }
-__device__ inline unsigned long long __nv_bswap64_impl(unsigned long long X) {
-  return __builtin_bswap64(X);
+__device__ inline unsigned long long __nv_bswap64_impl(unsigned long long __x) {
+  return __builtin_bswap64(__x);
 }
-__device__ inline unsigned __nv_isGridConstant_impl(const void *Pointer) {
-  unsigned Is;
+__device__ inline unsigned __nv_isGridConstant_impl(const void *__pointer) {
+  unsigned __is;
   asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }"
-      : "=r"(Is)
-      : "l"(Pointer));
-  return Is;
+      : "=r"(__is)
+      : "l"(__pointer));
+  return __is;
 }
 }
 
 // The rest are templates, so that the program's own definitions win.
 
-template <class = void> __device__ float __tanhf(float X) {
-  asm("tanh.approx.f32 %0, %0;" : "+f"(X));
-  return X;
+template <class = void> __device__ float __tanhf(float __x) {
+  asm("tanh.approx.f32 %0, %0;" : "+f"(__x));
+  return __x;
 }
 
-template <class A, class B>
+template <class _Left, class _Right>
 using __gpubounds_number = typename std::enable_if<
-    (std::is_arithmetic<A>::value || std::is_enum<A>::value) &&
-        (std::is_arithmetic<B>::value || std::is_enum<B>::value),
-    decltype(A() + B())>::type;
+    (std::is_arithmetic<_Left>::value || std::is_enum<_Left>::value) &&
+        (std::is_arithmetic<_Right>::value || std::is_enum<_Right>::value),
+    decltype(_Left() + _Right())>::type;
 
 // As fmin and fmax do, these prefer a number to a NaN.
-template <class A, class B> __host__ __gpubounds_number<A, B> min(A X, B Y) {
-  __gpubounds_number<A, B> Left = X, Right = Y;
-  return Right < Left || Left != Left ? Right : Left;
+template <class _Left, class _Right>
+__host__ __gpubounds_number<_Left, _Right> min(_Left __x, _Right __y) {
+  __gpubounds_number<_Left, _Right> __left = __x, __right = __y;
+  return __right < __left || __left != __left ? __right : __left;
 }
-template <class A, class B> __host__ __gpubounds_number<A, B> max(A X, B Y) {
-  __gpubounds_number<A, B> Left = X, Right = Y;
-  return Right > Left || Left != Left ? Right : Left;
+template <class _Left, class _Right>
+__host__ __gpubounds_number<_Left, _Right> max(_Left __x, _Right __y) {
+  __gpubounds_number<_Left, _Right> __left = __x, __right = __y;
+  return __right > __left || __left != __left ? __right : __left;
 }
 
 // sm_100's operations on pairs round each half as the plain ones do.
 #define __gpubounds_pairwise(Mode)                                             \
   template <class = void>                                                      \
-  __device__ float2 __fadd2_##Mode(float2 X, float2 Y) {                       \
-    return {__fadd_##Mode(X.x, Y.x), __fadd_##Mode(X.y, Y.y)};                 \
+  __device__ float2 __fadd2_##Mode(float2 __x, float2 __y) {                   \
+    return {__fadd_##Mode(__x.x, __y.x), __fadd_##Mode(__x.y, __y.y)};         \
   }                                                                            \
   template <class = void>                                                      \
-  __device__ float2 __fmul2_##Mode(float2 X, float2 Y) {                       \
-    return {__fmul_##Mode(X.x, Y.x), __fmul_##Mode(X.y, Y.y)};                 \
+  __device__ float2 __fmul2_##Mode(float2 __x, float2 __y) {                   \
+    return {__fmul_##Mode(__x.x, __y.x), __fmul_##Mode(__x.y, __y.y)};         \
   }                                                                            \
   template <class = void>                                                      \
-  __device__ float2 __ffma2_##Mode(float2 X, float2 Y, float2 Z) {             \
-    return {__fmaf_##Mode(X.x, Y.x, Z.x), __fmaf_##Mode(X.y, Y.y, Z.y)};       \
+  __device__ float2 __ffma2_##Mode(float2 __x, float2 __y, float2 __z) {       \
+    return {__fmaf_##Mode(__x.x, __y.x, __z.x),                                \
+            __fmaf_##Mode(__x.y, __y.y, __z.y)};                               \
   }
 __gpubounds_pairwise(rn);
 __gpubounds_pairwise(rz);

@@ -1,7 +1,10 @@
 #include "Plugin/Linkage.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -30,6 +33,33 @@ static void joinRenamedVariables(Module &M) {
   }
 }
 
+/// clang names relocatable code after its source alone, so two objects from
+/// files of one name could not be linked. False if there is no such code.
+static bool nameModuleByContent(Module &M) {
+  GlobalVariable *Id = nullptr;
+  std::string Content;
+  for (GlobalVariable &Global : M.globals()) {
+    auto *Bytes = dyn_cast_or_null<ConstantDataArray>(
+        Global.hasInitializer() ? Global.getInitializer() : nullptr);
+    if (Bytes && Global.getSection() == "__nv_module_id")
+      Id = &Global;
+    else if (Bytes && Global.getSection() == "__nv_relfatbin")
+      Content += Bytes->getRawDataValues();
+  }
+  if (!Id)
+    return false;
+  std::string Old(
+      cast<ConstantDataArray>(Id->getInitializer())->getAsCString());
+  for (const GlobalValue &Global : M.global_values())
+    Content += Global.getName();
+  std::string New = Old + utohexstr(xxh3_64bits(Content));
+  Id->replaceInitializer(ConstantDataArray::getString(M.getContext(), New));
+  for (const char *Prefix : {"__fatbinwrap", "__cudaRegisterLinkedBinary"})
+    if (GlobalValue *Named = M.getNamedValue(Prefix + Old))
+      Named->setName(Prefix + New);
+  return true;
+}
+
 /// Since CUDA 13, no other file or library can stand in for a kernel.
 static void bindStubsLocally(Module &M) {
   for (Function &Stub : M) {
@@ -47,12 +77,13 @@ static void bindStubsLocally(Module &M) {
 }
 
 PreservedAnalyses LinkagePass::run(Module &M, ModuleAnalysisManager &) {
-  if (M.getTargetTriple().isNVPTX())
+  if (M.getTargetTriple().isNVPTX()) {
     joinRenamedVariables(M);
-  else if (AreStatic || AreProtected)
-    bindStubsLocally(M);
-  else
+    return PreservedAnalyses::none();
+  }
+  if (!nameModuleByContent(M) && !AreStatic && !AreProtected)
     return PreservedAnalyses::all();
+  bindStubsLocally(M);
   return PreservedAnalyses::none();
 }
 

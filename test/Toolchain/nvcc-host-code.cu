@@ -11,12 +11,19 @@
 // LINKAGE-DAG: LOCAL DEFAULT {{.*}} __device_stub__instance<
 // LINKAGE-DAG: GLOBAL PROTECTED {{.*}} __device_stub__plain(
 //
-// RUN: %{nvcc} -dc && %prefix/bin/gpubounds-nvcc -arch=sm_90 -dlto %t.o -o %t
+// RUN: %{nvcc} -dc -DA=1,Z=1,Value=2 -DSECOND -o %t.second.o
+// RUN: %{nvcc} -dc && %prefix/bin/gpubounds-nvcc -arch=sm_90 -dlto %t.o %t.second.o -o %t
 //
 // RUN: not %{nvcc} -DCONSTANT 2>&1 | FileCheck %s --check-prefix=CONSTANT
 // CONSTANT: error: gpubounds: the __managed__ variable Total has no constant address, so it cannot be in the initialiser of Kept
 // RUN: not %prefix/bin/gpubounds-clang++ -arch=sm_90 -fgpu-rdc -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=CMAKE
 // CMAKE: error: gpubounds: the __managed__ variable Total cannot be in relocatable code that clang links
+
+#ifdef SECOND
+extern __managed__ int Total;
+__global__ void second() { ++Total; }
+int third() { return Total; }
+#else
 
 __managed__ int Total;
 static __device__ int Step;
@@ -45,5 +52,6 @@ int main() {
   instance<Box<int>> <<
       <1, 1>>
       > ();
-  static_assert(__LINE__ == 48);
+  static_assert(__LINE__ == 55);
 }
+#endif
