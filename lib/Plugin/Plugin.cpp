@@ -1,4 +1,8 @@
 // The only file that sees PassBuilder's headers, which are slow to compile.
+#include "Plugin/KernelAttributes.h"
+#include "Plugin/Linkage.h"
+#include "Plugin/ManagedVariables.h"
+#include "Plugin/Options.h"
 #include "Plugin/Pass.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -18,12 +22,17 @@ void attachFrontend(PassBuilder &Builder, std::shared_ptr<Frontend> Compiler) {
 static void registerPass(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(GpuboundsPass());
+        Passes.addPass(KernelAttributesPass());
+        Passes.addPass(ManagedVariablesPass());
+        Passes.addPass(LinkagePass());
+        if (addsChecks())
+          Passes.addPass(GpuboundsPass());
       });
   Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes,
                                              OptimizationLevel Level,
                                              ThinOrFullLTOPhase) {
-    Passes.addPass(FinishVariantsPass(Level.getSpeedupLevel()));
+    if (addsChecks())
+      Passes.addPass(FinishVariantsPass(Level.getSpeedupLevel()));
   });
 }
 
