@@ -135,6 +135,11 @@ static StringRef firstError(StringRef Log) {
   return "the compiler crashed";
 }
 
+bool Assembler::isStrict() const {
+  return is_contained(Flags, "-Werror") ||
+         is_contained(Flags, "--warning-as-error");
+}
+
 Expected<StringMap<unsigned>>
 Assembler::assemble(Module &M, ArrayRef<Function *> Roots) const {
   SmallString<128> Ptx, Log;
@@ -149,10 +154,16 @@ Assembler::assemble(Module &M, ArrayRef<Function *> Roots) const {
 
   StringRef Cpu = Roots[0]->getFnAttribute("target-cpu").getValueAsString();
   std::string Level = "-O" + utostr(OptimisationLevel);
-  SmallVector<StringRef> Command{Ptxas, "-v", Level,       "-arch",
-                                 Cpu,   "-o", "/dev/null", Ptx};
+  SmallVector<StringRef> Command{Ptxas, "-v",        "-arch", Cpu,
+                                 "-o",  "/dev/null", Ptx};
+  if (none_of(Flags, [](StringRef Flag) {
+        return Flag.starts_with("-O") || Flag.starts_with("--opt-level") ||
+               Flag == "-g";
+      }))
+    Command.push_back(Level);
   if (IsRelocatable)
     Command.push_back("-c");
+  append_range(Command, Flags);
   bool IsDone =
       writePtxApart(M, Roots, OptimisationLevel, Ptx, Log) &&
       (Ptxas.empty() || !sys::ExecuteAndWait(Ptxas, Command, std::nullopt,

@@ -16,9 +16,12 @@ namespace gpubounds {
 struct Assembler {
   /// If it is empty, only the back end runs.
   std::string Ptxas;
+  std::vector<std::string> Flags;
   unsigned OptimisationLevel = 3;
   bool IsRelocatable = false;
 
+  /// Whether ptxas fails at a warning, which any code may cause.
+  bool isStrict() const;
   /// The registers that each kernel among \p Roots takes, or the first error.
   /// It leaves \p M as it is.
   llvm::Expected<llvm::StringMap<unsigned>>

@@ -71,7 +71,7 @@ Demands::Demands(ArrayRef<Function *> Roots) {
           Global->getPointerAlignment(Global->getDataLayout()));
     if (!isOwn(*Global) && !(F && (!F->isDeclaration() || worksOnAnyGpu(*F))))
       Uses.insert(Global);
-    if (!F)
+    if (!F || isHelper(*F))
       continue;
     IsFragile |= F->hasFnAttribute("nvvm.maxnreg") &&
                  F->getFnAttributeAsParsedInteger("nvvm.maxnreg") < 64;
@@ -92,7 +92,7 @@ bool Demands::areMetBy(const Demands &Original) const {
 using Copies = MapVector<Function *, SmallVector<Function *, 2>>;
 
 /// By original, the variants, and the checked functions that other files call.
-Copies doubtfulCopies(Module &M) {
+Copies doubtfulCopies(Module &M, const Assembler &Tools) {
   Copies All;
   for (Function &F : M)
     if (Function *Original = originalOf(F))
@@ -102,6 +102,8 @@ Copies doubtfulCopies(Module &M) {
              Checked && !F.isDeclaration() && !Checked->isDeclaration() &&
              !Checked->hasLocalLinkage())
       All[&F].push_back(Checked);
+  if (Tools.isStrict())
+    return All;
   All.remove_if([](const auto &One) {
     return all_of(One.second, [Original = Demands(One.first)](Function *Copy) {
       return Demands(Copy).areMetBy(Original);
@@ -147,7 +149,7 @@ std::vector<std::string> dropUnbuildableCopies(Module &M,
   auto Builds = [&](ArrayRef<Function *> Roots) {
     return !errorToBool(Tools.assemble(M, Roots).takeError());
   };
-  Copies Doubtful = doubtfulCopies(M);
+  Copies Doubtful = doubtfulCopies(M, Tools);
   SmallVector<Function *> All, Unchecked;
   for (auto &[Original, Own] : Doubtful)
     append_range(All, Own);

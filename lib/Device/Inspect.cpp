@@ -159,7 +159,8 @@ static void writeRecord(OnStack<Access> &A) {
 
 /// The first thread writes the record, and the others wait for it: without
 /// their accesses they may trap, which would cut it short.
-static void record(OnStack<Access> &A) {
+extern "C" __attribute__((noinline, cold)) void
+__gpubounds_record(OnStack<Access> &A) {
   constexpr U32 MostLooks = 1 << 12;
   U64 Before =
       __atomic_fetch_add(inGlobalMemory<U64>(A.Counter), 1, __ATOMIC_RELAXED);
@@ -186,6 +187,6 @@ __gpubounds_inspect(const U64 *Extras, U32 Entry, OnStack<U64> *Words) {
     return false;
   if (mayBeOutdated(A))
     A.Origin = A.Origin | IsProvisional, A.Tolerated = ~U32(0);
-  record(A);
+  __gpubounds_record(A);
   return !(U32(A.Tolerated) & toleranceBit(A.Counter));
 }

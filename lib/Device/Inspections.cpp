@@ -2,6 +2,7 @@
 #include "Analysis/Signature.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
@@ -164,17 +165,25 @@ Value *Inspector::inspect(const Entry &E, IRBuilder<> &B) {
   return callInspect(Variant.extras(), E.Number, E.Noted, Words, B);
 }
 
-/// GPUs before sm_70 have no store that releases.
-static void replaceReleases(Function &Inspect) {
-  for (Instruction &I : instructions(Inspect))
+/// GPUs before sm_70 have no store that releases, and no hints for the cache.
+static void adaptToOldGpu(Function &Helper) {
+  for (Instruction &I : instructions(Helper))
     if (auto *Store = dyn_cast<StoreInst>(&I); Store && Store->isAtomic()) {
       IRBuilder<>(Store).CreateIntrinsic(Intrinsic::nvvm_membar_sys, {});
       Store->setAtomic(AtomicOrdering::NotAtomic);
+    } else if (auto *Read = dyn_cast<CallInst>(&I);
+               Read && Read->isInlineAsm()) {
+      Read->setCalledOperand(InlineAsm::get(
+          Read->getFunctionType(), "ld.global.cg.u64 $0, [$1];", "=l,l", true));
     }
 }
 
 void bindInspections(Module &M, const InspectionTable &Table,
                      GlobalVariable &Counts, StringRef Architecture) {
+  if (Architecture.compare_numeric("sm_70") < 0)
+    for (Function &F : M)
+      if (isHelper(F))
+        adaptToOldGpu(F);
   GlobalVariable *Wanted = M.getNamedGlobal("__gpubounds_table");
   if (!Wanted)
     return;
@@ -186,8 +195,6 @@ void bindInspections(Module &M, const InspectionTable &Table,
   Wanted = M.getNamedGlobal("__gpubounds_counts");
   Wanted->replaceAllUsesWith(&Counts);
   Wanted->eraseFromParent();
-  if (Architecture.compare_numeric("sm_70") < 0)
-    replaceReleases(*M.getFunction("__gpubounds_inspect"));
 }
 
 } // namespace gpubounds

@@ -22,8 +22,8 @@ static auto *heapOf(U64 Table) {
 
 static auto *slotOf(U64 Table, U64 Block) {
   auto *Heap = heapOf(Table);
-  return Heap && !Heap->IsStale && Block % Granule == 0 && Block >> 48 == 0 &&
-                 tagOf(Block)
+  return Heap && !readFresh(&Heap->IsStale) && Block % Granule == 0 &&
+                 Block >> 48 == 0 && tagOf(Block)
              ? &Heap->Slots[Block / Granule % HeapIndex::NumSlots]
              : nullptr;
 }
@@ -50,6 +50,10 @@ static auto *recallRange(U64 Table, U64 Pointer) {
 
 extern "C" {
 
+__attribute__((noinline, cold)) void __gpubounds_count_miss(U64 Misses) {
+  __atomic_fetch_add(inGlobalMemory<U64>(Misses), 1, __ATOMIC_RELAXED);
+}
+
 /// It stays a call, so that the optimiser can merge and hoist it.
 __attribute__((noinline)) Extent __gpubounds_look_up(U64 Table, U64 Pointer) {
   if (Pointer < NullPage)
@@ -58,10 +62,10 @@ __attribute__((noinline)) Extent __gpubounds_look_up(U64 Table, U64 Pointer) {
     if (auto *Range = recallRange(Table, Pointer))
       return Extent{Range->Start, Range->Bytes};
   if (auto *Slot = slotOf(Table, Pointer))
-    if (U64 Held = *Slot; (Held & ~SizeMask) == tagOf(Pointer))
+    if (U64 Held = readFresh(Slot); (Held & ~SizeMask) == tagOf(Pointer))
       return Extent{Pointer, Held & SizeMask};
   if (U64 Misses = Table ? inGlobalMemory<PointerTable>(Table)->Misses : 0)
-    __atomic_fetch_add(inGlobalMemory<U64>(Misses), 1, __ATOMIC_RELAXED);
+    __gpubounds_count_miss(Misses);
   return Extent{Pointer - Anywhere, 2 * Anywhere};
 }
 
@@ -75,7 +79,7 @@ __attribute__((noinline)) void *__gpubounds_note_malloc(U64 Table, void *Block,
     auto *Slot = slotOf(Table, Start + I * Granule);
     if (!Slot)
       break;
-    if (!(*Slot & SizeMask))
+    if (!(readFresh(Slot) & SizeMask))
       *Slot = 0;
   }
   if (auto *Slot = slotOf(Table, Start))
@@ -84,15 +88,15 @@ __attribute__((noinline)) void *__gpubounds_note_malloc(U64 Table, void *Block,
   return Block;
 }
 
-bool __gpubounds_is_freed(U64 Table, U64 Block) {
+__attribute__((noinline)) bool __gpubounds_is_freed(U64 Table, U64 Block) {
   auto *Slot = slotOf(Table, Block);
-  return Slot && *Slot == tagOf(Block);
+  return Slot && readFresh(Slot) == tagOf(Block);
 }
 
 /// True if it was freed already.
 __attribute__((noinline)) bool __gpubounds_note_free(U64 Table, U64 Block) {
   auto *Slot = slotOf(Table, Block);
-  if (!Slot || (*Slot & ~SizeMask) != tagOf(Block))
+  if (!Slot || (readFresh(Slot) & ~SizeMask) != tagOf(Block))
     return false;
   U64 Held = __atomic_exchange_n(Slot, tagOf(Block), __ATOMIC_RELAXED);
   __nvvm_membar_gl();

@@ -70,6 +70,11 @@ CallInst *callHelper(IRBuilder<> &B, StringRef Name, Type *Result,
   return Call;
 }
 
+bool isHelper(const Function &F) {
+  return F.getName().starts_with("__gpubounds_") && !isKernel(F) &&
+         !F.getName().starts_with(checkedFunctionSymbol(""));
+}
+
 bool callsProgram(const Function &F) {
   return any_of(instructions(F), [](const Instruction &I) {
     return isa<CallBase>(I) && entersProgram(cast<CallBase>(I));

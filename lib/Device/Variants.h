@@ -44,6 +44,9 @@ callHelper(llvm::IRBuilder<> &B, llvm::StringRef Name, llvm::Type *Result,
            llvm::ArrayRef<llvm::Value *> Arguments,
            llvm::MemoryEffects Effects = llvm::MemoryEffects::unknown());
 
+/// Whether \p F is one of those functions.
+bool isHelper(const llvm::Function &F);
+
 /// A copy of a clean kernel, with the extra parameters that DeviceAbi.h lists,
 /// or of a clean function.
 class KernelVariant {

@@ -76,10 +76,12 @@ void Respeller::join(ArrayRef<Piece> Bracket, char Angle) {
   size_t Start = Bracket.front().Offset,
          End = Bracket.back().Offset + anglesIn(Bracket.back().Kind, Angle);
   StringRef Between = StringRef(Text).slice(Start, End);
-  if (Between.count(Angle) == 3)
-    std::stable_partition(&Text[Start], &Text[End], [&](char C) {
-      return (C == Angle) == (Angle == '<');
-    });
+  if (Between.count(Angle) != 3)
+    return;
+  std::string Rest = Between.str(), Joined(3, Angle);
+  llvm::erase(Rest, Angle);
+  Text.replace(Start, End - Start,
+               Angle == '<' ? Joined + Rest : Rest + Joined);
 }
 
 Respeller::Respeller(StringRef Source, const LangOptions &Language)

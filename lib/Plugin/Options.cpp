@@ -50,6 +50,10 @@ static cl::opt<std::string>
     RuntimePath("gpubounds-runtime", cl::cat(Category), cl::value_desc("path"),
                 cl::desc("Where the program will find the runtime library"));
 
+static cl::list<std::string>
+    ForPtxas("gpubounds-ptxas-flag", cl::cat(Category), cl::value_desc("flag"),
+             cl::desc("A flag that the build gives to ptxas"));
+
 /// The folder that holds this library.
 static StringRef ownFolder() {
   Dl_info Self;
@@ -75,6 +79,7 @@ Options Options::fromCommandLine() {
   Result.Device.DetailsFile = DetailsFile;
   Result.Device.IgnoreList = IgnoreList;
   Result.LogFolder = Log;
+  Result.PtxasFlags = ForPtxas;
   Result.Host.Warnings = Warn;
   Result.FindingsAreErrors = Errors;
   return Result;

@@ -11,6 +11,7 @@ struct Options {
   HostOptions Host;
   SolverOptions Solver;
   std::string LogFolder;
+  std::vector<std::string> PtxasFlags;
   bool FindingsAreErrors = false;
 
   static Options fromCommandLine();

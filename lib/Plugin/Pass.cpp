@@ -148,11 +148,12 @@ PreservedAnalyses FinishVariantsPass::run(Module &M,
   std::shared_ptr<Frontend> Compiler = frontendOf(M, MAM);
   fuseLikeOriginals(M, Compiler->fusesUnmarked());
   removeSharedTables(M);
-  Assembler Tools{Compiler->ptxas(), OptimisationLevel,
+  Options Chosen = Options::fromCommandLine();
+  Assembler Tools{Compiler->ptxas(), Chosen.PtxasFlags, OptimisationLevel,
                   Compiler->isRelocatable()};
   finishVariants(M, Tools);
   // The verifier makes no machine code.
-  if (!Options::fromCommandLine().Device.DetailsFile.empty())
+  if (!Chosen.Device.DetailsFile.empty())
     return PreservedAnalyses::none();
   std::vector<std::string> Losses = dropUnbuildableCopies(M, Tools);
   for_each(Losses, warn);

@@ -96,6 +96,8 @@ Words CudaFile::deviceFlags() const {
     Flags.emplace_back("-g");
   else if (Command.IsDebug || Command.HasLineInfo)
     Flags.emplace_back("-gline-tables-only");
+  for (const std::string &Flag : ptxasFlags())
+    Flags.push_back("-mllvm=-gpubounds-ptxas-flag=" + Flag);
   return Flags;
 }
 

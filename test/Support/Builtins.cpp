@@ -182,6 +182,8 @@ int devicePrintf(const char *Format, const char *Arguments) {
 
 /// A few forms of inline PTX, on global memory.
 void addAccesses(Builtins &B) {
+  B.add("ld.global.L1::no_allocate.u64 $0, [$1];",
+        [](const volatile uint64_t *From) { return *From; });
   B.add("ld.global.u32 $0, [$1];", [](const uint32_t *From) { return *From; });
   B.add("st.global.u32 [$0+4], $1;",
         [](uint32_t *To, uint32_t Value) { To[1] = Value; });
