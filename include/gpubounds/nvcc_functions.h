@@ -20,6 +20,14 @@
 // clang's has 32 bits.
 static __device__ __gpubounds_preferred clock_t clock() { return clock64(); }
 
+// clang's gives a float, where C++ asks for a double.
+static __device__ __gpubounds_preferred double pow(float __base, int __power) {
+  return pow(double(__base), __power);
+}
+namespace std {
+using ::pow;
+}
+
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 // clang has only the unsigned one, which loses a sum's sign.
 static __device__ __gpubounds_preferred int __reduce_add_sync(unsigned __mask,

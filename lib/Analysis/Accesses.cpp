@@ -129,8 +129,7 @@ void KernelAccesses::findMembers(Access &A,
 }
 
 KernelAccesses::KernelAccesses(Function &Clean, bool IsRelocatable)
-    : Clean(Clean), Params(Clean),
-      Pointers(Params, roomForBuffers(Clean).value_or(UINT_MAX)) {
+    : Clean(Clean), Params(Clean), Pointers(Clean, Params) {
   // Reports show the scalar arguments, whether or not an index uses them.
   for (Argument &Param : Clean.args())
     if (Param.getType()->isIntegerTy())

@@ -4,6 +4,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
@@ -44,11 +45,18 @@ static bool isPlainOffset(Value *Integer, unsigned Depth) {
 
 static bool isStepFrom(Value *Next, Value *Counter) {
   auto *Step = dyn_cast<BinaryOperator>(Next);
-  return Step && is_contained(Step->operands(), Counter);
+  return Step && (Step->getOperand(0) == Counter ||
+                  (Step->isCommutative() && Step->getOperand(1) == Counter));
+}
+
+static Distances::key_type placeOf(Instruction &Access) {
+  return {getUnderlyingObject(getLoadStorePointerOperand(&Access)),
+          getLoadStoreType(&Access)};
 }
 
 /// The pointers from whose addresses \p Integer is computed.
-static SmallVector<Value *, 2> addressTerms(Value *Integer) {
+static SmallVector<Value *, 2> addressTerms(Value *Integer,
+                                            const Distances &Kept) {
   constexpr size_t MostSteps = 32;
   SmallVector<Value *, 2> Terms;
   SmallSetVector<Value *, 8> Seen;
@@ -75,6 +83,10 @@ static SmallVector<Value *, 2> addressTerms(Value *Integer) {
     case Instruction::Freeze:
       Seen.insert(cast<User>(V)->getOperand(0));
       break;
+    case Instruction::Load:
+      if (!Kept.empty())
+        append_range(Terms, Kept.lookup(placeOf(*cast<Instruction>(V))));
+      break;
     case Instruction::Select:
     case Instruction::PHI:
       // A counter that starts at a distance is an index.
@@ -89,6 +101,18 @@ static SmallVector<Value *, 2> addressTerms(Value *Integer) {
   return Terms;
 }
 
+Provenance::Provenance(Function &Clean, Signature &Params)
+    : Params(Params), BuffersLeft(roomForBuffers(Clean).value_or(UINT_MAX)) {
+  constexpr size_t MostTerms = 8;
+  for (Instruction &I : instructions(Clean))
+    if (auto *Store = dyn_cast<StoreInst>(&I);
+        Store && Store->getValueOperand()->getType()->isIntegerTy())
+      if (SmallVector<Value *, 2> Terms =
+              addressTerms(Store->getValueOperand(), Distances());
+          Terms.size() > 1 && Kept[placeOf(I)].size() < MostTerms)
+        append_range(Kept[placeOf(I)], Terms);
+}
+
 static Value *stripIndexing(Value *Pointer) {
   while (isa<GEPOperator, AddrSpaceCastOperator>(Pointer))
     Pointer = cast<Operator>(Pointer)->getOperand(0);
@@ -99,7 +123,7 @@ static Value *stripIndexing(Value *Pointer) {
 /// in a + (b - a) or old + (new_start - old_start). Code that adds it means to
 /// land in the other object.
 bool Provenance::hopsBetweenObjects(Value *Base, Value *Offset) {
-  SmallVector<Value *, 2> Terms = addressTerms(Offset);
+  SmallVector<Value *, 2> Terms = addressTerms(Offset, Kept);
   if (Terms.size() < 2)
     return false;
   // A pointer in a struct may be loaded many times.

@@ -27,11 +27,13 @@ struct Origins {
   llvm::StringRef Unknown;
 };
 
+/// By object and type, the pointers whose distance is stored there.
+using Distances = llvm::DenseMap<std::pair<llvm::Value *, llvm::Type *>,
+                                 llvm::SmallVector<llvm::Value *, 2>>;
+
 class Provenance {
 public:
-  /// Pointer parameters beyond the first \p MostBuffers are looked up.
-  Provenance(Signature &Params, unsigned MostBuffers)
-      : Params(Params), BuffersLeft(MostBuffers) {}
+  Provenance(llvm::Function &Clean, Signature &Params);
 
   Derivation derivationOf(llvm::Value *Pointer);
   /// The object that starts, or for a buffer is entered, at \p Root.
@@ -57,7 +59,9 @@ private:
   std::optional<Object> describeLoaded(llvm::Value *Root);
 
   Signature &Params;
+  /// Further pointer parameters have no room for bounds, and are looked up.
   unsigned BuffersLeft;
+  Distances Kept;
   std::vector<Object> Objects;
   std::vector<llvm::Value *> Roots;
   llvm::DenseMap<llvm::Value *, std::optional<unsigned>> ObjectAt;

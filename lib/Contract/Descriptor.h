@@ -55,6 +55,8 @@ struct Object {
   std::string ElementType;
   /// What the contract needs of a buffer's pointer.
   uint32_t Alignment = 1;
+  /// The largest element by which the kernel indexes a buffer's pointer.
+  uint32_t Stride = 0;
 };
 
 /// From strongest to weakest.
@@ -141,6 +143,8 @@ struct Kernel {
   bool MayWait = false;
   /// It needs checks, but no copy with them could be built.
   bool LacksVariants = false;
+  /// Each of its unchecked accesses is so by the user's wish.
+  bool IsOptedOut = false;
 
   /// Leaves all that is not proved unchecked.
   void dropVariants();

@@ -44,7 +44,7 @@ template <class Coder> void members(Coder &C, Field &F) {
 }
 template <class Coder> void members(Coder &C, Object &O) {
   C(O.Kind, O.Name, O.Field, O.Bytes, O.ElementBytes, O.ElementType,
-    O.Alignment);
+    O.Alignment, O.Stride);
 }
 template <class Coder> void members(Coder &C, Site &S) {
   C(S.Where, S.Text, S.Kind, S.Result, S.Model, S.Struct);
@@ -74,7 +74,7 @@ template <class Coder> void members(Coder &C, LaunchObligations &O) {
 template <class Coder> void members(Coder &C, Kernel &K) {
   C(K.Symbol, K.Name, K.ParamBytes, K.ParamOffsets, K.FirstCounter, K.Fields,
     K.Objects, K.Sites, K.Operations, K.Contract, K.Model, K.AtLaunch,
-    K.MayWait, K.LacksVariants);
+    K.MayWait, K.LacksVariants, K.IsOptedOut);
 }
 template <class Coder> void members(Coder &C, Descriptor &D) {
   C(D.Architecture, D.Kernels, D.Functions, D.Details);

@@ -15,6 +15,9 @@ const char *name(Ran How) {
 const char *explain(Loss Why) {
   constexpr const char *Texts[NumLosses] = {
       "",
+      "",
+      "",
+      "none of its accesses can be checked",
       "its descriptor is missing or of another version",
       "its checked variant could not be built",
       "its checked variant could not be loaded",
@@ -28,7 +31,7 @@ const char *explain(Loss Why) {
 
 void Tally::add(Ran How, Loss Why, const std::string &Kernel, int64_t Count) {
   ByWay[size_t(How)] += Count;
-  if (How != Ran::Unchecked)
+  if (Why == Loss::None)
     return;
   Lost &Own = ByLoss[size_t(Why)];
   Own.Count += Count;
@@ -40,7 +43,7 @@ void Tally::add(Ran How, Loss Why, const std::string &Kernel, int64_t Count) {
 
 std::string Tally::mainReason() const {
   const Lost *Most = std::max_element(
-      std::begin(ByLoss), std::end(ByLoss),
+      ByLoss + size_t(Loss::Unsupported), std::end(ByLoss),
       [](const Lost &A, const Lost &B) { return A.Count < B.Count; });
   if (!Most->Count || !Most->IsNamed)
     return "";
@@ -51,16 +54,22 @@ std::string Tally::mainReason() const {
 
 std::string Tally::line() const {
   uint64_t Lost = count(Ran::Unchecked), Foreign = count(Ran::Foreign),
-           Total = numChecked() + Lost + Foreign;
+           Total = numChecked() + count(Loss::OptedOut) + Lost + Foreign;
   std::string Text = numChecked() ? "" : "nothing was checked; ";
   if (!Total)
     return Text + "no kernel launch was seen";
   Text += std::to_string(Total) + (Total == 1 ? " launch: " : " launches: ") +
-          std::to_string(count(Ran::Original)) + " proved, " +
+          std::to_string(count(Ran::Original) - count(Loss::OptedOut)) +
+          " proved, " +
           std::to_string(count(Ran::Residual) + count(Ran::Full)) +
           " checked, " + std::to_string(Lost) + " unchecked";
+  if (count(Loss::OptedOut))
+    Text += ", " + std::to_string(count(Loss::OptedOut)) + " opted out";
   if (Foreign)
     Text += ", " + std::to_string(Foreign) + " not built with gpubounds";
+  if (count(Loss::Partly))
+    Text += "; " + std::to_string(count(Loss::Partly)) +
+            " had some unchecked accesses";
   return Lost ? Text + "; the main reason, first met in " + mainReason() : Text;
 }
 

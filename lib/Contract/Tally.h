@@ -20,9 +20,12 @@ constexpr size_t NumWaysToRun = 5;
 
 const char *name(Ran How);
 
-/// Why a launch ran unchecked.
+/// Why a launch ran unchecked, or some of its accesses did.
 enum class Loss : uint8_t {
   None,
+  Partly,
+  OptedOut, ///< Wholly, and by the user's wish.
+  Unsupported,
   NoDescriptor,
   NotBuilt,
   NotLoaded,
@@ -32,7 +35,7 @@ enum class Loss : uint8_t {
   GraphNode,
   ConditionalBody,
 };
-constexpr size_t NumLosses = 9;
+constexpr size_t NumLosses = 12;
 
 const char *explain(Loss Why);
 
@@ -45,7 +48,8 @@ public:
   void add(Ran How, Loss Why, const std::string &Kernel, int64_t Count);
   uint64_t count(Ran How) const { return ByWay[size_t(How)]; }
   uint64_t numChecked() const {
-    return count(Ran::Original) + count(Ran::Residual) + count(Ran::Full);
+    return count(Ran::Original) + count(Ran::Residual) + count(Ran::Full) -
+           count(Loss::OptedOut);
   }
   /// The counts, and the main reason if a launch ran unchecked.
   std::string line() const;
@@ -53,6 +57,8 @@ public:
   std::string mainReason() const;
 
 private:
+  uint64_t count(Loss Why) const { return ByLoss[size_t(Why)].Count; }
+
   struct Lost {
     std::atomic<uint64_t> Count;
     std::atomic<bool> IsClaimed, IsNamed;

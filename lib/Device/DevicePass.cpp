@@ -106,6 +106,18 @@ std::string describeAccess(const Access &A, const Kernel &K) {
   return Text;
 }
 
+uint32_t largestStride(const Access &A) {
+  constexpr unsigned MostSteps = 8;
+  uint64_t Largest = 0;
+  auto *Step = dyn_cast<GetElementPtrInst>(A.Pointer);
+  for (unsigned I = 0; Step && I < MostSteps; ++I) {
+    if (!isa<Constant>(Step->getOperand(1)))
+      Largest = std::max<uint64_t>(Largest, memberBytes(*Step));
+    Step = dyn_cast<GetElementPtrInst>(Step->getPointerOperand());
+  }
+  return std::min<uint64_t>(Largest, UINT32_MAX);
+}
+
 void DeviceInstrumenter::remark(KernelAccesses &Accesses,
                                 const KernelProof &Proof, const Kernel &K) {
   // Inlining copies an access. The source's gets the weakest copy's verdict.
@@ -180,6 +192,9 @@ Kernel DeviceInstrumenter::describe(Function &Original,
   }
   K.Objects = Accesses.Pointers.objects();
   K.Contract = Proof.Contract;
+  K.IsOptedOut = all_of(Accesses.All, [](const Access &A) {
+    return A.isCheckable() || OptOuts::isCauseFor(A);
+  });
   K.MayWait = mayWaitForOtherBlocks(Accesses.Clean);
   for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
     Location Where = Sources.locate(*A.First);
@@ -188,9 +203,11 @@ Kernel DeviceInstrumenter::describe(Function &Original,
         {Where, IsQuoted ? Sources.text(Where) : "", A.Kind, J.Result});
     if (!A.Members.empty())
       K.Sites.back().Struct = structIndexedBy(*A.Members[0]);
-    for (unsigned Index : A.From.Objects)
-      K.Objects[Index].Alignment =
-          std::max(K.Objects[Index].Alignment, J.RootAlignment);
+    for (unsigned Index : A.From.Objects) {
+      Object &O = K.Objects[Index];
+      O.Alignment = std::max(O.Alignment, J.RootAlignment);
+      O.Stride = std::max({O.Stride, O.ElementBytes, largestStride(A)});
+    }
     if (A.Kind == AccessKind::Call && J.Result == Verdict::Checked)
       Called.insert(cast<CallBase>(A.First)->getCalledFunction());
   }

@@ -51,13 +51,14 @@ void Demands::add(const CallBase &Call) {
     return;
   Uses.insert(Asm);
   StringRef Text = Asm->getAsmString().trim();
-  // A copy may repeat a label or a declaration, or leave an immediate unknown.
+  // A copy may repeat a label or a declaration, leave an immediate unknown, and
+  // has other names for its parameters.
   // Only some instructions bear a call of an inspection between them.
   bool IsScoped = Text.starts_with("{") && Text.ends_with("}");
   bool IsOneInstruction = Text.count(';') <= 1 && !Text.starts_with(".") &&
                           Text.count(':') == 2 * Text.count("::");
-  IsFragile |= !(IsScoped || IsOneInstruction) || Text.contains("wgmma") ||
-               Text.contains("tcgen05") ||
+  IsFragile |= !(IsScoped || IsOneInstruction) || Text.contains("_param_") ||
+               Text.contains("wgmma") || Text.contains("tcgen05") ||
                StringRef(Asm->getConstraintString()).find_first_of("ni") !=
                    StringRef::npos;
 }

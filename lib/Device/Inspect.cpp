@@ -72,7 +72,7 @@ static bool isBackInside(OnStack<Access> &A) {
 
 /// The host could not tell which of two buffers an argument belongs to.
 static void findAlternative(OnStack<Access> &A, const U64 *Extras) {
-  const volatile U64 *Buffer = Extras + NumFixedExtras;
+  const U64 *Buffer = Extras + NumFixedExtras;
 #pragma nounroll
   for (U32 Left = Extras[ExtraAlternatives]; Left;
        --Left, Buffer += NumBufferExtras)

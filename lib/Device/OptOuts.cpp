@@ -103,13 +103,18 @@ StringRef OptOuts::reasonFor(const Instruction &I) const {
   return "";
 }
 
+bool OptOuts::isCauseFor(const Access &A) {
+  return A.From.Unknown == ByAttribute || A.From.Unknown == ByList;
+}
+
 void OptOuts::apply(const Function &Original, KernelAccesses &Accesses) const {
   StringRef ForAll = reasonFor(Original);
   for (Access &A : Accesses.All)
     // The account of the device heap must stay whole, for other code's checks.
-    if (A.isCheckable() && A.Kind != AccessKind::Allocate &&
-        A.Kind != AccessKind::Free)
-      A.From.Unknown = ForAll.empty() ? reasonFor(*A.First) : ForAll;
+    if (A.Kind != AccessKind::Allocate && A.Kind != AccessKind::Free)
+      if (StringRef Reason = ForAll.empty() ? reasonFor(*A.First) : ForAll;
+          !Reason.empty())
+        A.From.Unknown = Reason;
 }
 
 } // namespace gpubounds

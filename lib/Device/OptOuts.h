@@ -23,6 +23,7 @@ public:
 
   /// Makes those accesses in the copy of \p Original unchecked.
   void apply(const llvm::Function &Original, KernelAccesses &Accesses) const;
+  static bool isCauseFor(const Access &A);
 
 private:
   /// A copy of a function has its own debug record, but the same place.

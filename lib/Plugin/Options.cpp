@@ -1,9 +1,12 @@
 #include "Plugin/Options.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -51,7 +54,7 @@ static cl::opt<std::string>
                 cl::desc("Where the program will find the runtime library"));
 
 static cl::list<std::string>
-    ForPtxas("gpubounds-ptxas-flag", cl::cat(Category), cl::value_desc("flag"),
+    ForPtxas("gpubounds-ptxas-flag", cl::Hidden, cl::value_desc("flag"),
              cl::desc("A flag that the build gives to ptxas"));
 
 /// The folder that holds this library.
@@ -59,6 +62,23 @@ static StringRef ownFolder() {
   Dl_info Self;
   dladdr(reinterpret_cast<void *>(&ownFolder), &Self);
   return sys::path::parent_path(Self.dli_fname);
+}
+
+/// clang's driver tells the compiler nothing of them. It is the parent process,
+/// or this one.
+static std::vector<std::string> ptxasFlagsOfDriver() {
+  std::vector<std::string> Flags;
+  for (pid_t Process : {getpid(), getppid()})
+    if (auto Line = MemoryBuffer::getFileAsStream("/proc/" + Twine(Process) +
+                                                  "/cmdline")) {
+      StringRef Before;
+      for (StringRef Word : split((*Line)->getBuffer(), '\0'))
+        if (std::exchange(Before, Word) == "-Xcuda-ptxas")
+          Flags.push_back(Word.str());
+      if (!Flags.empty())
+        break;
+    }
+  return Flags;
 }
 
 bool addsChecks() { return Checks; }
@@ -80,6 +100,8 @@ Options Options::fromCommandLine() {
   Result.Device.IgnoreList = IgnoreList;
   Result.LogFolder = Log;
   Result.PtxasFlags = ForPtxas;
+  if (Result.PtxasFlags.empty())
+    Result.PtxasFlags = ptxasFlagsOfDriver();
   Result.Host.Warnings = Warn;
   Result.FindingsAreErrors = Errors;
   return Result;

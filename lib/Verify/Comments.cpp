@@ -119,6 +119,9 @@ private:
     auto AreWords = [](StringRef A, StringRef B) {
       return isWordPart(A[0]) && isWordPart(B[0]);
     };
+    if (All.size() > 2 && Known.pointer(All[0]) && !isUnknown(All[2]) &&
+        All[1].edit_distance_insensitive("holds") == 1)
+      return true;
     if (Verb == All.end() || Verb == All.begin() || none_of(Text, isAlnum) ||
         std::adjacent_find(All.begin(), Verb, AreWords) != Verb)
       return false;

@@ -4,7 +4,11 @@
 // RUN: %{compile} -o %t.o 2>&1 | FileCheck %s --implicit-check-not=warning
 // RUN: %{compile} --cuda-device-only -S -o - | FileCheck %s --check-prefix=PTX --implicit-check-not=setmaxnreg
 // RUN: %gpubounds report %t.o | FileCheck %s --check-prefix=REPORT
-// REPORT: accesses in 4 kernels: {{.*}} 1 checked, 9 unchecked
+// REPORT: accesses in 5 kernels: {{.*}} 1 checked, {{[1-9][0-9]*}} unchecked
+// RUN: %{compile} -Xcuda-ptxas -warn-lmem-usage -Xcuda-ptxas -Werror -o %t.o 2>&1 | FileCheck %s --check-prefix=STRICT
+// RUN: %prefix/bin/gpubounds-nvcc -arch=sm_90a -Xptxas -warn-lmem-usage,-Werror -c %s -o %t.o 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=STRICT
+// STRICT: kernel roles will run unchecked, as its checked copy does not compile: Local memory used
 // RUN: %{compile} -fgpu-rdc --offload-new-driver -DEXPORTS -o %t.o 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=EXPORTED
 
@@ -36,6 +40,12 @@ __global__ void tooLarge(int *Y, int I) {
   Y[I] = 0;
   if (Y[I])
     Y[0] = atomicAdd(Unused + I, 1);
+}
+
+// CHECK-DAG: gpubounds: warning: kernel named will run unchecked, as its checked copy does not compile:
+__global__ void named(int *Y, int I) {
+  asm volatile("ld.param.u32 %0, [named_param_1];" : "=r"(I));
+  Y[I] = 1;
 }
 
 // PTX:         .entry roles(

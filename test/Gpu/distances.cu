@@ -28,8 +28,24 @@ KERNEL rebaseBytes(int *Kept, char *Old, char *New) {
   *reinterpret_cast<int *>(reinterpret_cast<char *>(Kept) + int(New - Old)) = 7;
 }
 
+KERNEL viaShared(int *Now, int *Next) {
+  __shared__ long Distance;
+  if (!threadIdx.x)
+    Distance = Next - Now;
+  __syncthreads();
+  Now[Distance + 7] = 8;
+}
+KERNEL backAndForth(Pair P, int Rounds) {
+  int *At = P.Now;
+  for (long Distance = P.Next - P.Now; Rounds--; At += Distance, Distance = -Distance)
+    At[Distance] = *At + 1;
+}
+
 void right() {
   Pair P{zeros(8), zeros(8)};
+  backAndForth<<<1, 1>>>(P, 4);
+  REQUIRE(fetch(P.Now) == 4);
+  viaShared<<<1, 2>>>(P.Now, P.Next);
   inStruct<<<1, 1>>>(P, 0);
   inMemory<<<1, 1>>>(slotWith(P));
   asInt<<<1, 1>>>(P.Now, P.Next);
@@ -40,7 +56,7 @@ void right() {
   rebase<<<1, 1>>>(Kept, P);
   rebaseBytes<<<1, 1>>>(P.Now + 6, reinterpret_cast<char *>(P.Now),
                         reinterpret_cast<char *>(P.Next));
-  for (int I = 0; I < 7; ++I)
+  for (int I = 0; I < 8; ++I)
     REQUIRE(fetch(P.Next + I) == I + 1);
 }
 

@@ -28,6 +28,7 @@ KERNEL compute(const float *X, unsigned *All, unsigned *Same) {
   for (float Result : {sqrtf(A), A / B, expf(-A), logf(B), A * 1e-39f})
     *Y++ = isnan(Result) ? 1 : __float_as_uint(Result);
   *Y++ = Nan != Nan;
+  *Y++ = sizeof(pow(A, 2)) + sizeof(std::pow(A, 2));
   *Y++ = punned((float *)Cell, Same + (Cell - All));
 
   unsigned First;

@@ -3,6 +3,7 @@
 // RUN: %t everySize 2>&1 | count 0
 // RUN: %t inTheGap 2>&1 | count 0
 // RUN: %t largeElements 2>&1 | count 0
+// RUN: %t matrix 2>&1 | count 0
 // RUN: %t afterFreed 2>&1 | count 0
 // RUN: %t registered 2>&1 | count 0
 // RUN: %t inRegions 2>&1 | count 0
@@ -66,9 +67,22 @@ void inTheGap() {
 struct Large {
   int Values[256];
 };
+KERNEL putUntyped(void *Y, const int *Index) { static_cast<Large *>(Y)[*Index].Values[1] = 9; }
 void largeElements() {
-  for (Large *Y : neighbours<Large>(8))
+  for (Large *Y : neighbours<Large>(8)) {
     useFrom(1, Y, 8);
+    putUntyped<<<1, 1>>>(Y - 1, slotWith(1));
+    REQUIRE(fetch(Y).Values[1] == 9);
+  }
+}
+
+KERNEL setColumns(int *A, int Lda) { A[(threadIdx.x + 1) + (blockIdx.x + 1) * Lda] = 3; }
+void matrix() {
+  for (int Rows : {250, 256})
+    for (int *A : neighbours(Rows * Rows)) {
+      setColumns<<<Rows, Rows>>>(A - (1 + Rows), Rows);
+      REQUIRE(fetch(A) == 3 && fetch(A + Rows * Rows - 1) == 3);
+    }
 }
 
 void afterFreed() {
@@ -105,7 +119,7 @@ void fromTheLast() {
 
 int main(int, char **Arguments) {
   return runScenarios(Arguments, {SCENARIO(everySize), SCENARIO(inTheGap),
-                                  SCENARIO(largeElements), SCENARIO(afterFreed),
+                                  SCENARIO(largeElements), SCENARIO(matrix), SCENARIO(afterFreed),
                                   SCENARIO(registered), SCENARIO(inRegions),
                                   SCENARIO(pastTheEnd), SCENARIO(intoTheGap),
                                   SCENARIO(fromTheLast)});

@@ -11,9 +11,9 @@ constexpr auto DeviceUpdatable = CUlaunchAttributeID(13);
 void Graphs::keepArguments(Node &N, void **Arguments) {
   const std::vector<uint32_t> &Sizes = N.Loaded->Described->ParamBytes;
   N.Name = N.Loaded->Described->Name;
-  bool IsProved = N.Loaded->Otherwise == Variant::Original &&
-                  !N.Loaded->Described->LacksVariants;
-  N.How = IsProved ? Ran::Original : Ran::Unchecked;
+  std::tie(N.How, N.Why) = N.Loaded->Otherwise == Variant::Original
+                               ? N.Loaded->outcomeOf(Variant::Original)
+                               : std::pair(Ran::Unchecked, Loss::GraphNode);
   if (!Arguments && !Sizes.empty())
     N.Handle = nullptr;
   for (size_t I = 0; Arguments && I < Sizes.size(); ++I)
@@ -86,7 +86,7 @@ void Graphs::restore(Exec &E, Node &N) {
     return;
   Past.retire(N.Extras[abi::ExtraLaunch]);
   N.Extras.clear(), N.Table.reset();
-  N.How = Ran::Unchecked;
+  N.How = Ran::Unchecked, N.Why = Loss::GraphNode;
 }
 
 /// Leaves \p N to the program for good.
@@ -110,17 +110,16 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   N.RestsOnNeighbours = Work.RestsOnNeighbours;
   Loader.preload(*E.In, K);
   // A cooperative grid that is too large would fail only when the graph runs.
-  auto [Function, Why] =
-      Chosen == Variant::Original
-          ? VariantLoader::Loaded{nullptr, K.Described->LacksVariants
-                                               ? Loss::NotBuilt
-                                               : Loss::None}
-          : Loader.load(*E.In, K, Chosen, N.Config,
-                        K.MayWait || N.IsCooperative);
+  auto [Function, Why] = Chosen == Variant::Original
+                             ? VariantLoader::Loaded{}
+                             : Loader.load(*E.In, K, Chosen, N.Config,
+                                           K.MayWait || N.IsCooperative);
   if (!Function) {
     restore(E, N);
     if (N.Extras.empty())
-      N.How = Why == Loss::None ? Ran::Original : Ran::Unchecked, N.Why = Why;
+      std::tie(N.How, N.Why) = Why == Loss::None
+                                   ? K.outcomeOf(Chosen)
+                                   : std::pair(Ran::Unchecked, Why);
     return;
   }
 
@@ -153,9 +152,10 @@ void Graphs::tally(Exec &E) {
   std::map<Ledger::Entry *, size_t> Places;
   for (const Node &N : E.Nodes) {
     const LoadedKernel *K = N.Loaded;
-    Ledger::Entry *Entry = &Launches.entry(
-        {E.In->Handle, N.Name, K ? K->Described : nullptr, N.How,
-         N.HadUnknownPointer, N.How == Ran::Unchecked ? N.Why : Loss::None});
+    Ledger::Entry *Entry =
+        &Launches.entry({E.In->Handle, N.Name, K ? K->Described : nullptr,
+                         N.How, N.HadUnknownPointer,
+                         N.How == Ran::Unchecked || !K ? N.Why : K->Uncovered});
     auto [It, IsNew] = Places.try_emplace(Entry, E.Tallies.size());
     if (IsNew)
       E.Tallies.push_back({Entry, N.Config, 0});
@@ -256,7 +256,7 @@ void Graphs::updated(CUgraphExec Handle, CUgraphNode Child, CUgraph Graph,
   bool IsPaired = Current.IsAlive && !New.Parts.empty() &&
                   New.Parts.back().Shape == Part->Shape;
   Node Unpaired{nullptr, nullptr, "a kernel of an updated graph"};
-  Unpaired.How = Ran::Unchecked;
+  Unpaired.How = Ran::Unchecked, Unpaired.Why = Loss::GraphNode;
   for (size_t I = 0; I < Part->NumKernels; ++I) {
     Node &N = E.Nodes[Part->FirstKernel + I];
     Unpaired.Handle = N.Handle;

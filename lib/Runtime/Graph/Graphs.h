@@ -44,7 +44,7 @@ private:
 
     // What the executable graph holds.
     Ran How = Ran::Foreign;
-    Loss Why = Loss::GraphNode; ///< If it is unchecked.
+    Loss Why = Loss::None; ///< If it is unchecked.
     bool HadUnknownPointer = false, RestsOnNeighbours = false;
     std::vector<uint64_t> Extras;
     PointerTables::Lease Table;

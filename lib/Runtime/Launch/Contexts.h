@@ -2,6 +2,7 @@
 // and kernels as that context has loaded them.
 #pragma once
 
+#include "Contract/Tally.h"
 #include "Jit/Proofs.h"
 #include "Runtime/Launch/Modules.h"
 #include "Runtime/Launch/StackLimit.h"
@@ -33,6 +34,8 @@ struct LoadedKernel {
   const LoadedModule *In = nullptr;
   std::vector<uint32_t> Buffers; ///< Numbers of objects.
   Variant IfContractHolds = Variant::Original, Otherwise = Variant::Original;
+  /// What no variant checks.
+  Loss Uncovered = Loss::None;
   /// These count the functions that it may call.
   bool UsesTable = false, UsesHeap = false, MayRecurse = false, MayWait = false;
   /// For the solver, once a launch has needed them.
@@ -45,6 +48,12 @@ struct LoadedKernel {
   std::atomic<bool> IsPreloaded{false};
   std::once_flag ToleratedOnce;
   uint64_t Tolerated = 0;
+
+  /// How to count a launch that has run as \p Chosen.
+  std::pair<Ran, Loss> outcomeOf(Variant Chosen) const {
+    bool IsLost = Uncovered == Loss::NotBuilt || Uncovered == Loss::Unsupported;
+    return {IsLost ? Ran::Unchecked : Ran(Chosen), Uncovered};
+  }
 };
 
 /// Never freed, so that any thread can look at the log without a lock.

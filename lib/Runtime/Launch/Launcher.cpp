@@ -167,17 +167,16 @@ std::pair<Ran, Loss> Launcher::launchAnew(Workspace &Work, Binding &Bound,
       Plans.choose(*Bound.In, K, Request.Arguments, Bound.Memo, Work);
   if (Chosen != Variant::Original && !Where.ScriptLine)
     Work.Launch.Where.ScriptLine = Script.currentLine();
-  Loss Why = K.Described->LacksVariants ? Loss::NotBuilt
-             : Chosen == Variant::Original
+  Loss Why = Chosen == Variant::Original
                  ? Loss::None
                  : launchVariant(Work, Bound, Chosen, Request);
+  if (K.UsesHeap && (Chosen == Variant::Original || Why != Loss::None))
+    Tables.loseHeap(*Bound.In);
   if (Why == Loss::None) {
     Bound.Last.keep(*Bound.In, K, Chosen, Work, Losses);
-    return {Ran(Chosen), Why};
+    return K.outcomeOf(Chosen);
   }
   Bound.Last.forget();
-  if (K.UsesHeap)
-    Tables.loseHeap(*Bound.In);
   return {Ran::Unchecked, Why};
 }
 
@@ -260,7 +259,7 @@ bool Launcher::launch(ThreadState &Thread, const Module *Caller,
                           : std::pair(Ran::Foreign, Loss::None);
   if (K)
     Outcome = launchAgain(Work, *Bound, Request, Here)
-                  ? std::pair(Ran(Bound->Last.Chosen), Loss::None)
+                  ? K->outcomeOf(Bound->Last.Chosen)
                   : launchAnew(Work, *Bound, Request, Here);
   else
     Tables.doubtHeap(*Bound->In);

@@ -12,6 +12,15 @@ static bool usesHeap(const Kernel &K) {
   });
 }
 
+static Loss uncoveredIn(const Kernel &K) {
+  size_t Unchecked = K.count(Verdict::Unchecked);
+  return K.LacksVariants              ? Loss::NotBuilt
+         : !Unchecked                 ? Loss::None
+         : Unchecked < K.Sites.size() ? Loss::Partly
+         : K.IsOptedOut               ? Loss::OptedOut
+                                      : Loss::Unsupported;
+}
+
 /// Which functions it calls is not known, so it may be any.
 static void noteNeeds(LoadedKernel &Loaded, Modules &All) {
   const Kernel &K = *Loaded.Described;
@@ -91,6 +100,7 @@ LoadedKernel *Context::kernelIn(const LoadedModule &In, std::string_view Symbol,
     New.In = &In;
     New.IfContractHolds = K.variantFor(true);
     New.Otherwise = K.variantFor(false);
+    New.Uncovered = uncoveredIn(K);
     noteNeeds(New, All);
     for (uint32_t I = 0; I < K.Objects.size(); ++I)
       if (K.Objects[I].Kind == ObjectKind::Buffer)

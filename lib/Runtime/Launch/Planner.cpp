@@ -55,10 +55,11 @@ static bool contractHolds(const Kernel &K, ContractMemo &Memo,
   return *Memo.LastHeld;
 }
 
-/// Whether one of a few threads is certain to touch one of the first \p Bytes
-/// from the pointer to \p Object on.
-static bool reachesAhead(const Kernel &K, uint32_t Object, uint64_t Bytes,
-                         Workspace &Work) {
+/// The least and the greatest offset from the pointer to \p Object on that one
+/// of a few threads is certain to touch. The least is abi::Anywhere if none is.
+static std::pair<uint64_t, uint64_t>
+touchedAhead(const Kernel &K, uint32_t Object, Workspace &Work) {
+  Wide Least = abi::Anywhere, Greatest = 0;
   const LaunchFacts &Launch = Work.Launch;
   for (Wide IsLast : {1, 0})
     for (Wide Round : {1, 0}) {
@@ -70,32 +71,41 @@ static bool reachesAhead(const Kernel &K, uint32_t Object, uint64_t Bytes,
           return IsLast * (Threads() - 1);
         return In.Kind == InputKind::Counter ? Round : valueOf(In, Launch);
       };
-      if (evaluate(K.Model, Read, Work.Values) &&
-          std::any_of(K.Sites.begin(), K.Sites.end(), [&](const Site &S) {
-            return S.Model && S.Model->Object == Object &&
-                   Work.Values[S.Model->MustReach] >= 0 &&
-                   Work.Values[S.Model->Offset] >= 0 &&
-                   Work.Values[S.Model->Offset] < Wide(Bytes);
-          }))
-        return true;
+      if (!evaluate(K.Model, Read, Work.Values))
+        continue;
+      for (const Site &S : K.Sites)
+        if (S.Model && S.Model->Object == Object &&
+            Work.Values[S.Model->MustReach] >= 0 &&
+            Work.Values[S.Model->Offset] >= 0) {
+          Least = std::min(Least, Work.Values[S.Model->Offset]);
+          Greatest = std::max(Greatest, Work.Values[S.Model->Offset]);
+        }
     }
-  return false;
+  return {Least, Greatest};
 }
 
 void Planner::findAlternatives(const Context &In, const LoadedKernel &K,
-                               Workspace &Work) {
+                               Variant Chosen, Workspace &Work) {
   for (uint32_t I : K.Buffers) {
     const Buffer &B = Work.Launch.Buffers[I];
-    uint64_t Slack = slackOf(B, K.Described->Objects[I].ElementBytes);
-    // A pointer that is used where it lies is not on its way elsewhere.
-    if (!Slack ||
-        (B.Owner.holds(B.Pointer) &&
-         reachesAhead(*K.Described, I, B.Owner.end() - B.Pointer, Work)))
+    uint32_t Stride = K.Described->Objects[I].Stride;
+    uint64_t Slack = slackOf(B, Stride);
+    if (!Slack && (Chosen != Variant::Full || !isDisplaced(B)))
       continue;
-    Work.RestsOnNeighbours = true;
-    if (std::optional<Buffer> Other = Reach.alternativeTo(
-            B, K.Described->Objects[I].ElementBytes, Slack, In.Device))
-      Work.Alternatives.emplace_back(I, *Other);
+    // A pointer that is used where it lies is not on its way elsewhere.
+    auto [First, Last] = touchedAhead(*K.Described, I, Work);
+    if (B.Owner.holds(B.Pointer) && B.Owner.holds(B.Pointer + First))
+      continue;
+    Work.RestsOnNeighbours |= Slack != 0;
+    std::optional<Buffer> Other;
+    // As with a - (1 + lda), for a matrix whose indices start at 1. One
+    // element alone is more likely an overrun.
+    if (First < abi::Anywhere && First < Last)
+      Other = Reach.startingAt(B, First, In.Device);
+    if (!Other && Slack)
+      Other = Reach.alternativeTo(B, Stride, Slack, In.Device);
+    if (Other)
+      Work.Alternatives.emplace_back(I, *Other), Work.RestsOnNeighbours = true;
   }
 }
 
@@ -166,12 +176,12 @@ Variant Planner::choose(const Context &In, LoadedKernel &Loaded,
     Reach.widenOnBorder(B, In.Device);
     // Then the pointer is not the end of the buffer before it.
     if (B.Low != Own && Chosen == Variant::Full &&
-        reachesAhead(K, I, abi::Anywhere, Work))
+        touchedAhead(K, I, Work).first < abi::Anywhere)
       B.Low = Own;
     Work.RestsOnNeighbours |= Reach.joinAdjacent(B, In.Device);
   }
   widenStencils(Launch.Buffers, Loaded.Buffers);
-  findAlternatives(In, Loaded, Work);
+  findAlternatives(In, Loaded, Chosen, Work);
   if (Chosen == Variant::Full)
     Chosen = Choose();
   if (Chosen == Variant::Full && !Work.Alternatives.empty()) {

@@ -60,7 +60,7 @@ public:
 
 private:
   void findAlternatives(const Context &In, const LoadedKernel &K,
-                        Workspace &Work);
+                        Variant Chosen, Workspace &Work);
   Variant askSolver(const Context &In, LoadedKernel &K, Variant ByContract,
                     Workspace &Work);
 

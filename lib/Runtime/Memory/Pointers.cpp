@@ -195,11 +195,27 @@ bool Pointers::joinAdjacent(Buffer &B, Gpu From) {
   return true;
 }
 
+bool isDisplaced(const Buffer &B) {
+  return B.State != PointerState::Unknown && B.State != PointerState::Null &&
+         B.Pointer != B.Owner.Start;
+}
+
+std::optional<Buffer> Pointers::startingAt(const Buffer &B, uint64_t Offset,
+                                           Gpu From) {
+  Buffer Other = find(B.Pointer + Offset, From);
+  narrowToRegion(Other, nullptr);
+  if (Other.State != PointerState::Live || Other.Owner.Start != Other.Pointer ||
+      Other.Owner.Start == B.Owner.Start)
+    return std::nullopt;
+  Other.Pointer = B.Pointer, Other.Low = Other.Owner.Start;
+  joinAdjacent(Other, From);
+  return Other;
+}
+
 uint64_t slackOf(const Buffer &B, uint64_t ElementBytes) {
   constexpr uint64_t LargestVector = 16;
   const Allocation &A = B.Owner;
-  if (B.State == PointerState::Unknown || B.State == PointerState::Null ||
-      B.Pointer == A.Start)
+  if (!isDisplaced(B))
     return 0;
   if (!A.holds(B.Pointer))
     return std::max(ElementBytes, Padding + Granule);

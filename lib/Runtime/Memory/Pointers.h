@@ -73,6 +73,8 @@ public:
   /// Widens \p B over the reservations or registrations beside its own, which
   /// may all be one array. False if its memory is of another kind.
   bool joinAdjacent(Buffer &B, Gpu From);
+  /// \p B, as a pointer to the other buffer that starts \p Offset bytes on.
+  std::optional<Buffer> startingAt(const Buffer &B, uint64_t Offset, Gpu From);
   /// The neighbour of \p B's owner that lies within \p Slack of its pointer.
   std::optional<Buffer> alternativeTo(const Buffer &B, uint64_t ElementBytes,
                                       uint64_t Slack, Gpu From);
@@ -92,6 +94,9 @@ private:
   const Driver &Cuda;
   Allocations &Memory;
 };
+
+/// Whether the program may have moved the pointer to where it is.
+bool isDisplaced(const Buffer &B);
 
 /// Programs pass p - 1 to count from 1, and so a pointer may belong to a buffer
 /// that starts this many bytes after it. 0 if none can start so near.

@@ -253,7 +253,8 @@ Report Describer::run() {
   Triple Thread{Record.Thread[0], Record.Thread[1], Record.Thread[2]},
       Block{Record.Block[0], Record.Block[1], Record.Block[2]};
   R.Kind = kind();
-  R.Subjects = {K.Name, F.In->Name, Location{Where.File, Where.Line}.str()};
+  R.Subjects = {K.Name, K.Symbol, F.In->Name,
+                Location{Where.File, Where.Line}.str()};
   if (Record.Cause != Failure::DoubleFree)
     R.Headline = std::string(" ") + name(F.At->Kind) + " of " +
                  countOf(Record.Bytes, "byte");

@@ -28,7 +28,7 @@ void Tolerance::noteHostTexts(std::string_view Texts) {
 }
 
 uint64_t Tolerance::coveredSites(const Kernel &K, uint64_t Counters) const {
-  if (mayCover(K.Name))
+  if (mayCover(K.Name) || mayCover(K.Symbol))
     return AllSites;
   uint64_t Bits = 0;
   for (size_t I = 0; I < K.Sites.size(); ++I)
