@@ -26,6 +26,10 @@ SmallVector<const DILocation *> framesOf(const Instruction &I) {
   return Frames;
 }
 
+size_t callsTo(const Instruction &I) {
+  return std::max<size_t>(framesOf(I).size(), 1) - 1;
+}
+
 /// As if the outermost \p Calls had not been inlined.
 Place placeOf(const Instruction &I, size_t Calls = 0) {
   SmallVector<const DILocation *> Frames = framesOf(I);
@@ -134,6 +138,18 @@ public:
             First};
   }
 
+  static bool hasProducts(Instruction &Sum) {
+    return all_of(Sum.operand_values(),
+                  [](Value *Operand) { return productBehind(Operand); });
+  }
+
+  /// The places of a sum that has two products, and of one of those.
+  static Key halfKeyOf(Instruction &Sum, unsigned Operand, size_t Calls = 0) {
+    return {hash_combine(placeOf(Sum, Calls), Sum.getOpcode(),
+                         Sum.isCommutative() ? 2 : Operand),
+            placeOf(*productBehind(Sum.getOperand(Operand)), Calls), Anywhere};
+  }
+
   /// Which operand of each sum the back end fuses. It follows NVPTXIRPeephole
   /// and then DAGCombiner.
   DenseMap<Instruction *, unsigned> predictFusions(bool FusesUnmarked) const {
@@ -177,18 +193,24 @@ private:
 /// What the back end does with the sums of some original functions.
 class Choices {
 public:
-  void learn(Function &Original, bool FusesUnmarked) {
+  /// With \p IgnoresCalls, all the inlined copies of a sum count as one.
+  void learn(Function &Original, bool FusesUnmarked,
+             bool IgnoresCalls = false) {
     Sums Given(Original);
     auto Fused = Given.predictFusions(FusesUnmarked);
     for (Instruction *Sum : Given.all()) {
-      auto [Key, First] = Given.keyOf(*Sum);
+      size_t Calls = IgnoresCalls ? callsTo(*Sum) : 0;
+      auto [Key, First] = Given.keyOf(*Sum, Calls);
       std::optional<unsigned> Choice;
       if (auto It = Fused.find(Sum); It != Fused.end())
         Choice = It->second ^ First;
-      IsEverFused[placeOf(*Sum)] |= Choice.has_value();
-      auto &Known = FusedInKey.try_emplace(Key, Choice).first->second;
-      if (Known != Choice)
-        Known.reset();
+      IsEverFused[placeOf(*Sum, Calls)] |= Choice.has_value();
+      note(Key, Choice);
+      for (unsigned Operand : {0, 1})
+        if (Sums::hasProducts(*Sum))
+          note(Sums::halfKeyOf(*Sum, Operand, Calls),
+               Choice ? std::optional(*Choice ^ First ^ Operand)
+                      : std::nullopt);
     }
   }
 
@@ -202,17 +224,33 @@ public:
       keepApart(Sum);
     else if (std::optional<unsigned> Choice = FusedInKey.lookup(Key))
       fuse(Sum, *Choice ^ First);
+    else if (!FusedInKey.contains(Key) && Sums::hasProducts(Sum))
+      fuseByOneProduct(Sum, Calls);
     return true;
   }
 
 private:
+  void note(const Sums::Key &Key, std::optional<unsigned> Choice) {
+    auto &Known = FusedInKey.try_emplace(Key, Choice).first->second;
+    if (Known != Choice)
+      Known.reset();
+  }
+
+  /// A product that is merged with another, or moved, loses its place.
+  void fuseByOneProduct(Instruction &Sum, size_t Calls) const {
+    for (unsigned Operand : {0, 1})
+      if (std::optional<unsigned> Choice =
+              FusedInKey.lookup(Sums::halfKeyOf(Sum, Operand, Calls)))
+        return fuse(Sum, *Choice ^ Operand);
+  }
+
   /// Empty where the copies of a sum disagree.
   DenseMap<Sums::Key, std::optional<unsigned>> FusedInKey;
   DenseMap<Place, bool> IsEverFused;
 };
 
 void imitate(Function &Copy, const Choices &InOriginal,
-             const Choices &InCallees) {
+             const Choices &InCallees, const Choices &InAnyCall) {
   Sums Own(Copy);
   SmallVector<WeakTrackingVH> MaybeReplaced;
   for (Instruction *Sum : Own.all()) {
@@ -220,6 +258,9 @@ void imitate(Function &Copy, const Choices &InOriginal,
     // A copy has inlined what its original may still call.
     for (size_t Calls = 1; !IsKnown && Calls < framesOf(*Sum).size(); ++Calls)
       IsKnown = InCallees.apply(Own, *Sum, Calls);
+    // The original may have one result for two calls.
+    if (!IsKnown)
+      InAnyCall.apply(Own, *Sum, callsTo(*Sum));
     MaybeReplaced.emplace_back(Sum);
   }
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(MaybeReplaced);
@@ -243,10 +284,11 @@ void fuseLikeOriginals(Module &M, bool FusesUnmarked) {
       CopiesOf[&F].push_back(Checked);
   }
   for (const auto &[Original, Copies] : CopiesOf) {
-    Choices InOriginal;
+    Choices InOriginal, InAnyCall;
+    InAnyCall.learn(*Original, FusesUnmarked, /*IgnoresCalls=*/true);
     InOriginal.learn(*Original, FusesUnmarked);
     for (Function *Copy : Copies)
-      imitate(*Copy, InOriginal, InCallees);
+      imitate(*Copy, InOriginal, InCallees, InAnyCall);
   }
 }
 

@@ -71,7 +71,9 @@ static bool isBackInside(OnStack<Access> &A) {
 }
 
 /// The host could not tell which of two buffers an argument belongs to.
-static void findAlternative(OnStack<Access> &A, const U64 *Extras) {
+/// Inlined, its loop made ptxas give kernels half again as many registers.
+extern "C" __attribute__((noinline, cold)) void
+__gpubounds_find_alternative(OnStack<Access> &A, const U64 *Extras) {
   const U64 *Buffer = Extras + NumFixedExtras;
 #pragma nounroll
   for (U32 Left = Extras[ExtraAlternatives]; Left;
@@ -182,7 +184,8 @@ extern "C" __attribute__((noinline, cold)) bool
 __gpubounds_inspect(const U64 *Extras, U32 Entry, OnStack<U64> *Words) {
   fillIn(Entry, Extras, Words);
   auto &A = *reinterpret_cast<OnStack<Access> *>(Words);
-  findAlternative(A, Extras);
+  if (Extras[ExtraAlternatives])
+    __gpubounds_find_alternative(A, Extras);
   if (!isBad(A))
     return false;
   if (mayBeOutdated(A))
