@@ -23,12 +23,15 @@ static StringRef spellingOf(const Instruction &I) {
              : "";
 }
 
+static bool isInSharedMemory(const Value *Pointer) {
+  return getUnderlyingObject(Pointer)->getType()->getPointerAddressSpace() ==
+         NVPTXAS::ADDRESS_SPACE_SHARED;
+}
+
 static bool seesOtherBlocks(const Instruction &I) {
   if (isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(I))
     return (I.isAtomic() || I.isVolatile()) && !I.use_empty() &&
-           getUnderlyingObject(I.getOperand(0))
-                   ->getType()
-                   ->getPointerAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED;
+           !isInSharedMemory(I.getOperand(0));
   constexpr StringLiteral Words[] = {"volatile",     "acquire",     "relaxed",
                                      "atom",         "fence",       "membar",
                                      "nanosleep",    "ld.cg",       "ld.cv",
@@ -36,6 +39,18 @@ static bool seesOtherBlocks(const Instruction &I) {
   StringRef Spelling = spellingOf(I);
   return isa<FenceInst>(I) ||
          any_of(Words, [&](StringRef Word) { return Spelling.contains(Word); });
+}
+
+bool maySignalOtherKernels(const Function &Clean) {
+  return any_of(instructions(Clean), [](const Instruction &I) {
+    if (const auto *Store = dyn_cast<StoreInst>(&I))
+      return !Store->isSimple() &&
+             !isInSharedMemory(Store->getPointerOperand());
+    StringRef Spelling = spellingOf(I);
+    return isa<FenceInst>(I) || Spelling.contains("membar") ||
+           Spelling.contains(".release") || Spelling.contains("st.volatile") ||
+           Spelling.contains("st.relaxed");
+  });
 }
 
 bool mayWaitForOtherBlocks(const Function &Clean) {
@@ -50,7 +65,8 @@ bool mayWaitForOtherBlocks(const Function &Clean) {
       for (const Instruction &I : *Block) {
         // A cooperative launch describes its grid in these registers.
         if (spellingOf(I).contains("envreg") ||
-            (seesOtherBlocks(I) && Blocks.hasCycle()))
+            (seesOtherBlocks(I) &&
+             (Blocks.hasCycle() || spellingOf(I).contains("bra"))))
           return true;
         NoteCallee(I);
       }

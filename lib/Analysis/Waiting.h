@@ -11,4 +11,8 @@ namespace gpubounds {
 /// barrier or a lock has. A function of another file answers for itself.
 bool mayWaitForOtherBlocks(const llvm::Function &Clean);
 
+/// Whether \p Clean writes as one does for a kernel that is running, beside
+/// which it then has to fit.
+bool maySignalOtherKernels(const llvm::Function &Clean);
+
 } // namespace gpubounds

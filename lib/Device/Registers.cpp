@@ -1,5 +1,6 @@
 #include "Device/Registers.h"
 #include "Analysis/Signature.h"
+#include "Analysis/Waiting.h"
 #include "Device/Variants.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -57,7 +58,8 @@ void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,
   constexpr StringLiteral Limits[] = {MostThreads, "nvvm.reqntid",
                                       MostRegisters, FewestBlocks};
   // ptxas fits the functions of the checks to a limit, as they are internal.
-  if (Original.MayWait && !(IsRelocatable && callsProgram(Copy.Kernel.Clean)))
+  if ((Original.MayWait || maySignalOtherKernels(Copy.Kernel.Clean)) &&
+      !(IsRelocatable && callsProgram(Copy.Kernel.Clean)))
     return Variant.addFnAttr(KeepsOccupancy);
   // The device linker refuses a call of a function that has more registers than
   // the kernel may have.

@@ -17,6 +17,27 @@ static cl::opt<bool>
     AreProtected("gpubounds-protected-stubs", cl::Hidden,
                  cl::desc("Each shared library launches its own kernels"));
 
+static cl::opt<bool> RegistersFirst(
+    "gpubounds-register-first", cl::Hidden,
+    cl::desc("A file's static constructors may use its kernels and variables"));
+
+/// clang runs the file's own constructors before the one that registers it.
+static void registerFirst(Module &M) {
+  GlobalVariable *List = M.getNamedGlobal("llvm.global_ctors");
+  auto *Old =
+      dyn_cast_or_null<ConstantArray>(List ? List->getInitializer() : nullptr);
+  if (!Old)
+    return;
+  SmallVector<Constant *> Entries;
+  for (Value *Entry : Old->operand_values()) {
+    auto *Own = cast<Constant>(Entry);
+    bool Registers =
+        Own->getAggregateElement(1)->getName() == "__cuda_module_ctor";
+    Entries.insert(Registers ? Entries.begin() : Entries.end(), Own);
+  }
+  List->setInitializer(ConstantArray::get(Old->getType(), Entries));
+}
+
 /// In relocatable code, clang renames a static variable once it has seen the
 /// host use it. The kernels before that point are left with the old name.
 static void joinRenamedVariables(Module &M) {
@@ -81,7 +102,10 @@ PreservedAnalyses LinkagePass::run(Module &M, ModuleAnalysisManager &) {
     joinRenamedVariables(M);
     return PreservedAnalyses::none();
   }
-  if (!nameModuleByContent(M) && !AreStatic && !AreProtected)
+  bool IsEarly = RegistersFirst || M.getFunction("__cudaRegisterManagedVar");
+  if (IsEarly)
+    registerFirst(M);
+  if (!nameModuleByContent(M) && !AreStatic && !AreProtected && !IsEarly)
     return PreservedAnalyses::all();
   bindStubsLocally(M);
   return PreservedAnalyses::none();

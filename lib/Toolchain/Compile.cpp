@@ -103,6 +103,7 @@ Words CudaFile::deviceFlags() const {
 
 Words CudaFile::hostFlags() const {
   Words Flags = Command.HostFlags;
+  Flags.emplace_back("-mllvm=-gpubounds-register-first");
   bool IsDefault = B.Cuda.Major >= 13;
   if (!Command.IsRelocatable && Command.HasStaticStubs.value_or(IsDefault))
     Flags.emplace_back("-mllvm=-gpubounds-static-stubs");

@@ -31,6 +31,13 @@ extern "C" {
 // A huge original is not assembled for its count.
 // CHECK:      residual_{{[0-9]+}}_huge(
 // CHECK-NEXT: full_{{[0-9]+}}_huge(
+// A kernel that may wait for other blocks, or signal to them, keeps its original's registers.
+// CHECK:      residual_{{[0-9]+}}_spins(
+// CHECK-NEXT: .maxnreg 32
+// CHECK:      residual_{{[0-9]+}}_spinsInPtx(
+// CHECK-NEXT: .maxnreg 32
+// CHECK:      residual_{{[0-9]+}}_signals(
+// CHECK-NEXT: .maxnreg 32
 __global__ void few(const int *Index, float *Y) { scatter<4>(Index, Y); }
 __global__ void many(const int *Index, float *Y) { scatter<20>(Index, Y); }
 __global__ __launch_bounds__(128, 3) void bounded(const int *Index, float *Y) {
@@ -44,4 +51,13 @@ __global__ void huge(const int *Index, float *Y, unsigned Seed) {
   TEN(TEN(TEN(TEN(Seed = Seed * 3 ^ Seed >> 7;))))
   *Y = Seed;
 }
+__global__ void spins(const int *Index, volatile int *Flags) {
+  while (!Flags[*Index])
+    ;
+}
+__global__ void spinsInPtx(const int *Index, int *Flags) {
+  asm volatile("{ .reg .pred p; .reg .u32 v; AGAIN: ld.acquire.gpu.u32 v, [%0]; setp.eq.u32 p, v, 0; @p bra AGAIN; }" ::"l"(Flags));
+  Flags[*Index] = 1;
+}
+__global__ void signals(const int *Index, volatile int *Flags) { Flags[*Index] = 1; }
 }

@@ -3,6 +3,7 @@
 // RUN: %build -O2 %s -o %t -L%toolkit/lib64/stubs -lcuda
 // RUN: %t preloaded 2>&1 | count 0
 // RUN: %t warmedAsOriginal 2>&1 | count 0
+// RUN: %t largeFrame 2>&1 | count 0
 // RUN: %t memoryQuery 2>&1 | count 0
 // RUN: %t tables 2>&1 | count 0
 // RUN: %t recursion 2>&1 | count 0
@@ -76,6 +77,20 @@ void warmedAsOriginal() {
   Gate G;
   for (auto *Kernel : All)
     Kernel<<<1, 1, 0, G.Free>>>(Y, opaque(100));
+}
+
+KERNEL spill(int *Y, int I) {
+  volatile int Frame[1500];
+  Frame[I % 1500u] = 1;
+  if (*Y == 7)
+    Y[I] = Frame[I % 1500u];
+}
+
+void largeFrame() {
+  int *Y = zeros(1);
+  spill<<<1, 1>>>(Y, 0);
+  Gate G;
+  spill<<<1, 1, 0, G.Free>>>(Y, opaque(100));
 }
 
 void memoryQuery() {
@@ -168,7 +183,7 @@ void boundedPool() {
 int main(int, char **Arguments) {
   return runScenarios(Arguments,
                       {SCENARIO(preloaded), SCENARIO(warmedAsOriginal),
-                       SCENARIO(memoryQuery), SCENARIO(tables),
+                       SCENARIO(largeFrame), SCENARIO(memoryQuery), SCENARIO(tables),
                        SCENARIO(recursion), SCENARIO(recursionAtOnce),
                        SCENARIO(stackMemory), SCENARIO(boundedPool)});
 }

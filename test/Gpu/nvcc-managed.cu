@@ -25,8 +25,15 @@ KERNEL add(int At) {
 
 KERNEL twice(int *Y) { *Y *= 2; }
 
+#ifndef ELSEWHERE
+// A static constructor may use both.
+int Early = (twice<<<1, 1>>>(&Terms[0]), finish(), Total);
+#else
+int Early = 40;
+#endif
+
 int main(int Count, char **) {
-  REQUIRE(Total == 40);
+  REQUIRE(Total == 40 && Early == 40);
   Terms[3] = 2;
   add<<<1, 1>>>(opaque(2 + Count));
   finish();

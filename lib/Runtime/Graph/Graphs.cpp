@@ -108,7 +108,7 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   Variant Chosen = Plans.choose(*E.In, K, Own.data(), Memo, Work);
   N.HadUnknownPointer = Work.HasUnknownPointer;
   N.RestsOnNeighbours = Work.RestsOnNeighbours;
-  Loader.preload(*E.In, K);
+  Loader.preload(*E.In, K, /*IsLaunched=*/true);
   // A cooperative grid that is too large would fail only when the graph runs.
   auto [Function, Why] = Chosen == Variant::Original
                              ? VariantLoader::Loaded{}

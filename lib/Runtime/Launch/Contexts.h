@@ -25,7 +25,7 @@ struct LoadedVariant {
   std::atomic<uint64_t> AttributesAsOf{0};
   std::atomic<int> MostThreads{0};
   std::atomic<unsigned> NumAwaited{0};
-  /// Its stack, if that is larger than the limit and the original's is not.
+  /// Its stack, if that is larger than the limit.
   std::atomic<size_t> LargeFrame{0};
 };
 
@@ -45,7 +45,7 @@ struct LoadedKernel {
   /// Of the original, which decides whether a launch is valid.
   std::atomic<CUfunction> Original{nullptr};
   std::atomic<int> MostThreads{0};
-  std::atomic<bool> IsPreloaded{false};
+  std::atomic<bool> IsPreloaded{false}, OutgrowsStack{false};
   std::once_flag ToleratedOnce;
   uint64_t Tolerated = 0;
 

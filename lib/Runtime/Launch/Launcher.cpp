@@ -121,7 +121,7 @@ Launcher::Binding *Launcher::bind(ThreadState &Thread, const Module *Caller,
       V.AttributesAsOf = 0;
   if (Bound.Loaded) {
     Bound.Memo = ContractMemo(*Bound.Loaded->Described);
-    Loader.preload(*In, *Bound.Loaded);
+    Loader.preload(*In, *Bound.Loaded, /*IsLaunched=*/true);
   }
   Bound.Name =
       Bound.Loaded ? Bound.Loaded->Described->Name : foreignName(Cuda, Request);
@@ -138,7 +138,7 @@ void Launcher::preload(const Module *Caller, const void *Function,
                         : IsHandle
                             ? In->adopt(const_cast<void *>(Function), Code)
                             : nullptr)
-    Loader.preload(*In, *K);
+    Loader.preload(*In, *K, /*IsLaunched=*/false);
 }
 
 bool Launcher::launchAgain(Workspace &Work, Binding &Bound,
@@ -265,6 +265,8 @@ bool Launcher::launch(ThreadState &Thread, const Module *Caller,
     Tables.doubtHeap(*Bound->In);
   auto [How, Why] = Outcome;
   bool HadUnknown = K && Work.HasUnknownPointer;
+  if (HadUnknown && Why == Loss::None)
+    Why = Loss::Partly;
   Ledger::Entry *&Entry = Bound->Entries[size_t(How)][HadUnknown];
   if (!Entry || Entry->Kind->Why != Why)
     Entry = &Launches.entry({Bound->In->Handle, Bound->Name,

@@ -47,9 +47,8 @@ bool VariantLoader::refresh(Context &In, LoadedKernel &K, Variant Kind) const {
   // The launch of a frame that is larger than the limit waits for the GPU.
   size_t Frame = Ask(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, Handle),
          Limit = In.Stack.asked();
-  bool OutgrowsAlone = Frame > Limit && Ask(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
-                                            K.Original) <= Limit;
-  V.LargeFrame = OutgrowsAlone ? Frame : 0;
+  V.LargeFrame = Frame > Limit ? Frame : 0;
+  K.OutgrowsStack = Ask(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, K.Original) > Limit;
   V.MostThreads = Ask(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, Handle);
   V.Handle = Handle, V.AttributesAsOf = Now;
   return true;
@@ -79,14 +78,17 @@ void VariantLoader::launchAnchor(Context &In, const LoadedKernel &K) const {
     In.settle(Config.hStream);
 }
 
-void VariantLoader::preload(Context &In, LoadedKernel &K) const {
+void VariantLoader::preload(Context &In, LoadedKernel &K,
+                            bool IsLaunched) const {
   if (K.IsPreloaded)
     return;
+  // A large original takes its stack, and waits, only once it is launched.
+  auto IsDue = [&] { return IsLaunched || !K.OutgrowsStack; };
   for (Variant Kind : {K.IfContractHolds, K.Otherwise})
-    if (Kind != Variant::Original && refresh(In, K, Kind) &&
+    if (Kind != Variant::Original && refresh(In, K, Kind) && IsDue() &&
         In.Stack.reserve(stackOf(K, Kind)))
       launchAnchor(In, K);
-  K.IsPreloaded = true;
+  K.IsPreloaded = IsDue();
 }
 
 bool VariantLoader::isResident(const Context &In, CUfunction Function,

@@ -13,7 +13,7 @@ public:
 
   /// Does all that may wait for the GPU. It is for when the program loads the
   /// original, which may wait too.
-  void preload(Context &In, LoadedKernel &K) const;
+  void preload(Context &In, LoadedKernel &K, bool IsLaunched) const;
 
   struct Loaded {
     CUfunction Function = nullptr; ///< Null if the original must run.
