@@ -71,8 +71,8 @@ bool mayWaitForOtherBlocks(const Function &Clean) {
         NoteCallee(I);
       }
   // What was not inlined may be called in a loop.
-  for (size_t Next = 0; Next < Callees.size(); ++Next)
-    for (const Instruction &I : instructions(*Callees[Next])) {
+  for (size_t Next = 0; Next < Callees.size();)
+    for (const Instruction &I : instructions(*Callees[Next++])) {
       if (seesOtherBlocks(I))
         return true;
       NoteCallee(I);

@@ -31,8 +31,8 @@ SetVector<GlobalValue *> reachedFrom(ArrayRef<Function *> Roots) {
       if (isa<Constant>(Operand) && !isa<ConstantData>(Operand))
         Seen.insert(cast<Constant>(Operand));
   };
-  for (size_t Next = 0; Next < Seen.size(); ++Next) {
-    Constant *C = Seen[Next];
+  for (size_t Next = 0; Next < Seen.size();) {
+    Constant *C = Seen[Next++];
     if (auto *Global = dyn_cast<GlobalValue>(C))
       Reached.insert(Global);
     AddOperands(*C);
