@@ -1,6 +1,6 @@
 // A checked copy that does not compile is left out, and the build goes on.
 // DEFINE: %{compile} = %clang --cuda-path=%toolkit --cuda-gpu-arch=sm_90a -Wno-unknown-cuda-version \
-// DEFINE:   -fpass-plugin=%plugin -Werror -O2 -c %s
+// DEFINE:   -fpass-plugin=%plugin -Werror -Qunused-arguments -O2 -c %s
 // RUN: %{compile} -o %t.o 2>&1 | FileCheck %s --implicit-check-not=warning
 // RUN: %{compile} --cuda-device-only -S -o - | FileCheck %s --check-prefix=PTX --implicit-check-not=setmaxnreg
 // RUN: %gpubounds report %t.o | FileCheck %s --check-prefix=REPORT

@@ -1,14 +1,17 @@
 // A kernel with so many checks that they are made without branches.
-// RUN: %build -O2 %s -o %t
-// RUN: %cuda -O2 --cuda-device-only -S %s -o - | grep __gpubounds_sink > %t.found
+// RUN: %build -I%prefix/include -O2 %s -o %t
+// RUN: %cuda -I%prefix/include -O2 --cuda-device-only -S %s -o - | grep __gpubounds_sink > %t.found
 // RUN: env GPUBOUNDS_OPTIONS=trace=1 %t right 2>&1 | FileCheck %s --check-prefix=RIGHT --implicit-check-not=gpubounds:
 // RIGHT: trace: residual huge(
 
 // RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t wrong 2>&1 | FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=failed:
 // RUN: env GPUBOUNDS_OPTIONS=wait_ms=300 timeout 60 not %t spins 2>&1 | FileCheck %s --check-prefix=SPINS
 // SPINS: gpubounds: out-of-bounds write of 4 bytes in kernel huge(
+// RUN: echo 'out-of-bounds:^huge(' > %t.rules && env GPUBOUNDS_OPTIONS=suppressions=%t.rules %t suppressed 2>&1 | count 0
 
 #include "Inputs/Helpers.h"
+
+#include <gpubounds/gpubounds.h>
 
 #define TEN(Step) Step Step Step Step Step Step Step Step Step Step
 
@@ -60,9 +63,16 @@ void wrong() {
   REQUIRE(run({1, 3, 2, 12, 3}) == 0);
 }
 
+void suppressed() {
+  int *Y = zeros(3), *X = holding({9, 0, 3, 1, 7}) + 1;
+  gpubounds_region_add(X, 4 * sizeof(int), "all but the first");
+  huge<<<1, 1>>>(Y, X, slotWith(Indices{-1, 3, 2, 12, 2}));
+  REQUIRE(fetch(Y + 2) == 9 + 700 + 3 + 5 + 7);
+}
+
 // The kernel never ends, and so the driver answers no other thread.
 void spins() { right(), run({1, 3, 2, 12, 3, 1}); }
 
 int main(int, char **Arguments) {
-  return runScenarios(Arguments, {SCENARIO(right), SCENARIO(wrong), SCENARIO(spins)});
+  return runScenarios(Arguments, {SCENARIO(right), SCENARIO(wrong), SCENARIO(suppressed), SCENARIO(spins)});
 }
