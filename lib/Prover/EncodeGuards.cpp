@@ -12,11 +12,11 @@ namespace gpubounds {
 
 constexpr unsigned DeepestCondition = 12;
 
-const Scope &Encoder::scopeAt(Place Where) {
+const Scope &Encoder::scopeAt(ProgramPoint Where) {
   // Walk up to a known scope first: dominator chains can be very long.
-  SmallVector<Place> Path;
+  SmallVector<ProgramPoint> Path;
   const Scope *Current = &Scopes.front();
-  for (Place At = Where;;) {
+  for (ProgramPoint At = Where;;) {
     if (const Scope *Known = ScopeAt.lookup({At.Block, At.Next})) {
       Current = Known;
       break;
@@ -34,7 +34,7 @@ const Scope &Encoder::scopeAt(Place Where) {
     else
       break;
   }
-  for (Place At : reverse(Path)) {
+  for (ProgramPoint At : reverse(Path)) {
     Facts Guards = At.Next ? edgeGuards(At.Block, At.Next) : Facts();
     if (!Guards.empty())
       Current = &Scopes.emplace_back(Scope{Current, std::move(Guards)});
@@ -86,8 +86,8 @@ Facts Encoder::guardsInto(const PHINode &Phi, unsigned Incoming) {
   return Guards;
 }
 
-void Encoder::assume(Value *Condition, bool IsTrue, Place Where, Facts &Out,
-                     unsigned Depth) {
+void Encoder::assume(Value *Condition, bool IsTrue, ProgramPoint Where,
+                     Facts &Out, unsigned Depth) {
   assumeEquals(Condition, APInt(1, 0), !IsTrue, Where, Out, Depth);
 }
 
@@ -103,7 +103,7 @@ static Value *booleanIn(Value *V) {
 }
 
 void Encoder::assumeEquals(Value *V, const APInt &Constant, bool IsEqual,
-                           Place Where, Facts &Out, unsigned Depth) {
+                           ProgramPoint Where, Facts &Out, unsigned Depth) {
   if (++Depth > DeepestCondition || Constant.getBitWidth() > 64 ||
       isa<llvm::Constant>(V))
     return;
@@ -162,7 +162,7 @@ void Encoder::assumeEquals(Value *V, const APInt &Constant, bool IsEqual,
 }
 
 void Encoder::assumeComparison(CmpInst::Predicate Predicate, Value *Left,
-                               Value *Right, Place Where, Facts &Out) {
+                               Value *Right, ProgramPoint Where, Facts &Out) {
   if (!Left->getType()->isIntOrPtrTy() || bitsOf(Left) > 64)
     return;
   if (ICmpInst::isGT(Predicate) || ICmpInst::isGE(Predicate)) {

@@ -98,8 +98,8 @@ void Encoder::boundCounter(const Loop &L) {
 
 /// Guesses that \p Phi only grows, only shrinks, or is never negative.
 void Encoder::guessMonotone(PHINode &Phi, AtomId Self, const Loop &L) {
-  Place Entry{L.getLoopPredecessor(), L.getHeader()};
-  Place Back{L.getLoopLatch(), L.getHeader()};
+  ProgramPoint Entry{L.getLoopPredecessor(), L.getHeader()};
+  ProgramPoint Back{L.getLoopLatch(), L.getHeader()};
   bool IsSigned = Atoms[Self].Range.Low < 0;
   Term First = read(Phi.getIncomingValueForBlock(Entry.Block), IsSigned, Entry);
   Term Next = read(Phi.getIncomingValueForBlock(Back.Block), IsSigned, Back);

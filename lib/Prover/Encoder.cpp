@@ -98,7 +98,8 @@ std::optional<Polynomial> Encoder::specialRegister(StringRef Name) {
   return std::nullopt;
 }
 
-NeedId Encoder::require(const Polynomial &Slack, Place Where, bool IsGuess) {
+NeedId Encoder::require(const Polynomial &Slack, ProgramPoint Where,
+                        bool IsGuess) {
   auto [It, IsNew] = KnownNeeds.try_emplace(
       {Slack, Where.Block, Where.Next, IsGuess}, Needs.size());
   if (IsNew)
@@ -106,8 +107,8 @@ NeedId Encoder::require(const Polynomial &Slack, Place Where, bool IsGuess) {
   return It->second;
 }
 
-void Encoder::hope(Term &T, const Polynomial &Slack, Place Where, Value *About,
-                   Hope Kind) {
+void Encoder::hope(Term &T, const Polynomial &Slack, ProgramPoint Where,
+                   Value *About, Hope Kind) {
   if (Atoms.isNeverNegative(Slack))
     return;
   NeedId Id = require(Slack, Where);
@@ -116,7 +117,7 @@ void Encoder::hope(Term &T, const Polynomial &Slack, Place Where, Value *About,
   T.Needs.insert(Id);
 }
 
-Term Encoder::settle(Term T, Place Where) {
+Term Encoder::settle(Term T, ProgramPoint Where) {
   for (const auto &[Result, Bits] : std::exchange(T.Signed, {})) {
     Interval Fits = rangeOfType(Bits, true);
     hope(T, Result - *Fits.Low, Where, nullptr, {});
@@ -125,14 +126,16 @@ Term Encoder::settle(Term T, Place Where) {
   return T;
 }
 
-Term Encoder::settled(Value *V, Place Where) { return settle(term(V), Where); }
+Term Encoder::settled(Value *V, ProgramPoint Where) {
+  return settle(term(V), Where);
+}
 
 Polynomial Encoder::wrap(const Polynomial &P, unsigned Bits, bool IsSigned) {
   Wide Low = *rangeOfType(Bits, IsSigned).Low;
   return Atoms.modulo(P - Low, pow2(Bits)) + Low;
 }
 
-Term Encoder::read(Value *V, bool IsSigned, Place Where) {
+Term Encoder::read(Value *V, bool IsSigned, ProgramPoint Where) {
   Term T = settled(V, Where);
   unsigned Bits = bitsOf(V);
   Hope Fits = IsSigned ? Hope::FitsSigned : Hope::FitsUnsigned;
@@ -146,7 +149,7 @@ Term Encoder::read(Value *V, bool IsSigned, Place Where) {
   return T;
 }
 
-Term Encoder::offsetIn(unsigned Object, Value *Pointer, Place Where) {
+Term Encoder::offsetIn(unsigned Object, Value *Pointer, ProgramPoint Where) {
   Term Address = settled(Pointer, Where);
   Address.Value = Address.Value - term(Kernel.Pointers.rootOf(Object)).Value;
   return Address;

@@ -24,9 +24,10 @@ class IntrinsicInst;
 namespace gpubounds {
 
 /// A block, or the edge from it to Next.
-struct Place {
+struct ProgramPoint {
   const llvm::BasicBlock *Block = nullptr, *Next = nullptr;
-  Place(const llvm::BasicBlock *Block, const llvm::BasicBlock *Next = nullptr)
+  ProgramPoint(const llvm::BasicBlock *Block,
+               const llvm::BasicBlock *Next = nullptr)
       : Block(Block), Next(Next) {}
 };
 
@@ -43,7 +44,7 @@ using Hopes = std::set<std::pair<const llvm::Value *, Hope>>;
 /// Slack >= 0 whenever a thread is at Where, and all the Parts are met.
 struct Need {
   Polynomial Slack;
-  Place Where{nullptr};
+  ProgramPoint Where{nullptr};
   NeedSet Parts;
   /// What to give up if it fails.
   Hopes RaisedBy;
@@ -66,15 +67,16 @@ public:
           const llvm::LoopInfo &Loops, const Hopes &GivenUp);
 
   /// The bytes from where \p Pointer enters \p Object to \p Pointer.
-  Term offsetIn(unsigned Object, llvm::Value *Pointer, Place Where);
+  Term offsetIn(unsigned Object, llvm::Value *Pointer, ProgramPoint Where);
   /// The number that \p V holds at \p Where.
-  Term read(llvm::Value *V, bool IsSigned, Place Where);
+  Term read(llvm::Value *V, bool IsSigned, ProgramPoint Where);
   /// \p V, with its signed operations turned into needs.
-  Term settled(llvm::Value *V, Place Where);
+  Term settled(llvm::Value *V, ProgramPoint Where);
   Polynomial launchInput(InputKind Kind, unsigned Index);
 
-  NeedId require(const Polynomial &Slack, Place Where, bool IsGuess = false);
-  const Scope &scopeAt(Place Where);
+  NeedId require(const Polynomial &Slack, ProgramPoint Where,
+                 bool IsGuess = false);
+  const Scope &scopeAt(ProgramPoint Where);
 
   AtomTable Atoms;
   std::deque<Need> Needs;
@@ -92,10 +94,10 @@ private:
   std::optional<Polynomial> specialRegister(llvm::StringRef Name);
   Polynomial threadInput(InputKind Kind, InputKind Extent, unsigned Axis);
   Term unknown(llvm::Value *V, std::optional<Interval> Range = std::nullopt);
-  Term settle(Term T, Place Where);
+  Term settle(Term T, ProgramPoint Where);
   Polynomial wrap(const Polynomial &P, unsigned Bits, bool IsSigned);
-  void hope(Term &T, const Polynomial &Slack, Place Where, llvm::Value *About,
-            Hope Kind);
+  void hope(Term &T, const Polynomial &Slack, ProgramPoint Where,
+            llvm::Value *About, Hope Kind);
   unsigned bitsOf(const llvm::Value *V) const;
   const llvm::BasicBlock *blockOf(const llvm::Value *V) const;
   unsigned levelAt(const llvm::Value *V) const;
@@ -104,11 +106,11 @@ private:
   Facts edgeGuards(const llvm::BasicBlock *From, const llvm::BasicBlock *To);
   Facts guardsInto(const llvm::PHINode &Phi, unsigned Incoming);
   void assumeEquals(llvm::Value *V, const llvm::APInt &Constant, bool IsEqual,
-                    Place Where, Facts &Out, unsigned Depth);
-  void assume(llvm::Value *Condition, bool IsTrue, Place Where, Facts &Out,
-              unsigned Depth = 0);
+                    ProgramPoint Where, Facts &Out, unsigned Depth);
+  void assume(llvm::Value *Condition, bool IsTrue, ProgramPoint Where,
+              Facts &Out, unsigned Depth = 0);
   void assumeComparison(llvm::CmpInst::Predicate Predicate, llvm::Value *Left,
-                        llvm::Value *Right, Place Where, Facts &Out);
+                        llvm::Value *Right, ProgramPoint Where, Facts &Out);
   Term encodeMerge(llvm::PHINode &Phi);
   Term encodeSelect(llvm::Instruction &I, llvm::Value *Condition, Term IfTrue,
                     Term IfFalse);

@@ -60,7 +60,7 @@ NeedSet Attempt::staysInside(const Access &A) {
   } else if (O.Kind == ObjectKind::DynamicShared) {
     After = Encoded.launchInput(InputKind::DynamicShared, 0);
   }
-  Place Where = A.First->getParent();
+  ProgramPoint Where = A.First->getParent();
   Term Offset = Encoded.offsetIn(Index, A.Pointer, Where);
   Term Length = Encoded.read(A.Length, false, Where);
   NeedSet Needed = derived(0, Offset, Length).Needs;
