@@ -51,8 +51,10 @@ Statement parseStatement(StringRef Text) {
   };
   Statement S;
   Text = Text.ltrim("{}$()| \t\r\n");
-  if (Text.consume_front("@"))
-    S.Guard = TakeWord();
+  if (Text.consume_front("@")) {
+    S.Guard = Text.take_until(isSpace);
+    Text = Text.drop_front(S.Guard.size()).ltrim();
+  }
   TakeWord().split(S.Opcode, '.');
   int Depth = 0;
   size_t Start = 0;
@@ -144,12 +146,14 @@ void Reader::noteResults(const Statement &S) {
 void Reader::add(const Statement &S, StringRef Address, PtxAccess A) {
   if (StringRef Guard = S.Guard; !Guard.empty()) {
     bool IsNegated = Guard.consume_front("!");
-    auto It = Predicates.find(Guard);
-    if (It == Predicates.end()) {
+    if (auto It = Predicates.find(Guard); It != Predicates.end()) {
+      A.OnlyIf.push_back({It->second.Operand, It->second.IfZero != IsNegated});
+    } else if (std::optional<PtxValue> V = valueOf(Guard); V && V->Operand) {
+      A.OnlyIf.push_back({*V->Operand, IsNegated});
+    } else {
       Result.Unknown = UnknownFlow;
       return;
     }
-    A.OnlyIf.push_back({It->second.Operand, It->second.IfZero != IsNegated});
   }
   auto [BaseText, OffsetText] = Address.trim("[]").split('+');
   std::optional<PtxValue> Base = valueOf(BaseText),
@@ -228,7 +232,8 @@ void Reader::read(const Statement &S) {
     Result.Unknown = UsesTexture;
   else if (Name == "call" || (Name == "wgmma" && S.has("mma_async")))
     Result.Unknown = UnknownInstruction;
-  else if (Address != S.Operands.end() && !Name.empty() &&
+  else if (bool IsDirective = Name.empty() && S.Opcode.size() > 1;
+           Address != S.Operands.end() && !IsDirective &&
            !Name.starts_with("prefetch"))
     readAccess(S, *Address);
   noteResults(S);

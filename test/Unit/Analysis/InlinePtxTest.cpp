@@ -40,6 +40,20 @@ TEST(InlinePtx, FollowsPredicates) {
   EXPECT_FALSE(A.OnlyIf[0].IfZero);
 }
 
+TEST(InlinePtx, TakesAnOperandForAPredicate) {
+  PtxAccess A =
+      only("mov.u32 $0, 0x0;\n\t@$2 ld.global.b32 { $0 }, [ $1 + 0 ];");
+  ASSERT_EQ(A.OnlyIf.size(), 1u);
+  EXPECT_EQ(A.OnlyIf[0].Operand, 2u);
+  EXPECT_FALSE(A.OnlyIf[0].IfZero);
+  EXPECT_TRUE(only("@!${2} st.u32 [$0], $1;").OnlyIf[0].IfZero);
+}
+
+TEST(InlinePtx, ListsAStatementWithNoOpcode) {
+  EXPECT_FALSE(readInlinePtx("@p $3 [$0], $1;").Unknown.empty());
+  EXPECT_TRUE(readInlinePtx(".local .b8 bytes[4];").Unknown.empty());
+}
+
 TEST(InlinePtx, ACopyReadsOnlyWhatItIsTold) {
   PtxEffects Copy = readInlinePtx(
       "cp.async.cg.shared.global.L2::cache_hint [$0], [$1], 16, $2, $3;");
