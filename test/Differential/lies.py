@@ -1,5 +1,10 @@
 """Shows the judge what programs that go wrong in several ways would print."""
 
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "Support"))
+
 from judge import problem
 from programs import parse
 

@@ -5,41 +5,18 @@ import re
 import shlex
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from random_programs import Toolchain
 
 HERE = Path(__file__).resolve().parent
 BUILD_SECONDS = 600
 RUN_SECONDS = 120
 # Each program reserves gigabytes of a GPU for its threads' stacks.
 RUNNING = threading.Semaphore(4)
-
-
-@dataclass(frozen=True)
-class Toolchain:
-    clang: str
-    prefix: Path
-    target: str
-    arch: str
-    cuda: Path
-
-    def command(self, source: Path, level: int, program: Path, checked: bool) -> list[str | Path]:
-        flags: list[str | Path] = [
-            *(source, "-o", program, f"-O{level}", f"-I{HERE}"),
-            *(f"--cuda-path={self.cuda}", f"--cuda-gpu-arch={self.arch}"),
-            *("-fverify-intermediate-code", "-fno-crash-diagnostics", "-Wno-unknown-cuda-version"),
-            *[f"-fpass-plugin={self.prefix}/lib/gpubounds.so"] * checked,
-        ]
-        if self.target == "gpu":
-            libraries = [f"-L{self.cuda}/lib64", "-lcudart_static", "-ldl", "-lrt", "-pthread"]
-            return [self.clang, *flags, *libraries]
-        # The double has no textures, and their header is the largest that clang reads.
-        flags.append("-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__")
-        script, double = HERE.parent / "Support/double_clang.py", self.prefix / "test/double"
-        return [sys.executable, script, "--clang", self.clang, "--double", double, *flags]
 
 
 @dataclass
@@ -71,8 +48,13 @@ def attempt(command: Sequence[str | Path], seconds: float) -> tuple[str, str | N
     return output, f"gave status {process.returncode}" if process.returncode else None
 
 
-def build(command: Sequence[str | Path]) -> str | None:
+def build(tools: Toolchain, source: Path, level: int, program: Path, checked: bool) -> str | None:
     """Gives what went wrong. A word from gpubounds counts, as the kernels are right."""
+    flags = [f"-I{HERE}", *[tools.plugin_flag] * checked]
+    if tools.target == "double":
+        # The double has no textures, and their header is the largest that clang reads.
+        flags.append("-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__")
+    command = tools.command(source, level, program, *flags)
     output, failure = attempt(command, BUILD_SECONDS)
     if not failure and "gpubounds:" not in output:
         return None

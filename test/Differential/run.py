@@ -5,7 +5,6 @@ Exits with 1 if an output differs, another variant ran, anything else was printe
 """
 
 import argparse
-import os
 import sys
 import tempfile
 import time
@@ -15,9 +14,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parent.parent / "Support"))
+
 from judge import problem
 from kernels import Kernel, program_source, random_kernel
-from programs import Toolchain, build, run
+from programs import build, run
+from random_programs import Toolchain, common_parser, parse
 
 # Enough to hide the compiler's start.
 BATCH = 6
@@ -45,7 +47,7 @@ def check(tools: Toolchain, floats: str | None, root: Path, batch: Batch) -> lis
     source = folder / "batch.cu"
     source.write_text(program_source(kernels))
     for name in ("plain", "checked"):
-        if error := build(tools.command(source, batch.level, folder / name, name == "checked")):
+        if error := build(tools, source, batch.level, folder / name, name == "checked"):
             singles = [Batch(batch.level, [kernel]) for kernel in kernels] * (len(kernels) > 1)
             alone = [found for single in singles for found in check(tools, floats, root, single)]
             return alone or [Failure(batch, f"the {name} build failed\n{error}")]
@@ -90,36 +92,14 @@ def show(failure: Failure, seed: int, with_source: bool) -> None:
     print(f"repeat with --seed {seed} {selection}\n", flush=True)
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main() -> int:
+    parser = common_parser(__doc__, 3 * BATCH)
     add = parser.add_argument
-    add("--prefix", required=True, type=Path, help="a build or install tree")
-    add("--target", choices=("double", "gpu"), default="double", help="where kernels run")
-    add("--kernels", type=int, default=3 * BATCH, help="how many, over all levels")
-    add("--seed", type=int, default=0)
-    add("--start", type=int, default=0, help="the number of the first kernel")
     add("--levels", type=int, nargs="+", choices=range(4), default=[0, 2, 3], help="of -O")
-    add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
-    add("--keep", type=Path, help="a folder for every batch's sources and programs")
     add("--exact-floats", action="store_true", help="use inputs whose sums are never rounded")
     add("--build-only", action="store_true", help="run nothing, and so need no GPU")
     add("--features", action="store_true", help="count the kernels that have each feature")
-    add("--clang", default="clang++-22")
-    add("--arch", default="sm_90")
-    add("--cuda-path", type=Path, default=os.environ.get("CUDA_PATH", "/usr/local/cuda"))
-    args = parser.parse_args()
-    if args.kernels < 1 or args.jobs < 1 or args.start < 0:
-        parser.error("--kernels and --jobs must be positive, and --start not negative")
-    needed = ["lib/gpubounds.so", *["test/double/libcuda.so.1"] * (args.target == "double")]
-    for name in needed:
-        if not (args.prefix / name).is_file():
-            parser.error(f"{args.prefix / name} is missing")
-    return args
-
-
-def main() -> int:
-    args = parse_arguments()
-    tools = Toolchain(args.clang, args.prefix.resolve(), args.target, args.arch, args.cuda_path)
+    args, tools = parse(parser)
     # The double's back end is the host's, which fuses other products than a GPU's.
     floats = "exact" if args.exact_floats or args.target == "double" else "rounded"
     work = partial(check_in_scratch, tools, None if args.build_only else floats, args.keep)

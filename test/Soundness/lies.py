@@ -9,6 +9,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parent.parent / "Support"))
+
 from judge import Judge, Tally
 from model import Array, Kernel, Launch, Room, Space, Style
 from oracle import Oracle

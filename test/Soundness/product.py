@@ -2,11 +2,11 @@
 
 import os
 import re
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from commands import HERE, attempt, output_of
+from random_programs import Toolchain
 
 # From the strongest claim to the weakest.
 VERDICTS = ("proved", "proved-at-launch", "checked", "violated", "unchecked")
@@ -14,29 +14,6 @@ DIAGNOSTIC = re.compile(r"(.*?):(\d+):\d+: (remark|warning|note): (?:gpubounds: 
 REPORT = re.compile(r"^==\d+== gpubounds: .*(?:\n  (?:.*batch\.cu:(\d+))?)?", re.MULTILINE)
 TRACE = re.compile(r"^gpubounds-trace: (\w+)", re.MULTILINE)
 RUN_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Toolchain:
-    clang: str
-    prefix: Path
-    target: str
-    arch: str
-    cuda: Path
-
-    def command(self, source: Path, level: int, program: Path) -> list[str | Path]:
-        flags: list[str | Path] = [
-            *(source, "-o", program, f"-O{level}", "-std=c++17", f"-I{HERE}"),
-            *(f"--cuda-path={self.cuda}", f"--cuda-gpu-arch={self.arch}"),
-            *(f"-fpass-plugin={self.prefix}/lib/gpubounds.so", "-Rpass=gpubounds"),
-            *("-fverify-intermediate-code", "-fno-caret-diagnostics", "-fno-crash-diagnostics"),
-            *("-Wno-unknown-cuda-version", "-Wno-c++11-narrowing"),
-        ]
-        if self.target == "gpu":
-            libraries = [f"-L{self.cuda}/lib64", "-lcudart_static", "-ldl", "-lrt", "-pthread"]
-            return [self.clang, *flags, *libraries]
-        script, double = HERE.parent / "Support/double_clang.py", self.prefix / "test/double"
-        return [sys.executable, script, "--clang", self.clang, "--double", double, *flags]
 
 
 @dataclass
@@ -69,7 +46,9 @@ class Observed:
 def build(tools: Toolchain, source: Path, level: int, program: Path) -> Claims:
     claims = Claims()
     open_finding = None
-    output = output_of(tools.command(source, level, program), 600)
+    flags = ["-std=c++17", f"-I{HERE}", tools.plugin_flag, "-Rpass=gpubounds"]
+    flags += ["-fno-caret-diagnostics", "-Wno-c++11-narrowing"]
+    output = output_of(tools.command(source, level, program, *flags), 600)
     source.with_suffix(".log").write_text(output)
     for text in output.splitlines():
         if not (match := DIAGNOSTIC.match(text)):

@@ -5,8 +5,6 @@ Exits with 1 on a wrong proof, a missed fault, a false report or warning, a cras
 proved or faulted too little to mean anything.
 """
 
-import argparse
-import os
 import sys
 import tempfile
 import time
@@ -15,12 +13,15 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
+sys.path.append(str(Path(__file__).resolve().parent.parent / "Support"))
+
 from commands import CommandError
 from judge import FLOORS, Judge, Tally
 from kernels import random_kernel
 from launches import fitted_launches, random_probes
 from oracle import Oracle
-from product import Toolchain, build, observe
+from product import build, observe
+from random_programs import Toolchain, common_parser, parse
 from sources import cuda_source, plan
 
 # Enough to hide the compiler's start, and far below the runtime's limit on reported lines.
@@ -85,33 +86,10 @@ def check_batch(tools: Toolchain, seed: int, keep: Path | None, numbers: range) 
         return check(tools, seed, numbers, Path(scratch))
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("--prefix", required=True, type=Path, help="a build or install tree")
-    add("--target", choices=("double", "gpu"), default="double", help="where kernels run")
-    add("--kernels", type=int, default=3 * BATCH, help="how many")
-    add("--seed", type=int, default=0)
-    add("--start", type=int, default=0, help="the number of the first kernel")
-    add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
-    add("--keep", type=Path, help="a folder for every batch's sources and programs")
-    add("--fail-fast", action="store_true", help="stop after the first batch that fails")
-    add("--clang", default="clang++-22")
-    add("--arch", default="sm_90")
-    add("--cuda-path", type=Path, default=os.environ.get("CUDA_PATH", "/usr/local/cuda"))
-    args = parser.parse_args()
-    if args.kernels < 1 or args.jobs < 1 or args.start < 0:
-        parser.error("--kernels and --jobs must be positive, and --start not negative")
-    needed = ["lib/gpubounds.so", *["test/double/libcuda.so.1"] * (args.target == "double")]
-    for name in needed:
-        if not (args.prefix / name).is_file():
-            parser.error(f"{args.prefix / name} is missing")
-    return args
-
-
 def main() -> int:
-    args = parse_arguments()
-    tools = Toolchain(args.clang, args.prefix.resolve(), args.target, args.arch, args.cuda_path)
+    parser = common_parser(__doc__, 3 * BATCH)
+    parser.add_argument("--fail-fast", action="store_true", help="stop after a batch that fails")
+    args, tools = parse(parser)
     end = args.start + args.kernels
     batches = [
         range(max(first, args.start), min(first + BATCH, end))
