@@ -6,6 +6,10 @@
 // RUN: %if gpu %{ not %t pastTheReservations 2>&1 | FileCheck %s -DAT=16777216 %}
 // CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel put(
 // CHECK: wrote element [[AT]] of Y
+// RUN: %t fillsRegistrations 2>&1 | count 0
+// RUN: not %t overfillsRegistrations 2>&1 | FileCheck %s --check-prefix=FILL
+// FILL: gpubounds: out-of-bounds write of 4 bytes in kernel fill(
+// FILL: wrote element 3072 of Y
 
 #include "Inputs/Helpers.h"
 
@@ -41,6 +45,20 @@ void pastTheRegistrations() {
   registerPage(0), registerPage(1), registerPage(2);
   put<<<1, 1>>>(Pages, slotWith(3 * InPage));
 }
+
+// A contract is held to the same joined range as a check.
+KERNEL fill(int *Y, int Count) {
+  if (int I = GLOBAL_ID; I < Count)
+    Y[I] = 7;
+}
+void fillThreePages(int Count) {
+  registerPage(0), registerPage(1), registerPage(2);
+  fill<<<Count / 64 + 1, 64>>>(Pages, opaque(Count));
+  finish();
+  REQUIRE(Pages[3 * InPage - 1] == 7);
+}
+void fillsRegistrations() { fillThreePages(3 * InPage); }
+void overfillsRegistrations() { fillThreePages(3 * InPage + 1); }
 
 constexpr size_t Half = 32 << 20;
 constexpr int InBoth = 2 * Half / sizeof(int);
@@ -80,5 +98,6 @@ void pastTheReservations() {
 int main(int, char **Arguments) {
   return runScenarios(Arguments,
                       {SCENARIO(registrations), SCENARIO(pastTheRegistrations),
+                       SCENARIO(fillsRegistrations), SCENARIO(overfillsRegistrations),
                        SCENARIO(reservations), SCENARIO(pastTheReservations)});
 }

@@ -16,6 +16,13 @@
 // RUN: not %t fromTheLast 2>&1 | FileCheck %s --check-prefix=LAST
 // LAST: gpubounds: out-of-bounds write of 4 bytes in kernel void number<int>(
 // LAST:   wrote element 1 of Y, which has 1
+// RUN: not %t countsPastTheEnd 2>&1 | FileCheck %s --check-prefix=COUNTS -DAT=65537
+// RUN: not %t countsFromTheGap 2>&1 | FileCheck %s --check-prefix=COUNTS -DAT=99
+// COUNTS: gpubounds: out-of-bounds write of 4 bytes in kernel void number<int>(
+// COUNTS: wrote element [[AT]] of Y
+// RUN: not %t pastTheMatrix 2>&1 | FileCheck %s --check-prefix=MATRIX
+// MATRIX: gpubounds: out-of-bounds write of 4 bytes in kernel setColumns(
+// MATRIX: wrote element 65793 of A
 
 #include "Inputs/Helpers.h"
 
@@ -117,10 +124,18 @@ void fromTheLast() {
   number<<<1, 2>>>(neighbours(1 << 16)[2] + 65535, opaque(0), 1);
 }
 
+// The contracts of these would hold with one element less.
+void countsPastTheEnd() {
+  number<<<1025, 64>>>(neighbours(1 << 16)[2] - 1, opaque(1), 65537);
+}
+void countsFromTheGap() { number<<<16, 64>>>(neighbours(1024)[2] - 100, opaque(99), 1000); }
+void pastTheMatrix() { setColumns<<<256, 257>>>(neighbours(256 * 256)[2] - 257, opaque(256)); }
+
 int main(int, char **Arguments) {
   return runScenarios(Arguments, {SCENARIO(everySize), SCENARIO(inTheGap),
                                   SCENARIO(largeElements), SCENARIO(matrix), SCENARIO(afterFreed),
                                   SCENARIO(registered), SCENARIO(inRegions),
                                   SCENARIO(pastTheEnd), SCENARIO(intoTheGap),
-                                  SCENARIO(fromTheLast)});
+                                  SCENARIO(fromTheLast), SCENARIO(countsPastTheEnd),
+                                  SCENARIO(countsFromTheGap), SCENARIO(pastTheMatrix)});
 }
