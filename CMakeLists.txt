@@ -16,6 +16,7 @@ endif()
 project(gpubounds VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GPUBOUNDS_TESTS "Build the tests" OFF)
+option(GPUBOUNDS_ASSERTIONS "Keep assertions, and verify the IR after each rewrite" ${GPUBOUNDS_TESTS})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -26,6 +27,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
+if(GPUBOUNDS_ASSERTIONS)
+  add_compile_options(-UNDEBUG)
+endif()
 
 find_program(GPUBOUNDS_CCACHE ccache)
 if(GPUBOUNDS_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -1,4 +1,4 @@
-foreach(folder Contract Solver Normalize Analysis Prover Device Host Plugin Jit Runtime Preload
-    Nvrtc Verify Toolchain Digest)
+foreach(folder Support Format Solver Normalize Analysis Prover Instrument Host Frontend Plugin
+    Runtime Intercept/Preload Tools/Nvcc Tools/Nvrtc Tools/Report Tools/Verify)
   add_subdirectory(${folder})
 endforeach()

@@ -1,7 +1,7 @@
 // Where findings and verdicts go.
 #pragma once
 
-#include "Contract/Descriptor.h"
+#include "Format/Descriptor.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/Twine.h"

@@ -1,7 +1,7 @@
 // Reads the text of inline PTX for what it does to memory.
 #pragma once
 
-#include "Contract/Descriptor.h"
+#include "Format/Descriptor.h"
 
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"

@@ -1,5 +1,5 @@
 #include "Analysis/Signature.h"
-#include "Contract/DeviceAbi.h"
+#include "Format/DeviceAbi.h"
 #include "Normalize/ConstantOffsets.h"
 
 #include "llvm/Analysis/ValueTracking.h"

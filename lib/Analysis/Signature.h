@@ -1,7 +1,7 @@
 // The scalars in a kernel's parameters, and the source's names for things.
 #pragma once
 
-#include "Contract/Descriptor.h"
+#include "Format/Descriptor.h"
 
 #include "llvm/ADT/StringRef.h"
 

@@ -1,5 +1,5 @@
 #include "Analysis/SourceMap.h"
-#include "Analysis/JsonText.h"
+#include "Support/JsonText.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"

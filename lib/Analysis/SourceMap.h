@@ -1,7 +1,7 @@
 // Ties instructions to the user's own lines.
 #pragma once
 
-#include "Contract/Descriptor.h"
+#include "Format/Descriptor.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringRef.h"

@@ -1,5 +1,5 @@
 #include "Host/HostModel.h"
-#include "Prover/Translator.h"
+#include "Prover/Symbolic/ExactEncoder.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
@@ -184,10 +184,10 @@ bool HostModel::insertMarkers(Function &Copy) {
 namespace {
 
 /// Whatever it does not model is a symbol: an input of the program.
-class HostTranslator : public Translator {
+class HostTranslator : public ExactEncoder {
 public:
   HostTranslator(Function &Clean, Logic &L, const Function &AllocationMarker)
-      : Translator(Clean, L), AllocationMarker(AllocationMarker) {}
+      : ExactEncoder(Clean, L), AllocationMarker(AllocationMarker) {}
 
   const CallBase *asAllocation(const Value *V) const {
     const auto *Call = dyn_cast<CallBase>(V);
@@ -249,7 +249,7 @@ std::vector<ModelledLaunch> HostModel::launchesIn(Function &Clean,
         /*AssumeNoWrap=*/true);
     Family.Premise = Import(Host.reaches(*Call).Must);
     auto Read = [&](Value *V, bool IsSigned) {
-      Translator::Number N = Host.read(V, IsSigned, Call->getParent());
+      ExactEncoder::Number N = Host.read(V, IsSigned, Call->getParent());
       Family.Premise = L.both(Family.Premise, Import(N.IsExact));
       return Import(N.Value);
     };

@@ -1,7 +1,7 @@
 // Follows allocation sizes and launch shapes through a clean copy of host code.
 #pragma once
 
-#include "Prover/FaultFinder.h"
+#include "Prover/Counterexamples/FaultFinder.h"
 
 #include "llvm/ADT/DenseMap.h"
 

@@ -1,5 +1,5 @@
 #include "Host/LaunchChecker.h"
-#include "Contract/Encoding.h"
+#include "Format/Encoding.h"
 #include "Host/HostModel.h"
 #include "Normalize/Normalizer.h"
 

@@ -1,6 +1,6 @@
 #include "Host/Registration.h"
-#include "Analysis/FatBinary.h"
-#include "Contract/Descriptor.h"
+#include "Format/Descriptor.h"
+#include "Format/FatBinary.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"

@@ -1,6 +1,6 @@
 #include "Plugin/BuildLog.h"
-#include "Analysis/JsonText.h"
-#include "Contract/Encoding.h"
+#include "Support/Hash.h"
+#include "Support/JsonText.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

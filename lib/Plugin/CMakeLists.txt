@@ -8,12 +8,10 @@ target_link_options(gpubounds PRIVATE LINKER:-soname,gpubounds.so)
 file(CREATE_LINK gpubounds.so ${CMAKE_CURRENT_BINARY_DIR}/libgpubounds-plugin.so SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libgpubounds-plugin.so DESTINATION lib)
 # ccache knows a plugin by its time stamp.
-set_target_properties(gpubounds PROPERTIES LINK_DEPENDS $<TARGET_FILE:gpubounds-plugin>)
-add_dependencies(gpubounds gpubounds-plugin)
+set_target_properties(gpubounds PROPERTIES LINK_DEPENDS $<TARGET_FILE:gpubounds-clang>)
+add_dependencies(gpubounds gpubounds-clang)
 
-add_library(gpubounds-plugin MODULE
-  BuildLog.cpp CommentFinder.cpp Frontend.cpp KernelAttributes.cpp LaunchBrackets.cpp Linkage.cpp
-  ManagedVariables.cpp NameAnnotator.cpp Options.cpp Pass.cpp Plugin.cpp ProgramMacros.cpp
-  SharedAttribute.cpp)
-target_link_libraries(gpubounds-plugin PRIVATE GpuboundsDevice GpuboundsHost ${CMAKE_DL_LIBS})
-gpubounds_ship(gpubounds-plugin lib/gpubounds plugin.so)
+add_library(gpubounds-plugin SHARED BuildLog.cpp Options.cpp Pass.cpp Plugin.cpp)
+target_link_libraries(gpubounds-plugin PRIVATE
+  GpuboundsHost GpuboundsInstrument GpuboundsNvccKeywords ${CMAKE_DL_LIBS})
+gpubounds_ship(gpubounds-plugin lib/gpubounds gpubounds-passes.so)

@@ -28,21 +28,29 @@ static void requireOwnVersion() {
          "; compile with clang++-" + Wanted);
 }
 
-extern "C" __attribute__((visibility("default"))) llvm::PassPluginLibraryInfo
-llvmGetPassPluginInfo() {
-  requireOwnVersion();
+static void *loadPart(const char *Name) {
   Dl_info Self;
-  dladdr(reinterpret_cast<void *>(&requireOwnVersion), &Self);
+  dladdr(reinterpret_cast<void *>(&loadPart), &Self);
   std::error_code Ignored;
-  std::filesystem::path Plugin =
-      std::filesystem::canonical(Self.dli_fname, Ignored).parent_path() /
-      "gpubounds" / "plugin.so";
-  void *Library = dlopen(Plugin.c_str(), RTLD_NOW);
-  void *Entry = Library ? dlsym(Library, "gpubounds_plugin_info") : nullptr;
-  if (!Entry)
+  std::filesystem::path Folder =
+      std::filesystem::canonical(Self.dli_fname, Ignored).parent_path();
+  void *Library = dlopen((Folder / "gpubounds" / Name).c_str(), RTLD_NOW);
+  if (!Library)
     fail(std::string(dlerror()) +
          "; use gpubounds.so where it was built or installed, beside its "
          "gpubounds folder");
+  return Library;
+}
+
+extern "C" __attribute__((visibility("default"))) llvm::PassPluginLibraryInfo
+llvmGetPassPluginInfo() {
+  requireOwnVersion();
+  void *Entry = dlsym(loadPart("gpubounds-passes.so"), "gpubounds_plugin_info");
+  if (!Entry)
+    fail(dlerror());
+  // The vtable of clang::PluginASTAction, which opt lacks.
+  if (dlsym(RTLD_DEFAULT, "_ZTVN5clang15PluginASTActionE"))
+    loadPart("clang.so");
   llvm::PassPluginLibraryInfo Info{};
   reinterpret_cast<void (*)(llvm::PassPluginLibraryInfo *)>(Entry)(&Info);
   return Info;

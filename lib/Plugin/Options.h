@@ -1,8 +1,8 @@
 // The -mllvm -gpubounds-NAME options.
 #pragma once
 
-#include "Device/DevicePass.h"
 #include "Host/HostPass.h"
+#include "Instrument/DevicePass.h"
 
 namespace gpubounds {
 
@@ -18,6 +18,6 @@ struct Options {
 };
 
 /// False where the plugin is loaded only to read code written for nvcc.
-bool addsChecks();
+LLVM_ATTRIBUTE_VISIBILITY_DEFAULT bool addsChecks();
 
 } // namespace gpubounds

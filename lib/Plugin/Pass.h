@@ -55,10 +55,10 @@ struct FinishVariantsPass : llvm::PassInfoMixin<FinishVariantsPass> {
 };
 
 /// Makes \p Compiler known to the passes that \p Builder builds.
-void attachFrontend(llvm::PassBuilder &Builder,
-                    std::shared_ptr<Frontend> Compiler);
+LLVM_ATTRIBUTE_VISIBILITY_DEFAULT void
+attachFrontend(llvm::PassBuilder &Builder, std::shared_ptr<Frontend> Compiler);
 
 /// Whether \p Path is in the CUDA toolkit, whose headers -I may have named.
-bool isToolkitHeader(llvm::StringRef Path);
+LLVM_ATTRIBUTE_VISIBILITY_DEFAULT bool isToolkitHeader(llvm::StringRef Path);
 
 } // namespace gpubounds

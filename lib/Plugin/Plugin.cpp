@@ -1,7 +1,7 @@
 // The only file that sees PassBuilder's headers, which are slow to compile.
-#include "Plugin/KernelAttributes.h"
-#include "Plugin/Linkage.h"
-#include "Plugin/ManagedVariables.h"
+#include "Frontend/Nvcc/KernelAttributes.h"
+#include "Frontend/Nvcc/Linkage.h"
+#include "Frontend/Nvcc/ManagedVariables.h"
 #include "Plugin/Options.h"
 #include "Plugin/Pass.h"
 

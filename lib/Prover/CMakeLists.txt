@@ -1,5 +1,10 @@
 gpubounds_library(GpuboundsProver
-  Alignment.cpp Atoms.cpp BoundSearch.cpp Clauses.cpp EncodeGuards.cpp EncodeLoops.cpp Encoder.cpp FaultFinder.cpp
-  Executions.cpp KernelModel.cpp LaunchObligations.cpp Obligations.cpp Requirements.cpp Translator.cpp Witnesses.cpp
-  Polynomial.cpp Projection.cpp Prover.cpp Query.cpp Samples.cpp
-  USES GpuboundsAnalysis GpuboundsNormalize GpuboundsSolver)
+  Prover.cpp
+  Contracts/Alignment.cpp Contracts/Atoms.cpp Contracts/BoundSearch.cpp Contracts/Clauses.cpp
+  Contracts/EncodeGuards.cpp Contracts/EncodeLoops.cpp Contracts/ObligationSolver.cpp
+  Contracts/Polynomial.cpp Contracts/PolynomialEncoder.cpp Contracts/Projection.cpp
+  Contracts/Query.cpp Contracts/Requirements.cpp Contracts/Samples.cpp
+  Counterexamples/FaultFinder.cpp Counterexamples/Witnesses.cpp
+  Symbolic/ExactEncoder.cpp Symbolic/KernelModel.cpp Symbolic/LaunchObligations.cpp
+  Symbolic/SoundEncoder.cpp
+  USES GpuboundsAnalysis GpuboundsSolver)

@@ -1,8 +1,8 @@
 #include "Prover/Prover.h"
 #include "Normalize/Assumptions.h"
-#include "Prover/Alignment.h"
-#include "Prover/Obligations.h"
-#include "Prover/Requirements.h"
+#include "Prover/Contracts/Alignment.h"
+#include "Prover/Contracts/ObligationSolver.h"
+#include "Prover/Contracts/Requirements.h"
 
 #include "llvm/IR/InstIterator.h"
 
@@ -13,11 +13,11 @@ using namespace llvm;
 namespace gpubounds {
 namespace {
 
-/// One attempt at a kernel, without the hopes that earlier ones gave up.
+/// One attempt at a kernel, without the assumptions that earlier ones gave up.
 class Attempt {
 public:
   Attempt(KernelAccesses &Kernel, const DominatorTree &Dominators,
-          const LoopInfo &Loops, const Hopes &GivenUp, Solver &Z3,
+          const LoopInfo &Loops, const Assumptions &GivenUp, Solver &Z3,
           int64_t &Budget, bool WithDetails)
       : Kernel(Kernel), Budget(Budget), WithDetails(WithDetails),
         Encoded(Kernel, Dominators, Loops, GivenUp), Needs(Encoded, Z3, Budget),
@@ -30,27 +30,29 @@ public:
     return count_if(Proof.Judgements,
                     [&](const Judgement &J) { return J.Result == V; });
   }
-  const Hopes &failedHopes() const { return Needs.failedHopes(); }
+  const Assumptions &failedAssumptions() const {
+    return Needs.failedAssumptions();
+  }
   KernelProof finish();
 
 private:
   Judgement judge(const Access &A);
   Judgement tryToProve(const Access &A, const AlignmentTerms &Terms);
-  NeedSet staysInside(const Access &A);
-  std::optional<NeedSet> isAligned(const Access &A,
-                                   const AlignmentTerms &Terms);
-  Judgement settle(const NeedSet &Needed, bool MayAskOfLaunch);
+  ObligationSet staysInside(const Access &A);
+  std::optional<ObligationSet> isAligned(const Access &A,
+                                         const AlignmentTerms &Terms);
+  Judgement settle(const ObligationSet &Needed, bool MayAskOfLaunch);
 
   KernelAccesses &Kernel;
   int64_t &Budget;
   bool WithDetails;
-  Encoder Encoded;
-  Obligations Needs;
+  PolynomialEncoder Encoded;
+  ObligationSolver Needs;
   ContractBuilder Contract;
   KernelProof Proof;
 };
 
-NeedSet Attempt::staysInside(const Access &A) {
+ObligationSet Attempt::staysInside(const Access &A) {
   unsigned Index = A.From.Objects[0];
   const Object &O = Kernel.Pointers.objects()[Index];
   Polynomial Before, After = Wide(O.Bytes);
@@ -63,7 +65,7 @@ NeedSet Attempt::staysInside(const Access &A) {
   ProgramPoint Where = A.First->getParent();
   Term Offset = Encoded.offsetIn(Index, A.Pointer, Where);
   Term Length = Encoded.read(A.Length, false, Where);
-  NeedSet Needed = derived(0, Offset, Length).Needs;
+  ObligationSet Needed = derived(0, Offset, Length).Needs;
   Needed.insert(Encoded.require(Before + Offset.Value, Where));
   Needed.insert(Encoded.require(After - Offset.Value - Length.Value, Where));
   for (GetElementPtrInst *Step : A.Members) {
@@ -78,9 +80,9 @@ NeedSet Attempt::staysInside(const Access &A) {
 }
 
 /// Nothing if no launch can show it.
-std::optional<NeedSet> Attempt::isAligned(const Access &A,
-                                          const AlignmentTerms &Terms) {
-  NeedSet Needed;
+std::optional<ObligationSet> Attempt::isAligned(const Access &A,
+                                                const AlignmentTerms &Terms) {
+  ObligationSet Needed;
   for (const Term &T : Terms.Values) {
     if (T.Value.asConstant())
       return std::nullopt;
@@ -94,7 +96,7 @@ std::optional<NeedSet> Attempt::isAligned(const Access &A,
   return Needed;
 }
 
-Judgement Attempt::settle(const NeedSet &Needed, bool MayAskOfLaunch) {
+Judgement Attempt::settle(const ObligationSet &Needed, bool MayAskOfLaunch) {
   std::optional<std::vector<const Clause *>> Clauses = Needs.clausesFor(Needed);
   if (!Clauses || (!Clauses->empty() && !MayAskOfLaunch))
     return {Verdict::Checked};
@@ -119,9 +121,9 @@ Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
   if (Budget <= 0)
     return {Verdict::Checked, "the prover's budget ran out"};
 
-  NeedSet Needed = staysInside(A);
+  ObligationSet Needed = staysInside(A);
   bool IsBounded = Needs.clausesFor(Needed).has_value();
-  std::optional<NeedSet> Aligned = isAligned(A, Terms);
+  std::optional<ObligationSet> Aligned = isAligned(A, Terms);
   bool HasRoot = Terms.HasRoot;
   // Parts that are not aligned may add up to an offset that is.
   if (IsBounded && !Terms.Values.empty())
@@ -186,14 +188,15 @@ KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget,
   constexpr unsigned MostAttempts = 4;
   DominatorTree Dominators(Kernel.Clean);
   LoopInfo Loops(Dominators);
-  // An encoder reads its hopes for as long as it lives.
-  std::deque<Hopes> GivenUp(1);
+  // An encoder reads its assumptions for as long as it lives.
+  std::deque<Assumptions> GivenUp(1);
   std::unique_ptr<Attempt> Best;
   do {
     auto Next = std::make_unique<Attempt>(
         Kernel, Dominators, Loops, GivenUp.back(), Z3, Budget, WithDetails);
-    Hopes More = GivenUp.back();
-    More.insert(Next->failedHopes().begin(), Next->failedHopes().end());
+    Assumptions More = GivenUp.back();
+    More.insert(Next->failedAssumptions().begin(),
+                Next->failedAssumptions().end());
     if (!Best || Next->count(Verdict::Checked) < Best->count(Verdict::Checked))
       Best = std::move(Next);
     if (More == GivenUp.back())

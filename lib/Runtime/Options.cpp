@@ -1,6 +1,6 @@
 #include "Runtime/Options.h"
-#include "Contract/PlainText.h"
 #include "Runtime/Report/Output.h"
+#include "Support/PlainText.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "Runtime/Runtime.h"
-#include "Runtime/Report/LedgerText.h"
 #include "Runtime/Report/Output.h"
+#include "Runtime/Report/StatsText.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -47,11 +47,12 @@ void Runtime::removeModule(const Module &M) {
   if (!isActive())
     return;
   // Waiting for a context ends another thread's capture, so it needs a reason.
-  std::vector<Ledger::Line> Running = Launches.since(nullptr);
-  if (std::any_of(Running.begin(), Running.end(), [&](const Ledger::Line &L) {
-        return (L.Kind.How == Ran::Residual || L.Kind.How == Ran::Full) &&
-               M.Stubs.count(L.Kind.Described->Symbol);
-      }))
+  std::vector<LaunchStats::Line> Running = Launches.since(nullptr);
+  if (std::any_of(
+          Running.begin(), Running.end(), [&](const LaunchStats::Line &L) {
+            return (L.Kind.How == Ran::Residual || L.Kind.How == Ran::Full) &&
+                   M.Stubs.count(L.Kind.Described->Symbol);
+          }))
     Faults.drain();
   else if (Faults.hasNews())
     Faults.collect();
@@ -157,7 +158,7 @@ void Runtime::reportUncheckedFault(CUresult Status, const char *Name,
     return;
   CUcontext In = nullptr;
   Cuda.cuCtxGetCurrent(&In);
-  std::vector<Ledger::Line> Suspects = Launches.since(In);
+  std::vector<LaunchStats::Line> Suspects = Launches.since(In);
   // A fault on one device can end the others' contexts.
   if (Suspects.empty())
     Suspects = Launches.since(nullptr);

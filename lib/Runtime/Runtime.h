@@ -42,7 +42,7 @@ public:
   /// Waits.
   std::optional<std::string> takeReport(bool Waits);
 
-  Interpreter &script() { return Script; }
+  PythonBridge &script() { return Script; }
   Reporter &reporter() { return Reports; }
   Launcher &launcher() { return Streams; }
   Graphs &graphs() { return GraphLaunches; }
@@ -63,7 +63,7 @@ private:
   RuntimeOptions Options = RuntimeOptions::fromEnvironment();
   Driver Cuda;
   CallSites Sites{Options};
-  Interpreter Script;
+  PythonBridge Script;
   Reporter Reports{Options, Script, [this] { return summary(); }};
   Modules Code;
   Contexts Known{Cuda};
@@ -75,8 +75,8 @@ private:
   VariantLoader Loader{Cuda, Options};
   Planner Plans{Options, Reach, Jit, Tolerated,
                 [this](auto &&...Found) { Faults.foresee(Found...); }};
-  History Past;
-  Ledger Launches;
+  LaunchRecords Past;
+  LaunchStats Launches;
   LaunchServices Services{Cuda,  Options, Code,   Known, Memory,   Sites,
                           Plans, Loader,  Tables, Past,  Launches, Script};
   Launcher Streams{Services};

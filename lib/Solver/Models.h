@@ -1,8 +1,8 @@
 // Asks Z3 for values that make a condition true.
 #pragma once
 
-#include "Contract/Logic.h"
 #include "Solver/Solver.h"
+#include "Support/Logic.h"
 
 namespace gpubounds {
 

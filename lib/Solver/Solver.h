@@ -2,8 +2,8 @@
 // a copy of it loaded already, so it runs in a process that can be killed.
 #pragma once
 
-#include "Contract/Expr.h"
-#include "Solver/Channel.h"
+#include "Support/Channel.h"
+#include "Support/Expr.h"
 
 #include <algorithm>
 #include <chrono>

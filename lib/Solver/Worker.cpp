@@ -1,5 +1,5 @@
 #include "Solver/Worker.h"
-#include "Solver/Channel.h"
+#include "Support/Channel.h"
 
 #include <cstdlib>
 #include <poll.h>

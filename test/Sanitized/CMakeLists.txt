@@ -16,18 +16,19 @@ function(sanitized_library name kind flags)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
-set(runtime gpubounds-runtime GpuboundsRuntime GpuboundsJit GpuboundsSolver GpuboundsContract)
+set(runtime gpubounds-runtime GpuboundsRuntime GpuboundsSolver GpuboundsFormat GpuboundsSupport)
 sanitized_library(gpubounds-runtime-address SHARED address,undefined ${runtime})
 sanitized_library(gpubounds-runtime-thread SHARED thread ${runtime})
 # The runtime looks for the solver beside itself.
 set_target_properties(gpubounds-runtime-address gpubounds-runtime-thread PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-sanitized_library(FuzzedParsers STATIC fuzzer-no-link,address,undefined GpuboundsContract GpuboundsDigest)
+sanitized_library(FuzzedParsers STATIC fuzzer-no-link,address,undefined
+  GpuboundsSupport GpuboundsFormat GpuboundsFatBinary GpuboundsReport)
 set(parsers
-  Analysis/FatBinary.cpp Analysis/InlinePtx.cpp Jit/Compilation.cpp Jit/DiskCache.cpp Jit/Family.cpp
-  Runtime/Options.cpp Runtime/Report/Suppressions.cpp Toolchain/NvccFlags.cpp
-  Verify/Comments.cpp Verify/Description.cpp Verify/Expressions.cpp Verify/Names.cpp)
+  Analysis/InlinePtx.cpp Runtime/Options.cpp Runtime/Proofs/Family.cpp Runtime/Report/Suppressions.cpp
+  Tools/Nvcc/NvccFlags.cpp Tools/Verify/Comments.cpp Tools/Verify/Description.cpp
+  Tools/Verify/Expressions.cpp Tools/Verify/Names.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/lib/)
 target_sources(FuzzedParsers PRIVATE ${parsers})
 target_link_libraries(FuzzedParsers PUBLIC gpubounds_llvm)

@@ -1,15 +1,16 @@
 // Feeds libFuzzer's inputs to the parser that $PARSER names.
-#include "Analysis/FatBinary.h"
 #include "Analysis/InlinePtx.h"
-#include "Contract/Encoding.h"
-#include "Digest/Reader.h"
-#include "Jit/Compilation.h"
-#include "Jit/DiskCache.h"
-#include "Jit/Family.h"
+#include "Format/Compilation.h"
+#include "Format/Encoding.h"
+#include "Format/FatBinary.h"
 #include "Runtime/Options.h"
+#include "Runtime/Proofs/Family.h"
 #include "Runtime/Report/Suppressions.h"
-#include "Toolchain/NvccFlags.h"
-#include "Verify/Description.h"
+#include "Support/DiskCache.h"
+#include "Support/Hash.h"
+#include "Tools/Nvcc/NvccFlags.h"
+#include "Tools/Report/Reader.h"
+#include "Tools/Verify/Description.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -117,7 +118,7 @@ static void fuzzCache(StringRef Bytes) {
 
 static void fuzzLog(StringRef Text) {
   writeFile("input.jsonl", Text);
-  Digest All;
+  MergedResults All;
   std::string Messages, Sarif;
   raw_string_ostream MessagesOut(Messages), SarifOut(Sarif);
   readInputs({"input.jsonl"}, All, MessagesOut);

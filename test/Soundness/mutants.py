@@ -26,21 +26,21 @@ class Mutant:
 
 MUTANTS = {
     "less-or-equal-as-less": Mutant(
-        "EncodeGuards.cpp", "Wide Strict = ICmpInst::isLT(Predicate);", "Wide Strict = 1;"
+        "Contracts/EncodeGuards.cpp", "Wide Strict = ICmpInst::isLT(Predicate);", "Wide Strict = 1;"
     ),
     "no-range-need": Mutant(
-        "Encoder.cpp",
-        "  hope(T, T.Value - *Range.Low, Where, V, Fits);\n"
-        "  hope(T, *Range.High - T.Value, Where, V, Fits);\n",
+        "Contracts/PolynomialEncoder.cpp",
+        "  rely(T, T.Value - *Range.Low, Where, V, Fits);\n"
+        "  rely(T, *Range.High - T.Value, Where, V, Fits);\n",
         "",
     ),
     "division-as-floor": Mutant(
-        "Encoder.cpp",
-        "  if (IsSigned)\n    hope(A, A.Value, I.getParent(), Left, Hope::NotNegative);\n",
+        "Contracts/PolynomialEncoder.cpp",
+        "  if (IsSigned)\n    rely(A, A.Value, I.getParent(), Left, Assumption::NotNegative);\n",
         "",
     ),
     "no-back-edge-need": Mutant(
-        "EncodeLoops.cpp", "Needed.insert(require(AtBack, Back, /*IsGuess=*/true));", ""
+        "Contracts/EncodeLoops.cpp", "Needed.insert(require(AtBack, Back, /*IsGuess=*/true));", ""
     ),
     "length-ignored": Mutant(
         "Prover.cpp", "After - Offset.Value - Length.Value", "After - Offset.Value"
@@ -49,9 +49,9 @@ MUTANTS = {
         "Prover.cpp", "Needed.insert(Encoded.require(Before + Offset.Value, Where));", ""
     ),
     "any-clause-suffices": Mutant(
-        "Clauses.cpp", "Join(Op::Min, Contract,", "Join(Op::Max, Contract,"
+        "Contracts/Clauses.cpp", "Join(Op::Min, Contract,", "Join(Op::Max, Contract,"
     ),
-    "any-condition-suffices": Mutant("Clauses.cpp", "Join(Op::Min, Whole,", "Join(Op::Max, Whole,"),
+    "any-condition-suffices": Mutant("Contracts/Clauses.cpp", "Join(Op::Min, Whole,", "Join(Op::Max, Whole,"),
 }
 
 

@@ -64,7 +64,7 @@ bool hasShutDown();
 
 /// Runs a cudart call that works even in a faulted context.
 template <class Fn> cudaError_t cudartQuery(Fn Body) {
-  auto Guard = lock();
+  auto Locked = lock();
   if (hasShutDown())
     return cudaErrorCudartUnloading;
   if (!currentContext())
@@ -88,7 +88,7 @@ template <class Fn> cudaError_t cudartCall(cudaStream_t Stream, Fn Body) {
 
 /// Runs a driver call that needs no context.
 template <class Fn> CUresult query(Fn Body) {
-  auto Guard = lock();
+  auto Locked = lock();
   cudaError_t Status = hasShutDown() ? cudaErrorCudartUnloading : Body();
   return Status == cudaErrorInvalidConfiguration
              ? CUDA_ERROR_INVALID_VALUE

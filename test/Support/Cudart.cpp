@@ -104,7 +104,7 @@ cudaError_t cudaDeviceSynchronize() {
 cudaError_t cudaPeekAtLastError() { return lastError(); }
 
 cudaError_t cudaGetLastError() {
-  auto Guard = lock();
+  auto Locked = lock();
   Context *C = currentContext();
   cudaError_t Last = lastError();
   lastError() = Last && C ? C->Sticky : cudaSuccess;

@@ -45,7 +45,7 @@ llvm::StringRef bitcodeIn(const char *Data) {
 }
 
 void registerName(void **Handle, const void *Host, const char *Name) {
-  auto Guard = lock();
+  auto Locked = lock();
   immortal<Registrations>().insert(
       {Host, {reinterpret_cast<Image *>(Handle), Name}});
 }
@@ -96,7 +96,7 @@ const void *cudadouble::stubOf(const LoadedKernel &K) {
 extern "C" {
 
 void **__cudaRegisterFatBinary(const FatBinaryWrapper *Wrapper) {
-  auto Guard = lock();
+  auto Locked = lock();
   // Compile now: a first launch can come after LLVM's statics are destroyed.
   // The image is kept for good, since stale handles point into it.
   return reinterpret_cast<void **>(&immortal<std::list<Image>>().emplace_back(
@@ -106,7 +106,7 @@ void **__cudaRegisterFatBinary(const FatBinaryWrapper *Wrapper) {
 void __cudaRegisterFatBinaryEnd(void **) {}
 
 void __cudaUnregisterFatBinary(void **Handle) {
-  auto Guard = lock();
+  auto Locked = lock();
   auto *Source = reinterpret_cast<Image *>(Handle);
   unloadModules(*Source);
   Registrations &All = immortal<Registrations>();

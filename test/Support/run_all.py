@@ -14,8 +14,9 @@ TESTS = Path(__file__).resolve().parent.parent
 LIT_OUTCOMES = {"PASS": "passed", "UNSUPPORTED": "skipped", "XFAIL": "skipped"}
 # These reach each part of the runtime, in a third of the time that all of test/Gpu takes.
 SANITIZED = {
-    "address": "driver-launches graphs host-calls load loaded-pointers output regions solver",
-    "thread": "graphs load solver",
+    "address": "Launch/driver-launches Launch/graphs Launch/load Memory/host-calls Memory/regions "
+    "Checks/loaded-pointers Checks/solver Reports/output",
+    "thread": "Launch/graphs Launch/load Checks/solver",
 }
 
 

@@ -2,17 +2,17 @@ find_package(GTest REQUIRED)
 
 add_executable(gpubounds-unit
   Analysis/InlinePtxTest.cpp
-  Contract/EncodingTest.cpp
-  Contract/ExprTest.cpp
-  Jit/CacheTest.cpp
-  Jit/SpecialiserTest.cpp
+  Format/EncodingTest.cpp
   Prover/AtomsTest.cpp
   Prover/PolynomialTest.cpp
   Runtime/AllocationsTest.cpp
+  Runtime/CacheTest.cpp
   Runtime/JsonTest.cpp
   Runtime/OptionsTest.cpp
+  Runtime/SpecialiserTest.cpp
   Runtime/SuppressionsTest.cpp
-  Solver/SolverTest.cpp)
+  Solver/SolverTest.cpp
+  Support/ExprTest.cpp)
 target_link_libraries(gpubounds-unit PRIVATE
   GpuboundsProver GpuboundsRuntime gpubounds_llvm GTest::gtest_main)
 target_compile_definitions(gpubounds-unit PRIVATE SOLVER_PATH="$<TARGET_FILE:gpubounds-solver>")

@@ -1,4 +1,4 @@
-#include "Toolchain/Wrapper.h"
+#include "Tools/Nvcc/Wrapper.h"
 
 #include "llvm/Support/Path.h"
 

@@ -1,7 +1,7 @@
 // Answers one request of the preloaded library, on stdin.
-#include "Nvrtc/Compiler.h"
 #include "Runtime/Options.h"
-#include "Solver/Channel.h"
+#include "Support/Channel.h"
+#include "Tools/Nvrtc/Compiler.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

@@ -1,7 +1,7 @@
 // The commands of gpubounds. Each gives the exit status.
 #pragma once
 
-#include "Toolchain/Installation.h"
+#include "Tools/Nvcc/Installation.h"
 
 #include "llvm/Support/CommandLine.h"
 

@@ -1,5 +1,5 @@
 #include "Commands.h"
-#include "Toolchain/Doctor.h"
+#include "Tools/Nvcc/Doctor.h"
 
 #include "llvm/Support/Process.h"
 

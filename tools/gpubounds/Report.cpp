@@ -1,5 +1,5 @@
 #include "Commands.h"
-#include "Digest/Reader.h"
+#include "Tools/Report/Reader.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -26,7 +26,7 @@ static cl::opt<std::string>
 int report() {
   if (Inputs.empty())
     return fail(BadUsage, "no input was given; see gpubounds report --help");
-  Digest All;
+  MergedResults All;
   SmallString<128> Root;
   if (std::error_code Problem = sys::fs::real_path(SourceRoot, Root))
     return fail(BadUsage,
@@ -37,7 +37,7 @@ int report() {
   if (Sarif != "-" && Html != "-")
     printSummary(All, outs());
   auto Write = [&](StringRef Path,
-                   void (*Print)(const Digest &, raw_ostream &)) {
+                   void (*Print)(const MergedResults &, raw_ostream &)) {
     if (Path.empty())
       return;
     if (Error Failure = writeToOutput(Path, [&](raw_ostream &Out) {

@@ -1,5 +1,5 @@
 #include "Commands.h"
-#include "Contract/Tally.h"
+#include "Format/Tally.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

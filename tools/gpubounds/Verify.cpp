@@ -1,7 +1,7 @@
 #include "Commands.h"
-#include "Verify/Compile.h"
-#include "Verify/UnusedDescriptions.h"
-#include "Verify/Verifier.h"
+#include "Tools/Verify/Compile.h"
+#include "Tools/Verify/UnusedDescriptions.h"
+#include "Tools/Verify/Verifier.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"

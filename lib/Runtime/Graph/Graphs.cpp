@@ -149,10 +149,10 @@ void Graphs::tally(Exec &E) {
                           false, Loss::ConditionalBody}),
          {},
          1});
-  std::map<Ledger::Entry *, size_t> Places;
+  std::map<LaunchStats::Entry *, size_t> Places;
   for (const Node &N : E.Nodes) {
     const LoadedKernel *K = N.Loaded;
-    Ledger::Entry *Entry =
+    LaunchStats::Entry *Entry =
         &Launches.entry({E.In->Handle, N.Name, K ? K->Described : nullptr,
                          N.How, N.HadUnknownPointer,
                          N.How == Ran::Unchecked || !K ? N.Why : K->Uncovered});
@@ -183,7 +183,7 @@ void Graphs::planAll(Exec &E, const Place &Where) {
 void Graphs::instantiated(CUgraphExec Handle, CUgraph Graph, uint64_t Flags,
                           const abi::CallChain &Where) {
   RelaxedCapture Relaxed(Cuda);
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   // An earlier one at this address was destroyed unseen.
   erase(Handle);
   Context *In = Known.current();
@@ -203,10 +203,10 @@ void Graphs::instantiated(CUgraphExec Handle, CUgraph Graph, uint64_t Flags,
 }
 
 int Graphs::launch(const abi::Call &Call, CUgraphExec Handle, CUstream Stream) {
-  std::unique_lock Guard(Lock);
+  std::unique_lock Locked(Lock);
   auto It = Execs.find(Handle);
   if (It == Execs.end() || (Stream && Cuda.isCapturing(Stream))) {
-    Guard.unlock();
+    Locked.unlock();
     return Call();
   }
   Exec &E = It->second;
@@ -232,7 +232,7 @@ int Graphs::launch(const abi::Call &Call, CUgraphExec Handle, CUstream Stream) {
     trace(Options, E.Nodes[I].How, E.Nodes[I].Name);
   const Context &In = *E.In;
   // The launch may wait for room in the stream.
-  Guard.unlock();
+  Locked.unlock();
   int Status = Call();
   if (Table)
     Tables.submitted(In, Table, Stream);
@@ -241,7 +241,7 @@ int Graphs::launch(const abi::Call &Call, CUgraphExec Handle, CUstream Stream) {
 
 void Graphs::updated(CUgraphExec Handle, CUgraphNode Child, CUgraph Graph,
                      const abi::CallChain &Where) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   auto It = Execs.find(Handle);
   if (It == Execs.end())
     return;
@@ -268,7 +268,7 @@ void Graphs::updated(CUgraphExec Handle, CUgraphNode Child, CUgraph Graph,
 void Graphs::kernelChanged(const Module *Caller, CUgraphExec Handle,
                            CUgraphNode Changed, const abi::Launch &Request,
                            const abi::CallChain &Where) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   auto It = Execs.find(Handle);
   if (It == Execs.end())
     return;
@@ -318,7 +318,7 @@ void Graphs::erase(CUgraphExec Handle) {
 }
 
 void Graphs::abandon(CUgraphExec Handle) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   auto It = Execs.find(Handle);
   if (It == Execs.end())
     return;
@@ -328,12 +328,12 @@ void Graphs::abandon(CUgraphExec Handle) {
 }
 
 void Graphs::beforeExecDestroyed(CUgraphExec Handle) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   erase(Handle);
 }
 
 void Graphs::beforeNodeDestroyed(CUgraphNode Handle) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   for (auto &[Key, E] : Execs) {
     auto Release = [&, &E = E](size_t First, size_t Count) {
       for (size_t I = First; I < First + Count; ++I) {
@@ -352,7 +352,7 @@ void Graphs::beforeNodeDestroyed(CUgraphNode Handle) {
 }
 
 bool Graphs::keeps(CUgraph Graph) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   bool IsNeeded = std::any_of(Execs.begin(), Execs.end(), [&](const auto &One) {
     return One.second.Graph == Graph;
   });
@@ -362,7 +362,7 @@ bool Graphs::keeps(CUgraph Graph) {
 }
 
 void Graphs::forget(const Module &M) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   for (auto &[Key, E] : Execs)
     for (Node &N : E.Nodes)
       if (N.Loaded && N.Loaded->In->Serial == M.Serial)
@@ -370,7 +370,7 @@ void Graphs::forget(const Module &M) {
 }
 
 void Graphs::forget(const Context &In) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   for (auto It = Execs.begin(); It != Execs.end();)
     if (auto &[Handle, E] = *It++; E.In == &In)
       erase(CUgraphExec(Handle));

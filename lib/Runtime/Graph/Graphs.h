@@ -50,7 +50,7 @@ private:
     PointerTables::Lease Table;
   };
   struct Share {
-    Ledger::Entry *Entry;
+    LaunchStats::Entry *Entry;
     abi::LaunchConfig Config;
     uint64_t Count;
   };

@@ -19,7 +19,7 @@ Context *Contexts::current() {
     return nullptr;
   if (Context *Found = find(Id))
     return Found;
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   if (!find(Id))
     First.store(new Context(Cuda, Id, first()), std::memory_order_release);
   return find(Id);

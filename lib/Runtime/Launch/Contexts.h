@@ -2,11 +2,11 @@
 // and kernels as that context has loaded them.
 #pragma once
 
-#include "Contract/Tally.h"
-#include "Jit/Proofs.h"
+#include "Format/Tally.h"
 #include "Runtime/Launch/Modules.h"
 #include "Runtime/Launch/StackLimit.h"
 #include "Runtime/Memory/Pointers.h"
+#include "Runtime/Proofs/Proofs.h"
 
 #include <atomic>
 

@@ -1,5 +1,5 @@
 #include "Runtime/Launch/Launcher.h"
-#include "Runtime/Launch/Precedent.h"
+#include "Runtime/Launch/LaunchCache.h"
 #include "Runtime/Report/Output.h"
 
 #include <algorithm>
@@ -19,13 +19,13 @@ struct Launcher::Binding {
   uint64_t ContextId = 0, Epoch = 0;
   Context *In = nullptr;
   LoadedKernel *Loaded = nullptr; ///< Null if it cannot be checked.
-  Precedent Last;
+  LaunchCache Last;
   ContractMemo Memo;
   std::string Name;
   bool IsAdopted = false;
   bool IsInstrumented = false;
   /// By how it ran, and whether a pointer was unknown.
-  Ledger::Entry *Entries[NumWaysToRun][2] = {};
+  LaunchStats::Entry *Entries[NumWaysToRun][2] = {};
 };
 
 struct Launcher::ThreadState {
@@ -36,7 +36,7 @@ struct Launcher::ThreadState {
   bool IsOriginalDue = false;
   bool IsForeign = false;
   /// Of an original that is about to run unchecked, unless it is refused.
-  Ledger::Entry *Lost = nullptr;
+  LaunchStats::Entry *Lost = nullptr;
 };
 
 Launcher::Launcher(const LaunchServices &Services) : LaunchServices(Services) {
@@ -143,7 +143,7 @@ void Launcher::preload(const Module *Caller, const void *Function,
 
 bool Launcher::launchAgain(Workspace &Work, Binding &Bound,
                            const abi::Launch &Request, const Place &Where) {
-  Precedent &Last = Bound.Last;
+  LaunchCache &Last = Bound.Last;
   const LoadedKernel &K = *Bound.Loaded;
   Work.HasUnknownPointer = false;
   if (!Last.covers(*K.Described, Request, Where, Memory))
@@ -205,7 +205,8 @@ void Launcher::originalLaunched(int Status) {
     return;
   ThreadState &Thread = threadState();
   Thread.IsOriginalDue = false;
-  if (Ledger::Entry *Lost = std::exchange(Thread.Lost, nullptr); Lost && Status)
+  if (LaunchStats::Entry *Lost = std::exchange(Thread.Lost, nullptr);
+      Lost && Status)
     Launches.retract(*Lost);
 }
 
@@ -267,7 +268,7 @@ bool Launcher::launch(ThreadState &Thread, const Module *Caller,
   bool HadUnknown = K && Work.HasUnknownPointer;
   if (HadUnknown && Why == Loss::None)
     Why = Loss::Partly;
-  Ledger::Entry *&Entry = Bound->Entries[size_t(How)][HadUnknown];
+  LaunchStats::Entry *&Entry = Bound->Entries[size_t(How)][HadUnknown];
   if (!Entry || Entry->Kind->Why != Why)
     Entry = &Launches.entry({Bound->In->Handle, Bound->Name,
                              K ? K->Described : nullptr, How, HadUnknown, Why});

@@ -1,11 +1,11 @@
 // Launches, in a stream, the variant that a launch calls for.
 #pragma once
 
-#include "Runtime/Launch/Ledger.h"
+#include "Runtime/Launch/LaunchStats.h"
 #include "Runtime/Launch/Planner.h"
 #include "Runtime/Launch/VariantLoader.h"
 #include "Runtime/Memory/PointerTables.h"
-#include "Runtime/Report/Interpreter.h"
+#include "Runtime/Report/PythonBridge.h"
 
 #include <pthread.h>
 
@@ -22,9 +22,9 @@ struct LaunchServices {
   Planner &Plans;
   VariantLoader &Loader;
   PointerTables &Tables;
-  History &Past;
-  Ledger &Launches;
-  Interpreter &Script;
+  LaunchRecords &Past;
+  LaunchStats &Launches;
+  PythonBridge &Script;
 };
 
 /// For a kernel that has no descriptor.

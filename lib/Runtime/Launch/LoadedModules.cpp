@@ -71,15 +71,15 @@ LoadedModule Context::load(const Module &M, Modules &All) const {
 
 LoadedKernel *Context::kernel(const Module &M, const void *Function,
                               Modules &All) {
-  std::unique_lock Guard(Lock);
+  std::unique_lock Locked(Lock);
   if (!BySerial.count(M.Serial)) {
     // Loading may wait for the GPU, and a report must not wait for that.
-    Guard.unlock();
+    Locked.unlock();
     RelaxedCapture Relaxed(Cuda);
     LoadedModule Loaded = load(M, All);
     if (!Loaded.Handle)
       return nullptr;
-    Guard.lock();
+    Locked.lock();
     BySerial.try_emplace(M.Serial, Loaded);
   }
   return kernelIn(BySerial[M.Serial], M.Symbols.at(Function), All);
@@ -161,12 +161,12 @@ LoadedKernel *Context::adopt(void *Handle, Modules &All) {
         return &In;
     return nullptr;
   };
-  std::unique_lock Guard(Lock);
+  std::unique_lock Locked(Lock);
   if (const LoadedModule *In = Known())
     return kernelIn(*In, Symbol, All);
-  Guard.unlock();
+  Locked.unlock();
   LoadedModule Found = examine(Home, All);
-  Guard.lock();
+  Locked.lock();
   if (!Found.Code || !Found.Counters)
     return nullptr;
   const LoadedModule *In = Known();
@@ -174,7 +174,7 @@ LoadedKernel *Context::adopt(void *Handle, Modules &All) {
 }
 
 void Context::forget(uint64_t Serial) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   Kernels.erase(Kernels.lower_bound({Serial, nullptr}),
                 Kernels.lower_bound({Serial + 1, nullptr}));
   BySerial.erase(Serial);
@@ -194,7 +194,7 @@ findCounter(const Image &Code, CUdeviceptr Counters, CUdeviceptr Counter) {
 
 std::optional<Context::Counted>
 Context::ownerOf(CUdeviceptr Counter, const Kernel *Launched, Modules &All) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   // A module that was unloaded may have had the same addresses.
   auto HasLaunched = [&](const LoadedModule &In) {
     auto It = In.Code->BySymbol.find(Launched->Symbol);

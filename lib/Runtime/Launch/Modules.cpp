@@ -1,5 +1,5 @@
 #include "Runtime/Launch/Modules.h"
-#include "Contract/Encoding.h"
+#include "Format/Encoding.h"
 #include "Runtime/Report/Output.h"
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 namespace gpubounds {
 
 Module &Modules::add(const abi::ModuleRecord &Record) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   Module &M = Loaded.emplace_back(Module{Record, ++NumAdded, {}, {}});
   for (uint64_t I = 0; I < Record.NumStubs; ++I) {
     M.Symbols[Record.Stubs[I].Function] = Record.Stubs[I].Symbol;
@@ -17,12 +17,12 @@ Module &Modules::add(const abi::ModuleRecord &Record) {
 }
 
 void Modules::remove(const Module &M) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   Loaded.remove_if([&](const Module &Other) { return &Other == &M; });
 }
 
 const Module *Modules::owner(const void *Function, const Module *Preferred) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   const Module *Found = nullptr;
   for (const Module &M : Loaded)
     if ((!Found || &M == Preferred) && M.Symbols.count(Function))
@@ -32,7 +32,7 @@ const Module *Modules::owner(const void *Function, const Module *Preferred) {
 
 std::vector<std::pair<const Module *, const void *>>
 Modules::withSymbol(std::string_view Symbol) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   std::vector<std::pair<const Module *, const void *>> Found;
   for (const Module &M : Loaded)
     if (auto It = M.Stubs.find(Symbol); It != M.Stubs.end())
@@ -41,12 +41,12 @@ Modules::withSymbol(std::string_view Symbol) {
 }
 
 uint64_t Modules::newSerial() {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   return ++NumAdded;
 }
 
 std::vector<const Image *> Modules::images() {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   for (const Module &M : Loaded)
     imagesOf(M);
   std::vector<const Image *> All;
@@ -58,7 +58,7 @@ std::vector<const Image *> Modules::images() {
 
 const void *Modules::recursiveKernel() {
   auto Calls = [](const Kernel &K) { return K.checks(AccessKind::Call); };
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   std::vector<const Image *> All = images();
   if (std::none_of(All.begin(), All.end(), [&](const Image *Code) {
         const std::vector<Kernel> &Functions = Code->Described.Functions;
@@ -74,7 +74,7 @@ const void *Modules::recursiveKernel() {
 }
 
 const Image *Modules::image(uint64_t Id, std::string_view Encoded) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   if (auto It = Images.find(Id); It != Images.end())
     return It->second ? &*It->second : nullptr;
   if (Encoded.empty())

@@ -1,8 +1,8 @@
 // The instrumented translation units that are loaded, and their descriptors.
 #pragma once
 
-#include "Contract/Abi.h"
-#include "Contract/Descriptor.h"
+#include "Format/Abi.h"
+#include "Format/Descriptor.h"
 
 #include <list>
 #include <mutex>

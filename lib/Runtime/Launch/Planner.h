@@ -3,7 +3,7 @@
 #pragma once
 
 #include "Runtime/Launch/Contexts.h"
-#include "Runtime/Launch/History.h"
+#include "Runtime/Launch/LaunchRecords.h"
 #include "Runtime/Report/Tolerance.h"
 
 namespace gpubounds {

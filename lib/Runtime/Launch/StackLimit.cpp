@@ -11,21 +11,21 @@ void StackLimit::refresh() {
 }
 
 size_t StackLimit::asked() {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   RelaxedCapture Relaxed(Cuda);
   refresh();
   return Asked;
 }
 
 bool StackLimit::has(Need N) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   RelaxedCapture Relaxed(Cuda);
   refresh();
   return Granted >= limitFor(N);
 }
 
 bool StackLimit::reserve(Need N) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   RelaxedCapture Relaxed(Cuda);
   refresh();
   Wanted = {std::max(Wanted.Extra, N.Extra), std::max(Wanted.Frame, N.Frame)};
@@ -37,14 +37,14 @@ bool StackLimit::reserve(Need N) {
 
 void StackLimit::setByProgram() {
   {
-    std::lock_guard Guard(Lock);
+    std::lock_guard Locked(Lock);
     Asked = Granted = 0;
   }
   reserve({});
 }
 
 bool StackLimit::release() {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   RelaxedCapture Relaxed(Cuda);
   refresh();
   return Granted != Asked &&

@@ -1,7 +1,7 @@
 // Readies a kernel's variants, so that one can run wherever the original would.
 #pragma once
 
-#include "Contract/Tally.h"
+#include "Format/Tally.h"
 #include "Runtime/Launch/Contexts.h"
 
 namespace gpubounds {

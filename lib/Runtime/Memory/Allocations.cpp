@@ -50,7 +50,7 @@ void Allocations::add(Allocation Asked, const Place &Where,
     return;
   }
   Asked.Id = Known->Id, Asked.Device = Known->Device, Asked.IsSeen = true;
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   // Whatever lay here was freed unseen.
   auto First = Held.lower_bound(Asked.Start);
   if (First != Held.begin() && std::prev(First)->second.What.holds(Asked.Start))
@@ -69,7 +69,7 @@ void Allocations::bury(Record R) {
 
 bool Allocations::markFreed(const Allocation &A, const char *By,
                             const Place &Where) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   auto It = Held.find(A.Start);
   if (It == Held.end() || It->second.What.Id != A.Id)
     bury({A, {}});
@@ -83,7 +83,7 @@ bool Allocations::markFreed(const Allocation &A, const char *By,
 }
 
 void Allocations::remove(const Allocation &A) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   auto It = Held.find(A.Start);
   if (It == Held.end() || It->second.What.Id != A.Id)
     return;
@@ -95,7 +95,7 @@ void Allocations::remove(const Allocation &A) {
 
 void Allocations::removeAll(uint64_t ContextId, const char *By,
                             const Place &Where) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   for (auto It = Held.begin(); It != Held.end();) {
     auto &[What, Story] = It->second;
     // A pool's memory outlives a reset.
@@ -114,7 +114,7 @@ std::optional<Allocation> Allocations::holding(uint64_t Address) {
   std::optional<Allocation> A = askDriver(Address);
   if (!A)
     return std::nullopt;
-  std::shared_lock Guard(Lock);
+  std::shared_lock Locked(Lock);
   auto It = Held.find(A->Start);
   return It != Held.end() && It->second.What.Id == A->Id ? It->second.What : *A;
 }
@@ -159,12 +159,12 @@ std::optional<Allocation> Allocations::joined(Allocation A) {
 
 bool Allocations::isCrowded() {
   constexpr size_t MostPadded = 1 << 15;
-  std::shared_lock Guard(Lock);
+  std::shared_lock Locked(Lock);
   return Held.size() >= MostPadded;
 }
 
 std::optional<Allocation> Allocations::goneFrom(uint64_t Address) {
-  std::shared_lock Guard(Lock);
+  std::shared_lock Locked(Lock);
   for (const Record &R : Gone)
     if (R.What.holds(Address))
       return R.What;
@@ -173,7 +173,7 @@ std::optional<Allocation> Allocations::goneFrom(uint64_t Address) {
 
 std::optional<Allocation> Allocations::startingAt(uint64_t Start,
                                                   bool IsFreed) {
-  std::shared_lock Guard(Lock);
+  std::shared_lock Locked(Lock);
   auto It = Held.find(Start);
   if (It != Held.end() && (It->second.What.IsFreed || !IsFreed))
     return It->second.What;
@@ -184,14 +184,14 @@ std::optional<Allocation> Allocations::startingAt(uint64_t Start,
 }
 
 std::optional<Allocation> Allocations::preceding(uint64_t Address) {
-  std::shared_lock Guard(Lock);
+  std::shared_lock Locked(Lock);
   auto It = Held.upper_bound(Address);
   return It == Held.begin() ? std::nullopt
                             : std::optional(std::prev(It)->second.What);
 }
 
 std::optional<Allocation> Allocations::following(uint64_t Address) {
-  std::shared_lock Guard(Lock);
+  std::shared_lock Locked(Lock);
   for (auto It = Held.upper_bound(Address); It != Held.end(); ++It)
     if (!It->second.What.IsFreed)
       return It->second.What;
@@ -200,7 +200,7 @@ std::optional<Allocation> Allocations::following(uint64_t Address) {
 
 std::pair<std::vector<Allocation>, std::vector<Allocation>>
 Allocations::snapshot(size_t NumGone) {
-  std::shared_lock Guard(Lock);
+  std::shared_lock Locked(Lock);
   std::vector<Allocation> Present, Latest;
   Present.reserve(Held.size());
   for (const auto &[Start, R] : Held)
@@ -213,7 +213,7 @@ Allocations::snapshot(size_t NumGone) {
 Life Allocations::lifeOf(const Allocation &A) {
   if (A.Region)
     return Pools.lifeOf(A);
-  std::shared_lock Guard(Lock);
+  std::shared_lock Locked(Lock);
   if (auto It = Held.find(A.Start);
       It != Held.end() && It->second.What.Id == A.Id)
     return It->second.Story;
@@ -224,13 +224,13 @@ Life Allocations::lifeOf(const Allocation &A) {
 }
 
 void Allocations::noteFailure(FailedAllocation Failed) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   LastFailure = std::move(Failed);
   ++Losses;
 }
 
 std::optional<FailedAllocation> Allocations::lastFailure() {
-  std::shared_lock Guard(Lock);
+  std::shared_lock Locked(Lock);
   return LastFailure;
 }
 

@@ -5,7 +5,7 @@ namespace gpubounds {
 constexpr const char *Reset = "cudaDeviceReset";
 
 void HostCalls::notePool(void *Pool, bool IsUnbounded) {
-  std::lock_guard Guard(PoolLock);
+  std::lock_guard Locked(PoolLock);
   if (IsUnbounded)
     UnboundedPools.insert(Pool);
   else
@@ -25,7 +25,7 @@ bool HostCalls::mayBeBounded(void *Pool) {
   Cuda.cuDeviceGetDefaultMemPool(&Default, Device);
   if (Chosen == Default)
     return false;
-  std::lock_guard Guard(PoolLock);
+  std::lock_guard Locked(PoolLock);
   return !UnboundedPools.count(Chosen);
 }
 

@@ -2,7 +2,7 @@
 // wrong ones.
 #pragma once
 
-#include "Runtime/Launch/Ledger.h"
+#include "Runtime/Launch/LaunchStats.h"
 #include "Runtime/Memory/Quarantine.h"
 #include "Runtime/Report/HostText.h"
 #include "Runtime/Report/Reporter.h"
@@ -12,7 +12,7 @@ namespace gpubounds {
 class HostCalls {
 public:
   HostCalls(const Driver &Cuda, const RuntimeOptions &Options, Contexts &Known,
-            Allocations &Memory, Ledger &Launches, CallSites &Sites,
+            Allocations &Memory, LaunchStats &Launches, CallSites &Sites,
             Reporter &Reports)
       : Cuda(Cuda), Known(Known), Memory(Memory), Launches(Launches),
         Sites(Sites), Reports(Reports), Freed(Cuda, Options, Memory),
@@ -42,7 +42,7 @@ private:
   const Driver &Cuda;
   Contexts &Known;
   Allocations &Memory;
-  Ledger &Launches;
+  LaunchStats &Launches;
   CallSites &Sites;
   Reporter &Reports;
   Quarantine Freed;

@@ -201,7 +201,7 @@ CUdeviceptr PointerTables::allocateZeros(Context &In, size_t Bytes) const {
 PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
                                             bool UsesHeap) {
   RelaxedCapture Relaxed(Cuda);
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   OfContext &Own = ByContext[In.Id];
   if (UsesHeap && !Own.Heap && !Own.HasLostHeap) {
     Memory.expectUndescribedMemory();
@@ -274,7 +274,7 @@ void PointerTables::submitted(const Context &In, const Lease &T,
   constexpr unsigned Busy = 8, MostOpen = 4;
   unsigned long long StreamId = 0;
   Cuda.cuStreamGetId(Stream, &StreamId);
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   auto It = T->Users.find(StreamId);
   if (It == T->Users.end() || It->second.IsOpen)
     return;
@@ -289,23 +289,23 @@ void PointerTables::submitted(const Context &In, const Lease &T,
 }
 
 void PointerTables::expectGraphs(const Context &In) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   OfContext &Own = ByContext[In.Id];
   Own.IsOutdated |= !std::exchange(Own.HasGraphs, true);
 }
 
 void PointerTables::loseHeap(const Context &In) {
   Memory.expectUndescribedMemory();
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   OfContext &Own = ByContext[In.Id];
   Own.IsOutdated |= !Own.HasLostHeap;
   Own.HasLostHeap = true;
 }
 
 uint64_t PointerTables::numMisses(Context &In) {
-  std::unique_lock Guard(Lock);
+  std::unique_lock Locked(Lock);
   CUdeviceptr Counter = ByContext[In.Id].Misses;
-  Guard.unlock();
+  Locked.unlock();
   return Counter ? In.readCounter(Counter) : 0;
 }
 

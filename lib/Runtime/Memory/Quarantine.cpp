@@ -13,7 +13,7 @@ static uint64_t costOf(const Allocation &A) {
 }
 
 void Quarantine::push(const Context &In, const Kept &K) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   Queue &Q = queueOf(In, K.Reached);
   Q.Oldest.push_back(K);
   Q.Bytes += costOf(K.What);
@@ -21,7 +21,7 @@ void Quarantine::push(const Context &In, const Kept &K) {
 
 std::optional<Quarantine::Kept> Quarantine::evict(const Context &In,
                                                   bool IsPool, uint64_t Bytes) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   Queue &Q = queueOf(In, IsPool);
   if (Q.Oldest.empty() ||
       (Q.Oldest.size() < MostKept && Q.Bytes + Bytes <= limit()))

@@ -60,7 +60,7 @@ void Regions::add(uint64_t Start, uint64_t Bytes, const char *Name,
   uint64_t End = Start + Bytes, BlockId = Cuda.bufferId(Start);
   if (!BlockId || End < Start)
     return;
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   if (!Bytes) {
     ++NumEmpty[Start];
     return;
@@ -97,7 +97,7 @@ void Regions::add(uint64_t Start, uint64_t Bytes, const char *Name,
 }
 
 void Regions::remove(uint64_t Start, const Place &Where) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   if (auto Empty = NumEmpty.find(Start); Empty != NumEmpty.end()) {
     if (!--Empty->second)
       NumEmpty.erase(Empty);
@@ -175,7 +175,7 @@ std::optional<RegionReach> Regions::judge(uint64_t Pointer,
 
 std::optional<RegionReach> Regions::find(uint64_t Pointer,
                                          const Allocation &Block) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   return judge(Pointer, Block);
 }
 
@@ -196,7 +196,7 @@ constexpr size_t MostCaptured = 1 << 18;
 
 void Regions::noteCapture(const void *Kernel, uint64_t Pointer,
                           const Allocation &Block) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   if (Captured.size() == MostCaptured)
     return;
   std::optional<RegionReach> Now = judge(Pointer, Block);
@@ -209,7 +209,7 @@ void Regions::noteCapture(const void *Kernel, uint64_t Pointer,
 std::optional<RegionReach> Regions::findCaptured(const void *Kernel,
                                                  uint64_t Pointer,
                                                  const Allocation &Block) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   auto It = Captured.find({Kernel, Pointer});
   if (It == Captured.end() || It->second.Owner.Id != Block.Id ||
       Captured.size() == MostCaptured)
@@ -245,7 +245,7 @@ std::vector<abi::PointerRange>
 Regions::ranges(const std::function<bool(uint64_t)> &IsWatched) {
   // The table is built again whenever a region changes.
   constexpr size_t Most = 2048;
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   std::vector<abi::PointerRange> Ranges;
   if (Outermost.size() <= Most)
     for (Entry &E : Outermost)
@@ -256,7 +256,7 @@ Regions::ranges(const std::function<bool(uint64_t)> &IsWatched) {
 }
 
 std::optional<Allocation> Regions::behindRange(uint64_t Start, uint64_t Bytes) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   // A range that spans a border ends with the second region.
   uint64_t Last = Bytes ? Start + Bytes - 1 : Start;
   Entry *Found = nullptr;
@@ -273,7 +273,7 @@ std::optional<Allocation> Regions::behindRange(uint64_t Start, uint64_t Bytes) {
 }
 
 Life Regions::lifeOf(const Allocation &Wanted) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   for (Entry *E = holder(Outermost, Wanted.Start); E;
        E = holder(E->second.Inner, Wanted.Start))
     if (E->second.Serial == Wanted.Region)

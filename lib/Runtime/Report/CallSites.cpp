@@ -3,7 +3,7 @@
 namespace gpubounds {
 
 uint32_t CallSites::add(std::string_view Texts) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   auto [It, IsNew] = Bases.try_emplace(std::string(Texts), All.size());
   if (IsNew)
     All += Texts;
@@ -14,7 +14,7 @@ uint32_t CallSites::keepStack() {
   constexpr size_t MostStacks = 1 << 16, UsualDepth = 8;
   Stack Current =
       currentStack(Options.StackDepth ? Options.StackDepth : UsualDepth);
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   if (auto It = StackNumbers.find(Current); It != StackNumbers.end())
     return It->second;
   if (Stacks.size() == MostStacks)
@@ -26,7 +26,7 @@ uint32_t CallSites::keepStack() {
 
 Frames CallSites::describe(const Place &P) {
   constexpr uint32_t MostLines = 4;
-  std::unique_lock Guard(Lock);
+  std::unique_lock Locked(Lock);
   Frames Result;
   for (uint32_t I = 1; I <= std::min(P.Chain.Depth, MostLines); ++I)
     if (uint32_t Site =
@@ -39,7 +39,7 @@ Frames CallSites::describe(const Place &P) {
   if (!P.StackNumber || P.StackNumber > Stacks.size())
     return Result;
   const Stack &Taken = *Stacks[P.StackNumber - 1];
-  Guard.unlock();
+  Locked.unlock();
   Result.Stack = symbolise(Taken);
   if (Options.StackDepth)
     Result.Stack.resize(

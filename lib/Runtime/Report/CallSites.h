@@ -2,7 +2,7 @@
 // copied, as a library may be unloaded before a report names them.
 #pragma once
 
-#include "Contract/Abi.h"
+#include "Format/Abi.h"
 #include "Runtime/Options.h"
 #include "Runtime/Report/Stacks.h"
 

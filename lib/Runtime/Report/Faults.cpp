@@ -170,7 +170,7 @@ std::vector<Fault> FaultCollector::read(Context &C, uint32_t End, bool IsIdle) {
 }
 
 void FaultCollector::collect() {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   for (Context *C = Known.first(); C; C = C->Next) {
     passHarmless(*C);
     if (!hasUnreported(*C))

@@ -11,7 +11,7 @@ class FaultCollector {
 public:
   FaultCollector(const Driver &Cuda, const RuntimeOptions &Options,
                  Modules &Code, Contexts &Known, Allocations &Memory,
-                 History &Past, CallSites &Sites, Reporter &Reports)
+                 LaunchRecords &Past, CallSites &Sites, Reporter &Reports)
       : Cuda(Cuda), Options(Options), Code(Code), Known(Known), Memory(Memory),
         Past(Past), Sites(Sites), Reports(Reports) {}
 
@@ -42,7 +42,7 @@ private:
   Modules &Code;
   Contexts &Known;
   Allocations &Memory;
-  History &Past;
+  LaunchRecords &Past;
   CallSites &Sites;
   Reporter &Reports;
   std::mutex Lock;

@@ -1,5 +1,5 @@
 #include "Runtime/Report/HostText.h"
-#include "Contract/Wording.h"
+#include "Format/Wording.h"
 #include "Runtime/Memory/Pointers.h"
 #include "Runtime/Report/Output.h"
 

@@ -1,7 +1,7 @@
 // Writes JSON. The runtime cannot use LLVM's writer.
 #pragma once
 
-#include "Contract/Expr.h"
+#include "Support/Expr.h"
 
 #include <string_view>
 

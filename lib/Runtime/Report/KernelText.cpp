@@ -1,5 +1,5 @@
 #include "Runtime/Report/KernelText.h"
-#include "Contract/Wording.h"
+#include "Format/Wording.h"
 #include "Runtime/Report/Output.h"
 
 namespace gpubounds {

@@ -1,7 +1,7 @@
 // The reports about what kernels did.
 #pragma once
 
-#include "Runtime/Launch/History.h"
+#include "Runtime/Launch/LaunchRecords.h"
 #include "Runtime/Report/Report.h"
 
 namespace gpubounds {

@@ -1,6 +1,6 @@
 #include "Runtime/Report/Reporter.h"
-#include "Contract/PlainText.h"
 #include "Runtime/Report/Output.h"
+#include "Support/PlainText.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -14,7 +14,7 @@ namespace gpubounds {
 constexpr int JsonVersion = 1;
 
 bool Reporter::isNew(const std::string &Key) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   return Keys.insert(Key).second;
 }
 
@@ -52,7 +52,7 @@ bool Reporter::write(const Report &R, const std::string &FirstLine,
   Record.set("version", JsonVersion).set("pid", getpid()).set("kind", R.Kind);
   Record.merge(R.Facts).set("text", Headline + Rest);
   bool IsTaken = IsError && Script.offer(Record.text());
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   if (IsShown && (!IsTaken || !Options.LogPath.empty()))
     print(Headline + Rest, open(Text, Options.LogPath, ""),
           IsError ? Headline.size() : 0);
@@ -63,7 +63,7 @@ bool Reporter::write(const Report &R, const std::string &FirstLine,
 
 std::optional<std::string> Reporter::takeForScript() {
   std::optional<std::string> Record = Script.take();
-  std::lock_guard Guard(Lock);
+  std::lock_guard Locked(Lock);
   if (Record)
     Keys.clear();
   return Record;
@@ -94,7 +94,7 @@ void Reporter::summarise() {
           /*IsShown=*/Options.Summary);
     if (Options.Summary || Warning.empty())
       return;
-    std::lock_guard Guard(Lock);
+    std::lock_guard Locked(Lock);
     print("==" + std::to_string(getpid()) + "== gpubounds summary: " + Warning +
               "\n",
           open(Text, Options.LogPath, ""));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Runtime/Options.h"
-#include "Runtime/Report/Interpreter.h"
+#include "Runtime/Report/PythonBridge.h"
 #include "Runtime/Report/Report.h"
 #include "Runtime/Report/Suppressions.h"
 
@@ -13,7 +13,7 @@ namespace gpubounds {
 
 class Reporter {
 public:
-  Reporter(const RuntimeOptions &Options, Interpreter &Script,
+  Reporter(const RuntimeOptions &Options, PythonBridge &Script,
            std::function<Summary()> Summarise)
       : Options(Options), Script(Script), Summarise(std::move(Summarise)) {}
 
@@ -52,7 +52,7 @@ private:
   void summarise();
 
   const RuntimeOptions &Options;
-  Interpreter &Script;
+  PythonBridge &Script;
   std::function<Summary()> Summarise;
   const Suppressions Suppressed =
       Suppressions::fromFile(Options.SuppressionsPath);

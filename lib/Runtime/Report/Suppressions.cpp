@@ -1,6 +1,6 @@
 #include "Runtime/Report/Suppressions.h"
-#include "Contract/PlainText.h"
 #include "Runtime/Report/Output.h"
+#include "Support/PlainText.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 // Builds random expressions twice, as polynomials and as numbers. Whatever the
 // table says about the one must be true of the other.
-#include "Prover/Atoms.h"
+#include "Prover/Contracts/Atoms.h"
 
 #include <gtest/gtest.h>
 #include <random>

@@ -1,4 +1,4 @@
-#include "Prover/Polynomial.h"
+#include "Prover/Contracts/Polynomial.h"
 
 #include <gtest/gtest.h>
 #include <random>

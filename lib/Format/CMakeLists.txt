@@ -1,0 +1,5 @@
+gpubounds_library(GpuboundsFormat
+  Compilation.cpp Descriptor.cpp Encoding.cpp Tally.cpp Wording.cpp
+  USES GpuboundsSupport)
+
+gpubounds_library(GpuboundsFatBinary FatBinary.cpp USES GpuboundsFormat gpubounds_llvm_headers)

@@ -1,0 +1,120 @@
+#include "Format/Descriptor.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace gpubounds {
+
+std::string Location::str() const {
+  std::string Text = File;
+  if (Line)
+    Text += ":" + std::to_string(Line);
+  if (Line && Column)
+    Text += ":" + std::to_string(Column);
+  return Text;
+}
+
+Wide Field::read(void *const *Arguments) const {
+  const char *From = static_cast<const char *>(Arguments[Param]) + Offset;
+  auto As = [&](auto Signed) {
+    std::memcpy(&Signed, From, sizeof Signed);
+    return IsSigned ? Wide(Signed)
+                    : Wide(std::make_unsigned_t<decltype(Signed)>(Signed));
+  };
+  switch (Bytes) {
+  case 1:
+    return As(int8_t());
+  case 2:
+    return As(int16_t());
+  case 4:
+    return As(int32_t());
+  default:
+    return As(int64_t());
+  }
+}
+
+const char *name(Verdict V) {
+  constexpr const char *Names[] = {"proved", "proved-at-launch", "checked",
+                                   "violated", "unchecked"};
+  return Names[size_t(V)];
+}
+
+const char *name(AccessKind Kind) {
+  constexpr const char *Names[] = {"read", "write",  "atomic update",
+                                   "call", "malloc", "free"};
+  return Names[size_t(Kind)];
+}
+
+const char *name(ObjectKind Kind) {
+  constexpr const char *Names[] = {"device memory",
+                                   "shared memory",
+                                   "dynamic shared memory",
+                                   "local memory",
+                                   "__device__ memory",
+                                   "constant memory",
+                                   "parameters",
+                                   "nothing",
+                                   "device memory",
+                                   "the device heap",
+                                   "memory"};
+  return Names[size_t(Kind)];
+}
+
+const char *name(Variant V) {
+  constexpr const char *Names[] = {"original", "residual", "full"};
+  return Names[size_t(V)];
+}
+
+void Kernel::dropVariants() {
+  LacksVariants = variantFor(false) != Variant::Original;
+  Contract.clear();
+  for (Site &S : Sites)
+    if (S.Result != Verdict::Proved)
+      S.Result = Verdict::Unchecked;
+}
+
+size_t Kernel::count(Verdict V) const {
+  return std::count_if(Sites.begin(), Sites.end(),
+                       [&](const Site &S) { return S.Result == V; });
+}
+
+bool Kernel::checks(AccessKind Kind) const {
+  return std::any_of(Sites.begin(), Sites.end(), [&](const Site &S) {
+    return S.Kind == Kind && S.Result == Verdict::Checked;
+  });
+}
+
+bool Kernel::makesCalls() const {
+  return std::any_of(Sites.begin(), Sites.end(),
+                     [](const Site &S) { return S.Kind == AccessKind::Call; });
+}
+
+bool Kernel::has(ObjectKind Kind) const {
+  return std::any_of(Objects.begin(), Objects.end(),
+                     [&](const Object &O) { return O.Kind == Kind; });
+}
+
+Variant Kernel::variantFor(bool ContractHolds) const {
+  if (!ContractHolds && count(Verdict::ProvedAtLaunch))
+    return Variant::Full;
+  return count(Verdict::Checked) ? Variant::Residual : Variant::Original;
+}
+
+std::string descriptorSymbol(uint64_t Id) {
+  return "__gpubounds_descriptor_" + std::to_string(Id);
+}
+
+std::string countersSymbol(uint64_t Id) {
+  return "__gpubounds_counters_" + std::to_string(Id);
+}
+
+std::string variantSymbol(const Kernel &K, Variant V, uint64_t Id) {
+  return std::string("__gpubounds_") + name(V) + "_" + std::to_string(Id) +
+         "_" + K.Symbol;
+}
+
+std::string checkedFunctionSymbol(std::string_view Function) {
+  return "__gpubounds_checked_v2_" + std::string(Function);
+}
+
+} // namespace gpubounds

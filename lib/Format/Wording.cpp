@@ -1,0 +1,63 @@
+#include "Format/Wording.h"
+
+namespace gpubounds {
+
+std::string countOf(Wide Count, const std::string &Noun) {
+  return toString(Count) + " " + Noun + (Count == 1 ? "" : "s");
+}
+
+static std::string tuple(Triple T) {
+  return "(" + toString(T[0]) + "," + toString(T[1]) + "," + toString(T[2]) +
+         ")";
+}
+
+std::string describeThread(Triple Thread, Triple Block) {
+  return "thread " + tuple(Thread) + " of block " + tuple(Block);
+}
+
+std::string describeShape(Triple Grid, Triple Block, Wide SharedBytes) {
+  auto Extent = [](Triple T) {
+    return T[1] == 1 && T[2] == 1 ? toString(T[0]) : tuple(T);
+  };
+  return "<<<" + Extent(Grid) + ", " + Extent(Block) +
+         (SharedBytes ? ", " + toString(SharedBytes) : "") + ">>>";
+}
+
+std::string describeArguments(const Kernel &K,
+                              const std::vector<Wide> &Fields) {
+  constexpr size_t MostValues = 12;
+  std::string Text;
+  for (size_t I = 0, Shown = 0; I < K.Fields.size() && Shown < MostValues; ++I)
+    if (!K.Fields[I].IsPointer)
+      Text += (Shown++ ? ", " : " with ") + K.Fields[I].Name + " = " +
+              toString(Fields[I]);
+  return Text;
+}
+
+std::string describe(const BadAccess &Access, const Object &O,
+                     bool HasHappened) {
+  constexpr const char *Verbs[][2] = {
+      {"reads", "read"}, {"writes", "wrote"},        {"updates", "updated"},
+      {"uses", "used"},  {"allocates", "allocated"}, {"frees", "freed"}};
+  Wide Unit = O.ElementBytes > 1 ? Wide(O.ElementBytes) : 1;
+  Wide First = *apply(Op::Div, Access.Offset, Unit);
+  Wide Last = *apply(Op::Div, Access.Offset + Access.Bytes - 1, Unit);
+  std::string Noun = O.ElementBytes ? "element" : "byte";
+  std::string Text =
+      std::string(Verbs[size_t(Access.Kind)][HasHappened]) + " " + Noun +
+      (First == Last ? " " + toString(First)
+                     : "s " + toString(First) + " to " + toString(Last)) +
+      " of " + O.Name + ", which has " +
+      toString(std::max<Wide>(Access.After, 0) / Unit) + " (";
+  if (Access.Offset < -Access.Before)
+    return Text + countOf(-Access.Before - Access.Offset, "byte") +
+           " before the start)";
+  if (Access.Offset >= Access.After)
+    return Text + countOf(Access.Offset - Access.After, "byte") +
+           " past the end)";
+  return Text + "it runs " +
+         countOf(Access.Offset + Access.Bytes - Access.After, "byte") +
+         " over the end)";
+}
+
+} // namespace gpubounds

@@ -1,0 +1,30 @@
+// Steers how many registers ptxas gives to a variant.
+#pragma once
+
+#include "Format/Descriptor.h"
+#include "Instrument/Backend/Assembler.h"
+
+#include "llvm/IR/Function.h"
+
+namespace gpubounds {
+
+class KernelVariant;
+
+/// Makes sure that a kernel's variant builds, and launches wherever the
+/// original does. If it \p HasStandIn, that other variant may do the latter.
+void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,
+                     bool IsRelocatable, bool HasStandIn);
+
+/// Removes setmaxnreg, whose counts leave no room for checks. Each warp then
+/// keeps the registers with which it starts.
+void keepRegistersFixed(llvm::Function &Copy);
+
+/// The kernel that \p Variant was given launch bounds for, or null.
+llvm::Function *originalOf(llvm::Function &Variant);
+
+/// For after the optimiser. It gives the occupancy of their originals to large
+/// variants, and to those whose blocks may wait for each other. It also lets
+/// the linker merge equal variants.
+void finishVariants(llvm::Module &M, const Assembler &Tools);
+
+} // namespace gpubounds

@@ -1,0 +1,12 @@
+gpubounds_library(GpuboundsInstrument
+  Calls.cpp DevicePass.cpp OptOuts.cpp Variants.cpp
+  Backend/Assembler.cpp Backend/Fallback.cpp Backend/Fusion.cpp Backend/Registers.cpp
+  Checks/BranchlessChecks.cpp Checks/Checks.cpp Checks/Offsets.cpp Checks/Overflows.cpp
+  Checks/SlowPath.cpp
+  Versioning/EntryTests.cpp Versioning/FastPaths.cpp Versioning/LoopVersioning.cpp
+  Versioning/Ranges.cpp
+  USES GpuboundsProver)
+foreach(source LookUp.cpp Inspect.cpp)
+  gpubounds_embed_bitcode(GpuboundsInstrument ../DeviceLib/${source}
+    --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib)
+endforeach()

@@ -1,0 +1,378 @@
+#include "Instrument/Checks/Checks.h"
+#include "Analysis/Indexing.h"
+#include "Instrument/Calls.h"
+#include "Instrument/Checks/BranchlessChecks.h"
+#include "Instrument/Versioning/FastPaths.h"
+#include "Instrument/Weights.h"
+#include "Normalize/Assumptions.h"
+
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+namespace {
+
+/// Beyond this many checks, the time to compile them matters more than tracing
+/// overflows and fast paths do.
+constexpr size_t MostPolished = 256;
+/// Beyond this many, it matters more than any speed on the GPU.
+constexpr size_t MostBranches = 768;
+
+struct Planned {
+  const Access *Checked;
+  unsigned Site;
+  Position Where;
+  SmallVector<Value *, 1> MemberOffsets; ///< Where Access::Members start.
+  bool MayBeFreed = false;
+};
+
+class CheckInserter {
+public:
+  CheckInserter(KernelVariant &Variant, const KernelProof &Proof,
+                Verdict Trusted, InspectionTable &Table)
+      : Variant(Variant), Proof(Proof), Trusted(Trusted), Cold(Variant, Table) {
+  }
+
+  void run(RiskyOperations &Operations, FunctionAnalysisManager &FAM);
+
+private:
+  bool cannotOverflow(const Instruction &I) const;
+  void restoreHarmlessFlags();
+  bool anyOrigin(const Planned &C, function_ref<bool(ObjectKind)> Is) const;
+  void plan(const Access &A, unsigned Site, OffsetBuilder &Offsets);
+  Value *lengthOf(const Planned &C, IRBuilder<> &B);
+  bool mayBeMisaligned(const Planned &C) const;
+  bool hasOwnAddress(const Planned &C) const;
+  Value *misalignmentOf(const Planned &C, OffsetBuilder &Offsets,
+                        IRBuilder<> &B);
+  Check guard(Planned &C, OffsetBuilder &Offsets);
+  bool isDeferred(const Planned &C) const;
+  Inspection describe(const Planned &C, OverflowTracer &Tracer, IRBuilder<> &B);
+  Instruction *branch(const Planned &C, Check &G, OverflowTracer &Tracer);
+  void trackHeap(const Access &A, unsigned Site);
+  void mergeResults(BasicBlock &Allowed);
+
+  KernelVariant &Variant;
+  const KernelProof &Proof;
+  Verdict Trusted;
+  SlowPath Cold;
+  SmallVector<Planned> Plans;
+  SmallVector<Instruction *> Frees;
+};
+
+bool CheckInserter::cannotOverflow(const Instruction &I) const {
+  return Proof.NoOverflow.lookup_or(&I, Verdict::Checked) <= Trusted;
+}
+
+/// The optimiser may assume that nothing overflows, except where that could
+/// let a bad access past its check.
+void CheckInserter::restoreHarmlessFlags() {
+  Function &Clean = Variant.Kernel.Clean;
+  SmallVector<Value *> Work;
+  for (const Planned &C : Plans)
+    Work.append({C.Checked->Pointer, C.Checked->Length});
+  for (BasicBlock &Block : Clean)
+    Work.push_back(Block.getTerminator());
+  for (const Access &A : Variant.Kernel.All)
+    if (!A.Pointer)
+      Work.push_back(A.First);
+  SmallPtrSet<Instruction *, 32> Deciding;
+  while (!Work.empty())
+    if (auto *I = dyn_cast<Instruction>(Work.pop_back_val());
+        I && !isa<LoadInst>(I) && Deciding.insert(I).second)
+      append_range(Work, I->operand_values());
+  for (Instruction &I : instructions(Clean))
+    if (!Deciding.contains(&I) || cannotOverflow(I))
+      restoreFlags(*cast<Instruction>(Variant(&I)));
+}
+
+bool CheckInserter::anyOrigin(const Planned &C,
+                              function_ref<bool(ObjectKind)> Is) const {
+  return any_of(C.Checked->From.Objects, [&](unsigned Index) {
+    return Is(Variant.Kernel.Pointers.objects()[Index].Kind);
+  });
+}
+
+void CheckInserter::plan(const Access &A, unsigned Site,
+                         OffsetBuilder &Offsets) {
+  Planned C{&A, Site, Offsets.positionOf(A.Pointer)};
+  for (GetElementPtrInst *Step : A.Members)
+    C.MemberOffsets.push_back(
+        Offsets.positionOf(Step->getPointerOperand()).Offset);
+  C.MayBeFreed =
+      anyOrigin(C, [](ObjectKind K) { return K == ObjectKind::Heap; }) &&
+      any_of(Frees, [&](Instruction *Free) {
+        return isPotentiallyReachable(Free, A.First);
+      });
+  Plans.push_back(std::move(C));
+}
+
+Value *CheckInserter::lengthOf(const Planned &C, IRBuilder<> &B) {
+  return B.CreateZExt(Variant(C.Checked->Length), B.getInt64Ty());
+}
+
+/// The number of offsets at which an access fits, which no thread changes.
+Value *roomFor(Value *Length, Value *Bytes, IRBuilder<> &B) {
+  return B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Bytes,
+                                 B.CreateSub(Length, B.getInt64(1)));
+}
+
+bool CheckInserter::mayBeMisaligned(const Planned &C) const {
+  return C.Checked->Alignment > 1 &&
+         (!Proof.Judgements[C.Site].IsAlignedWithRoot ||
+          anyOrigin(C, std::not_fn(isLaidOut)));
+}
+
+/// Otherwise a sum gives the address. That leaves the pointer uncaptured, which
+/// read-only loads need.
+bool CheckInserter::hasOwnAddress(const Planned &C) const {
+  return anyOrigin(C, [](ObjectKind K) {
+    return isLaidOut(K) || K == ObjectKind::Argument;
+  });
+}
+
+/// The earlier the pointer that it takes, the fewer times it is worked out.
+Value *CheckInserter::misalignmentOf(const Planned &C, OffsetBuilder &Offsets,
+                                     IRBuilder<> &B) {
+  const Access &A = *C.Checked;
+  Value *Base = alignedBaseOf(A, Variant.Kernel.Pointers), *Address;
+  if (hasOwnAddress(C)) {
+    Address = B.CreatePtrToInt(Variant(Base), B.getInt64Ty());
+  } else {
+    bool IsAsBuffer =
+        Proof.Judgements[C.Site].IsAlignedWithRoot &&
+        A.From.Objects.size() == 1 &&
+        anyOrigin(C, [](ObjectKind K) { return K == ObjectKind::Buffer; });
+    Position Where = IsAsBuffer ? Variant.entryOf(A.From.Objects[0])
+                                : Offsets.positionOf(Base);
+    Address = B.CreateAdd(Where.Start, Where.Offset);
+  }
+  return B.CreateAnd(Address, A.Alignment - 1);
+}
+
+bool isLookedUp(ObjectKind K) {
+  return K == ObjectKind::Loaded || K == ObjectKind::Argument;
+}
+
+/// Then its guard must be exact.
+bool CheckInserter::isDeferred(const Planned &C) const {
+  return Plans.size() > MostBranches && BranchlessChecks::canTake(*C.Checked) &&
+         !anyOrigin(C, isLookedUp);
+}
+
+/// Adds the cheapest tests that every bad access fails.
+Check CheckInserter::guard(Planned &C, OffsetBuilder &Offsets) {
+  const Access &A = *C.Checked;
+  Check G{cast<Instruction>(Variant(A.First)),
+          cast<Instruction>(Variant(A.Last))};
+  IRBuilder<> B(G.First);
+  auto Suspect = [&](Value *Index, Value *Limit) {
+    G.FailConditions.push_back(
+        B.Insert(new ICmpInst(ICmpInst::ICMP_UGE, Index, Limit)));
+  };
+  if (C.MayBeFreed)
+    C.Where.ObjectBytes =
+        B.CreateSelect(callHelper(B, "is_freed", B.getInt1Ty(),
+                                  {Variant.table(), C.Where.Start}),
+                       B.getInt64(0), C.Where.ObjectBytes);
+
+  Value *Length = lengthOf(C, B);
+  std::optional<ElementIndex> Element =
+      isDeferred(C) ? std::nullopt : elementIndexOf(A, Variant.Kernel.Pointers);
+  if (Element)
+    Suspect(B.CreateIntCast(Variant(Element->Index), B.getInt32Ty(),
+                            Element->IsSigned),
+            B.CreateLShr(B.CreateTrunc(Variant.elementsOf(Element->Buffer),
+                                       B.getInt32Ty()),
+                         Log2_64(Element->Elements)));
+  else
+    Suspect(C.Where.Offset, roomFor(Length, C.Where.ObjectBytes, B));
+  for (auto [Step, Start] : zip(A.Members, C.MemberOffsets))
+    Suspect(B.CreateSub(C.Where.Offset, Start),
+            roomFor(Length, B.getInt64(memberBytes(*Step)), B));
+  if (mayBeMisaligned(C))
+    Suspect(misalignmentOf(C, Offsets, B), B.getInt64(1));
+  return G;
+}
+
+Inspection CheckInserter::describe(const Planned &C, OverflowTracer &Tracer,
+                                   IRBuilder<> &B) {
+  const Access &A = *C.Checked;
+  Inspection I{C.Site, C.Where, lengthOf(C, B)};
+  if (mayBeMisaligned(C)) {
+    I.Alignment = A.Alignment;
+    if (hasOwnAddress(C))
+      I.Address = B.CreatePtrToInt(Variant(A.Pointer), B.getInt64Ty());
+  }
+  for (auto [Step, Start] : zip(A.Members, C.MemberOffsets))
+    I.Members.emplace_back(Start, memberBytes(*Step));
+  if (Plans.size() <= MostPolished)
+    I.Steps = Tracer.stepsTo(A.Pointer);
+  return I;
+}
+
+/// Branches before the access, and gives the end of the path on which it is
+/// made.
+Instruction *CheckInserter::branch(const Planned &C, Check &G,
+                                   OverflowTracer &Tracer) {
+  IRBuilder<> B(G.First);
+  BasicBlock *Head = G.First->getParent();
+  Value *IsSuspect = B.CreateOr(to_vector_of<Value *>(G.FailConditions));
+  Instruction *Bad, *Good;
+  if (C.Checked->IsWarpWide) {
+    Instruction *Look = SplitBlockAndInsertIfThen(IsSuspect, G.First, false,
+                                                  unlikely(B.getContext()));
+    B.SetInsertPoint(Look);
+    Value *IsBad = Cold.inspect(Cold.enter(describe(C, Tracer, B), B), B);
+    B.SetInsertPoint(G.First);
+    PHINode *Fails = B.CreatePHI(B.getInt1Ty(), 2);
+    Fails->addIncoming(B.getFalse(), Head);
+    Fails->addIncoming(IsBad, Look->getParent());
+    SplitBlockAndInsertIfThenElse(
+        B.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync,
+                          {B.getInt32(-1), Fails}),
+        G.First, &Bad, &Good, unlikely(B.getContext()));
+  } else {
+    SplitBlockAndInsertIfThenElse(IsSuspect, G.First, &Bad, &Good,
+                                  unlikely(B.getContext()));
+    G.Branch = cast<BranchInst>(Head->getTerminator());
+    B.SetInsertPoint(Bad);
+    Value *IsBad = Cold.inspect(Cold.enter(describe(C, Tracer, B), B), B);
+    ReplaceInstWithInst(Bad, BranchInst::Create(Bad->getSuccessor(0),
+                                                Good->getParent(), IsBad));
+  }
+  BasicBlock *Allowed = Good->getParent();
+  Allowed->splice(Allowed->begin(), G.First->getParent(),
+                  G.First->getIterator(), std::next(G.Last->getIterator()));
+  return Good;
+}
+
+void CheckInserter::trackHeap(const Access &A, unsigned Site) {
+  auto *Call = cast<CallBase>(Variant(A.First));
+  IRBuilder<> B(A.Kind == AccessKind::Allocate ? Call->getNextNode() : Call);
+  if (A.Kind == AccessKind::Allocate) {
+    CallInst *Noted =
+        callHelper(B, "note_malloc", Call->getType(),
+                   {Variant.table(), Call, Call->getArgOperand(0)});
+    Call->replaceUsesWithIf(Noted,
+                            [&](Use &U) { return U.getUser() != Noted; });
+    return;
+  }
+  Value *Block = B.CreatePtrToInt(Call->getArgOperand(0), B.getInt64Ty()),
+        *Zero = B.getInt64(0);
+  Value *IsTwice =
+      callHelper(B, "note_free", B.getInt1Ty(), {Variant.table(), Block});
+  Instruction *Bad, *Good;
+  SplitBlockAndInsertIfThenElse(IsTwice, Call, &Bad, &Good,
+                                unlikely(B.getContext()));
+  Call->moveBefore(Good->getIterator());
+  B.SetInsertPoint(Bad);
+  Inspection I{Site, {Zero, Block, Zero, Zero}, Zero, abi::Failure::DoubleFree};
+  Value *IsSkipped = Cold.inspect(Cold.enter(I, B), B);
+  ReplaceInstWithInst(Bad, BranchInst::Create(Bad->getSuccessor(0),
+                                              Good->getParent(), IsSkipped));
+}
+
+/// Spreads \p Zero, an integer, over a value of any type.
+Value *zeroOfType(Type *T, Value *Zero, IRBuilder<> &B) {
+  if (auto *Vector = dyn_cast<FixedVectorType>(T))
+    return B.CreateVectorSplat(Vector->getNumElements(),
+                               zeroOfType(Vector->getElementType(), Zero, B));
+  if (T->isAggregateType()) {
+    Value *All = Constant::getNullValue(T);
+    for (unsigned I = 0; Type *Part = ExtractValueInst::getIndexedType(T, I);
+         ++I)
+      All = B.CreateInsertValue(All, zeroOfType(Part, Zero, B), I);
+    return All;
+  }
+  if (T->isPointerTy())
+    return B.CreateIntToPtr(Zero, T);
+  return B.CreateBitCast(
+      B.CreateZExtOrTrunc(Zero, B.getIntNTy(T->getScalarSizeInBits())), T);
+}
+
+/// Gives zero for whatever \p Allowed computes, when it is skipped.
+void CheckInserter::mergeResults(BasicBlock &Allowed) {
+  BasicBlock *Rest = Allowed.getSingleSuccessor();
+  for (Instruction &I : Allowed) {
+    if (!I.isUsedOutsideOfBlock(&Allowed))
+      continue;
+    auto *Result = PHINode::Create(I.getType(), 2, "", Rest->begin());
+    I.replaceUsesOutsideBlock(Result, &Allowed);
+    for (BasicBlock *From : predecessors(Rest)) {
+      IRBuilder<> B(From->getTerminator());
+      // If the optimiser saw a zero reach a division or a call, it would delete
+      // the check. It cannot know that no address has its top bit set.
+      auto HiddenZero = [&] {
+        Value *Address = B.CreatePtrToInt(Variant.extras(), B.getInt64Ty());
+        return zeroOfType(I.getType(), B.CreateAShr(Address, 63), B);
+      };
+      Result->addIncoming(From == &Allowed ? &I : HiddenZero(), From);
+    }
+  }
+}
+
+void CheckInserter::run(RiskyOperations &Operations,
+                        FunctionAnalysisManager &FAM) {
+  const std::vector<Access> &All = Variant.Kernel.All;
+  for (const Access &A : All)
+    if (A.Kind == AccessKind::Free)
+      Frees.push_back(A.First);
+  OffsetBuilder Offsets(Variant);
+  for (auto [Site, A, J] : enumerate(All, Proof.Judgements))
+    if (A.Pointer && J.Result > Trusted && J.Result != Verdict::Unchecked)
+      plan(A, Site, Offsets);
+  CallRedirector Calls(Variant, Offsets);
+  restoreHarmlessFlags();
+  std::vector<Check> Checks;
+  for (Planned &C : Plans)
+    Checks.push_back(guard(C, Offsets));
+  std::vector<FastPath> Paths;
+  if (!Variant.function().hasOptNone() && Plans.size() <= MostPolished)
+    Paths = planFastPaths(Variant.function(), Checks, FAM);
+
+  auto IsSafe = [&](const Instruction &I) { return cannotOverflow(I); };
+  OverflowTracer Tracer(Variant, Operations, IsSafe,
+                        /*FollowsPhis=*/Trusted == Verdict::Proved &&
+                            isKernel(Variant.function()));
+  // Checks use earlier results too, so those are merged once all are in place.
+  SmallVector<Instruction *> Guarded;
+  std::optional<BranchlessChecks> Later;
+  for (auto [C, G] : zip(Plans, Checks)) {
+    if (!isDeferred(C)) {
+      Guarded.push_back(branch(C, G, Tracer));
+      continue;
+    }
+    if (!Later)
+      Later.emplace(Variant, Cold);
+    IRBuilder<> B(G.First);
+    Value *IsBad = B.CreateOr(to_vector_of<Value *>(G.FailConditions));
+    Later->add(*G.First, *G.Last, IsBad, describe(C, Tracer, B), B);
+  }
+  for (auto [Site, A] : enumerate(All))
+    if (A.Kind == AccessKind::Allocate || A.Kind == AccessKind::Free)
+      trackHeap(A, Site);
+  Calls.run();
+  // Last first, since a copy's second check lies inside its first.
+  for (Instruction *End : reverse(Guarded))
+    mergeResults(*End->getParent());
+  for (const FastPath &Path : Paths)
+    addFastCopy(Path);
+  if (Later)
+    Later->finish();
+}
+
+} // namespace
+
+void insertChecks(KernelVariant &Variant, const KernelProof &Proof,
+                  Verdict Trusted, RiskyOperations &Operations,
+                  InspectionTable &Table, FunctionAnalysisManager &FAM) {
+  CheckInserter(Variant, Proof, Trusted, Table).run(Operations, FAM);
+}
+
+} // namespace gpubounds

@@ -1,0 +1,368 @@
+#include "Instrument/DevicePass.h"
+#include "Analysis/CallEffects.h"
+#include "Analysis/Waiting.h"
+#include "Format/Encoding.h"
+#include "Instrument/Backend/Fallback.h"
+#include "Instrument/Backend/Registers.h"
+#include "Instrument/Calls.h"
+#include "Instrument/Checks/Checks.h"
+#include "Instrument/OptOuts.h"
+#include "Normalize/Bitcode.h"
+#include "Normalize/Members.h"
+#include "Normalize/Normalizer.h"
+#include "Prover/Symbolic/KernelModel.h"
+#include "Prover/Symbolic/LaunchObligations.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+namespace {
+
+constexpr uint8_t InspectBitcode[] = {
+#include "Inspect.cpp.inc"
+};
+constexpr uint8_t LookUpBitcode[] = {
+#include "LookUp.cpp.inc"
+};
+constexpr unsigned LargestKernel = 200000;
+
+class DeviceInstrumenter {
+public:
+  DeviceInstrumenter(Module &M, FunctionAnalysisManager &FAM,
+                     const DeviceOptions &Options, Solver &Z3,
+                     SourceMap &Sources, Diagnostics &Out,
+                     const OptOuts &Unwanted)
+      : M(M), FAM(FAM), Options(Options), Unwanted(Unwanted), Z3(Z3),
+        Sources(Sources), Out(Out),
+        Counts(addGlobal(ConstantInt::get(Type::getInt64Ty(M.getContext()), 0),
+                         false)) {}
+
+  void addKernel(Function &Original, Function &Clean);
+  void addFunction(Function &Original, Function &Clean);
+  Error finish();
+
+  /// The functions that need a checked copy. Adding one may add more.
+  SetVector<Function *> Called;
+
+private:
+  GlobalVariable *addGlobal(Constant *Content, bool IsConstant);
+  Kernel describe(Function &Original, KernelAccesses &Accesses,
+                  const KernelProof &Proof);
+  void addVariants(KernelAccesses &Accesses, const KernelProof &Proof,
+                   Kernel &K);
+  void addOperations(const RiskyOperations &Operations, Kernel &K);
+  void remark(KernelAccesses &Accesses, const KernelProof &Proof,
+              const Kernel &K);
+
+  void addDetails(KernelAccesses &Accesses, const KernelProof &Proof,
+                  const Kernel &K);
+
+  struct UnnamedVariant {
+    Function *Code;
+    size_t Kernel;
+    Variant Kind;
+  };
+
+  Module &M;
+  FunctionAnalysisManager &FAM;
+  const DeviceOptions &Options;
+  const OptOuts &Unwanted;
+  Solver &Z3;
+  SourceMap &Sources;
+  Diagnostics &Out;
+  GlobalVariable *Counts;
+  Descriptor Described;
+  InspectionTable Inspections;
+  SmallVector<UnnamedVariant> Variants;
+  unsigned NumCounters = 0;
+};
+
+GlobalVariable *DeviceInstrumenter::addGlobal(Constant *Content,
+                                              bool IsConstant) {
+  // ptxas numbers visible globals first, so a visible one of ours would change
+  // how the originals address theirs.
+  auto *Global =
+      new GlobalVariable(M, Content->getType(), IsConstant,
+                         Options.IsRelocatable ? GlobalValue::WeakODRLinkage
+                                               : GlobalValue::InternalLinkage,
+                         Content, "", nullptr, GlobalValue::NotThreadLocal,
+                         NVPTXAS::ADDRESS_SPACE_GLOBAL);
+  appendToCompilerUsed(M, Global);
+  return Global;
+}
+
+std::string describeAccess(const Access &A, const Kernel &K) {
+  std::string Text = name(A.Kind);
+  if (std::optional<uint64_t> Bytes = A.fixedLength())
+    Text +=
+        " of " + std::to_string(*Bytes) + (*Bytes == 1 ? " byte" : " bytes");
+  for (auto [Index, Id] : enumerate(A.From.Objects))
+    Text += (Index ? " or " : " in ") + K.Objects[Id].Name;
+  return Text;
+}
+
+uint32_t largestStride(const Access &A) {
+  constexpr unsigned MostSteps = 8;
+  uint64_t Largest = 0;
+  auto *Step = dyn_cast<GetElementPtrInst>(A.Pointer);
+  for (unsigned I = 0; Step && I < MostSteps; ++I) {
+    if (!isa<Constant>(Step->getOperand(1)))
+      Largest = std::max<uint64_t>(Largest, memberBytes(*Step));
+    Step = dyn_cast<GetElementPtrInst>(Step->getPointerOperand());
+  }
+  return std::min<uint64_t>(Largest, UINT32_MAX);
+}
+
+void DeviceInstrumenter::remark(KernelAccesses &Accesses,
+                                const KernelProof &Proof, const Kernel &K) {
+  // Inlining copies an access. The source's gets the weakest copy's verdict.
+  std::map<std::string, size_t> Weakest;
+  std::vector<std::string> InOrder;
+  for (auto [Index, A, S] : enumerate(Accesses.All, K.Sites)) {
+    auto [It, IsNew] =
+        Weakest.try_emplace(S.Where.str() + describeAccess(A, K), Index);
+    if (IsNew)
+      InOrder.push_back(It->first);
+    else if (S.Result > K.Sites[It->second].Result)
+      It->second = Index;
+  }
+  for (const std::string &Key : InOrder) {
+    const Access &A = Accesses.All[Weakest[Key]];
+    const Judgement &J = Proof.Judgements[Weakest[Key]];
+    Out.remark(
+        *A.First, J.Result,
+        describeAccess(A, K) +
+            (isKernel(Accesses.Clean) ? ", in kernel " : ", in function ") +
+            K.Name + (J.Reason.empty() ? "" : ": ") + J.Reason);
+  }
+}
+
+void DeviceInstrumenter::addVariants(KernelAccesses &Accesses,
+                                     const KernelProof &Proof, Kernel &K) {
+  RiskyOperations Operations;
+  for (auto [Kind, Trusted] :
+       {std::pair(Variant::Residual, Verdict::ProvedAtLaunch),
+        std::pair(Variant::Full, Verdict::Proved)}) {
+    if (K.variantFor(Kind == Variant::Residual) != Kind)
+      continue;
+    KernelVariant Copy(Accesses, {Counts, K.FirstCounter});
+    insertChecks(Copy, Proof, Trusted, Operations, Inspections, FAM);
+    setLaunchBounds(Copy, K, Options.IsRelocatable,
+                    Kind != K.variantFor(false));
+    Variants.push_back({&Copy.function(), Described.Kernels.size(), Kind});
+  }
+  addOperations(Operations, K);
+}
+
+void DeviceInstrumenter::addOperations(const RiskyOperations &Operations,
+                                       Kernel &K) {
+  for (Instruction *I : Operations)
+    K.Operations.push_back(describeOperation(*I, Sources.locate(*I)));
+}
+
+void DeviceInstrumenter::addDetails(KernelAccesses &Accesses,
+                                    const KernelProof &Proof, const Kernel &K) {
+  KernelDetails D{Sources.locate(Accesses.Clean), mostThreads(Accesses.Clean),
+                  Accesses.Params.declaredFields(), Proof.Requirements};
+  for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
+    D.Descriptions.push_back(describeAccess(A, K));
+    D.Reasons.push_back(J.Reason.str());
+    D.Contracts.push_back(J.Contract);
+  }
+  if (Options.Observer)
+    Options.Observer(K, D);
+  if (!Options.DetailsFile.empty() && isKernel(Accesses.Clean))
+    Described.Details.push_back(std::move(D));
+}
+
+Kernel DeviceInstrumenter::describe(Function &Original,
+                                    KernelAccesses &Accesses,
+                                    const KernelProof &Proof) {
+  Kernel K;
+  K.Symbol = Original.getName();
+  K.Name = demangle(Original.getName());
+  for (auto [Offset, Bytes] : parameterLayout(Original)) {
+    K.ParamOffsets.push_back(Offset);
+    K.ParamBytes.push_back(Bytes);
+  }
+  K.Objects = Accesses.Pointers.objects();
+  K.Contract = Proof.Contract;
+  K.IsOptedOut = all_of(Accesses.All, [](const Access &A) {
+    return A.isCheckable() || OptOuts::isCauseFor(A);
+  });
+  K.MayWait = mayWaitForOtherBlocks(Accesses.Clean);
+  for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
+    Location Where = Sources.locate(*A.First);
+    bool IsQuoted = Options.EmbedsSourceLines && J.Result != Verdict::Proved;
+    K.Sites.push_back(
+        {Where, IsQuoted ? Sources.text(Where) : "", A.Kind, J.Result});
+    if (!A.Members.empty())
+      K.Sites.back().Struct = structIndexedBy(*A.Members[0]);
+    for (unsigned Index : A.From.Objects) {
+      Object &O = K.Objects[Index];
+      O.Alignment = std::max(O.Alignment, J.RootAlignment);
+      O.Stride = std::max({O.Stride, O.ElementBytes, largestStride(A)});
+    }
+    if (A.Kind == AccessKind::Call && J.Result == Verdict::Checked)
+      Called.insert(cast<CallBase>(A.First)->getCalledFunction());
+  }
+  K.FirstCounter = NumCounters;
+  NumCounters += K.numCounters();
+  if (Out.wantsRemarks())
+    remark(Accesses, Proof, K);
+  Described.Architecture =
+      Original.getFnAttribute("target-cpu").getValueAsString();
+  return K;
+}
+
+void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
+  KernelAccesses Accesses(Clean, Options.IsRelocatable);
+  Unwanted.apply(Original, Accesses);
+  bool WantsDetails = !Options.DetailsFile.empty() || Options.Observer;
+  KernelProof Proof = prove(Accesses, Z3, Options.Budget, WantsDetails);
+  constexpr StringLiteral NoRoom = "its parameters leave no room for bounds";
+  bool LacksRoom = false;
+  if (!roomForBuffers(Clean)) {
+    Proof.Contract.clear();
+    for (Judgement &J : Proof.Judgements)
+      if (J.Result == Verdict::ProvedAtLaunch || J.Result == Verdict::Checked)
+        J = {Verdict::Unchecked, NoRoom}, LacksRoom = true;
+  }
+
+  Kernel K = describe(Original, Accesses, Proof);
+  K.LacksVariants = LacksRoom;
+  if (LacksRoom)
+    Out.limitation(runsUnchecked(Original, NoRoom));
+  addVariants(Accesses, Proof, K);
+  addModel(Accesses, K, [&](const Access &A) {
+    const DILocation *Frame = Sources.userFrame(*A.First);
+    return Frame && !Sources.isInSystemHeader(*Frame);
+  });
+  if (Options.Budget > 0)
+    K.AtLaunch = obligationsAtLaunch(Accesses, Proof);
+  if (WantsDetails)
+    addDetails(Accesses, Proof, K);
+  K.Fields = Accesses.Params.fields();
+  Described.Kernels.push_back(std::move(K));
+}
+
+bool isExported(const Function &F) {
+  return F.hasExternalLinkage() || F.hasWeakODRLinkage();
+}
+
+void DeviceInstrumenter::addFunction(Function &Original, Function &Clean) {
+  KernelAccesses Accesses(Clean, Options.IsRelocatable);
+  Unwanted.apply(Original, Accesses);
+  KernelProof Proof = prove(Accesses, Z3, Options.Budget, false);
+  Kernel K = describe(Original, Accesses, Proof);
+  if (Options.Observer)
+    addDetails(Accesses, Proof, K);
+  Function &Checked = checkedFunction(Original);
+  KernelVariant Copy(Accesses, {Counts, K.FirstCounter}, &Checked);
+  RiskyOperations Operations;
+  insertChecks(Copy, Proof, Verdict::Proved, Operations, Inspections, FAM);
+  keepRegistersFixed(Checked);
+  addOperations(Operations, K);
+  if (K.checks(AccessKind::Call))
+    limitStack(Checked, Original);
+  Checked.setLinkage(Options.IsRelocatable && isExported(Original)
+                         ? Original.getLinkage()
+                         : GlobalValue::InternalLinkage);
+  Described.Functions.push_back(std::move(K));
+}
+
+/// ptxas refuses a vtable with a pure function. The optimiser drops those of
+/// abstract classes from the original, but checks can keep them in a variant.
+void definePureVirtual(Module &M) {
+  Function *Pure = M.getFunction("__cxa_pure_virtual");
+  if (!Pure || !Pure->isDeclaration())
+    return;
+  Pure->setName("__gpubounds_pure_virtual");
+  Pure->setLinkage(GlobalValue::InternalLinkage);
+  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", Pure));
+  B.CreateIntrinsic(Intrinsic::trap, {});
+  B.CreateUnreachable();
+}
+
+Error DeviceInstrumenter::finish() {
+  LLVMContext &Context = M.getContext();
+  std::string Encoded = encode(Described);
+  if (!Options.DetailsFile.empty())
+    if (Error Failure =
+            writeToOutput(Options.DetailsFile, [&](raw_ostream &File) {
+              File << Encoded;
+              return Error::success();
+            }))
+      return Failure;
+  uint64_t Id = descriptorId(Encoded);
+  addGlobal(ConstantDataArray::getString(Context, Encoded, false), true)
+      ->setName(descriptorSymbol(Id));
+  addGlobal(ConstantInt::get(Type::getInt64Ty(Context), Id), true)
+      ->setName(IdSymbol);
+  Counts->replaceInitializer(Constant::getNullValue(
+      ArrayType::get(Type::getInt64Ty(Context), NumCounters + 1)));
+  Counts->setName(countersSymbol(Id));
+  for (auto [Code, Index, Kind] : Variants)
+    Code->setName(variantSymbol(Described.Kernels[Index], Kind, Id));
+
+  Function *Anchor =
+      Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
+                       GlobalValue::WeakODRLinkage, AnchorSymbol, M);
+  Anchor->setCallingConv(CallingConv::PTX_Kernel);
+  ReturnInst::Create(Context, BasicBlock::Create(Context, "", Anchor));
+  if (Variants.empty() && Called.empty())
+    return Error::success();
+  definePureVirtual(M);
+  if (Error Failure = joinErrors(linkBitcode(M, InspectBitcode),
+                                 linkBitcode(M, LookUpBitcode)))
+    return Failure;
+  bindInspections(M, Inspections, *Counts, Described.Architecture);
+  return Error::success();
+}
+
+} // namespace
+
+Error instrumentDevice(Module &M, FunctionAnalysisManager &FAM,
+                       const DeviceOptions &Options, Solver &Z3,
+                       SourceMap &Sources, Diagnostics &Out) {
+  absorbNameAnnotations(M);
+  SmallVector<Function *> Kernels, Exported;
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    if (isKernel(F))
+      Kernels.push_back(&F);
+    else if (Options.IsRelocatable && isExported(F) && !F.isVarArg())
+      Exported.push_back(&F);
+  }
+  if ((Kernels.empty() && Exported.empty()) || M.getFunction(AnchorSymbol))
+    return Error::success();
+
+  Expected<OptOuts> Unwanted = OptOuts::find(M, Sources, Options.IgnoreList);
+  if (!Unwanted)
+    return Unwanted.takeError();
+  DeviceInstrumenter Instrumenter(M, FAM, Options, Z3, Sources, Out, *Unwanted);
+  {
+    Normalizer Copies(M, FAM, isWorthInlining, LargestKernel);
+    for (Function *Original : Kernels)
+      Instrumenter.addKernel(*Original, Copies.cleanAndResolve(*Original));
+    Instrumenter.Called.insert_range(Exported);
+    for (size_t Next = 0; Next < Instrumenter.Called.size();) {
+      Function &Original = *Instrumenter.Called[Next++];
+      if (Original.isDeclaration())
+        defineWeakStandIn(Original);
+      else
+        Instrumenter.addFunction(Original, Copies.cleanAndResolve(Original));
+    }
+  }
+  if (!Z3.problem().empty())
+    Out.limitation(Z3.problem() + ". What is not proved is checked on the GPU");
+  return Instrumenter.finish();
+}
+
+} // namespace gpubounds

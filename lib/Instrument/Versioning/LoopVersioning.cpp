@@ -1,0 +1,156 @@
+#include "Instrument/Versioning/FastPaths.h"
+#include "Instrument/Weights.h"
+
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+namespace {
+
+class FastCopier {
+public:
+  explicit FastCopier(const FastPath &Path) : Path(Path) {}
+  void run();
+
+private:
+  template <typename T> T *fast(T *Own) { return cast<T>(Map[Own]); }
+  void copyBlocks();
+  void defer(const Check &G);
+  void connectExits();
+  void mergeValues();
+  void dropChecks();
+
+  const FastPath &Path;
+  SmallSetVector<BasicBlock *, 16> Blocks, Copies;
+  ValueToValueMapTy Map;
+  /// Whether a deferred load was left out.
+  AllocaInst *IsSpoilt = nullptr;
+};
+
+void FastCopier::copyBlocks() {
+  df_iterator_default_set<BasicBlock *> Seen;
+  Seen.insert(Path.Exits.begin(), Path.Exits.end());
+  Blocks.insert_range(depth_first_ext(Path.Slow, Seen));
+  for (BasicBlock *Block : Blocks) {
+    BasicBlock *Copy = CloneBasicBlock(Block, Map);
+    Copy->insertInto(Block->getParent(), Path.Slow);
+    Map[Block] = Copy;
+    Copies.insert(Copy);
+  }
+  remapInstructionsInBlocks(Copies.getArrayRef(), Map);
+  Path.Entry.Stages.back().first->getTerminator()->setSuccessor(
+      1, fast(Path.Slow));
+}
+
+/// What is left is a load under a condition, which the GPU makes no branch for.
+void FastCopier::defer(const Check &G) {
+  IRBuilder<> B(fast(Path.Slow)->getTerminator());
+  if (!IsSpoilt) {
+    BasicBlock &Entry = Path.Slow->getParent()->getEntryBlock();
+    IsSpoilt = IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(B.getInt1Ty());
+    B.CreateStore(B.getFalse(), IsSpoilt);
+  }
+  BranchInst *Branch = fast(G.Branch);
+  B.SetInsertPoint(Branch);
+  B.CreateStore(
+      B.CreateOr(B.CreateLoad(B.getInt1Ty(), IsSpoilt), Branch->getCondition()),
+      IsSpoilt);
+  BasicBlock *Rest = Branch->getSuccessor(1)->getSingleSuccessor();
+  Branch->setSuccessor(0, Rest);
+  for (PHINode &Loaded : Rest->phis())
+    Loaded.addIncoming(Constant::getNullValue(Loaded.getType()),
+                       Branch->getParent());
+}
+
+void FastCopier::connectExits() {
+  for (BasicBlock *Block : Blocks)
+    for (auto [Index, Exit] : enumerate(successors(Block))) {
+      if (Blocks.contains(Exit))
+        continue;
+      auto *Leaving =
+          BasicBlock::Create(Block->getContext(), "", Block->getParent(), Exit);
+      fast(Block)->getTerminator()->setSuccessor(Index, Leaving);
+      IRBuilder<> B(Leaving);
+      if (IsSpoilt)
+        B.CreateCondBr(B.CreateLoad(B.getInt1Ty(), IsSpoilt), Path.Slow, Exit,
+                       unlikely(B.getContext()));
+      else
+        B.CreateBr(Exit);
+      // mergeValues turns these into the copy's own.
+      for (PHINode &Phi : Exit->phis())
+        Phi.addIncoming(Phi.getIncomingValueForBlock(Block), Leaving);
+    }
+}
+
+/// What follows the span takes each value from the copy that ran.
+void FastCopier::mergeValues() {
+  for (BasicBlock *Block : Blocks)
+    for (Instruction &I : *Block) {
+      SmallVector<Use *> Outside;
+      for (Use &U : I.uses())
+        if (!Blocks.contains(cast<Instruction>(U.getUser())->getParent()))
+          Outside.push_back(&U);
+      if (Outside.empty())
+        continue;
+      SSAUpdater Merged;
+      Merged.Initialize(I.getType(), "");
+      Merged.AddAvailableValue(Block, &I);
+      Merged.AddAvailableValue(fast(Block), fast(&I));
+      for (Use *U : Outside)
+        Merged.RewriteUse(*U);
+    }
+}
+
+void FastCopier::dropChecks() {
+  for (const Check *G : Path.Restarting)
+    fast(G->Branch)->setSuccessor(0, Path.Slow);
+  for (Instruction *Own : Path.Entry.Tested) {
+    Instruction *I = fast(Own);
+    if (isa<OverflowingBinaryOperator, TruncInst>(I))
+      I->setHasNoSignedWrap();
+    else if (isa<ZExtInst>(I))
+      I->setNonNeg();
+  }
+  // The first fail conditions of a run come before it, and so were not copied.
+  Value *False = ConstantInt::getFalse(Path.Slow->getContext());
+  for (Instruction *FailCondition : Path.Entry.Cleared)
+    cast<Instruction>(Map.count(FailCondition) ? fast(FailCondition)
+                                               : FailCondition)
+        ->replaceUsesWithIf(False, [&](Use &U) {
+          return Copies.contains(cast<Instruction>(U.getUser())->getParent());
+        });
+  for (auto [Own, Hoisted] : Path.Entry.Hoisted) {
+    Instruction *Copy = fast(Own);
+    Copy->replaceAllUsesWith(Hoisted);
+    Copy->eraseFromParent();
+  }
+}
+
+void FastCopier::run() {
+  copyBlocks();
+  for (const Check *G : Path.Deferred)
+    defer(*G);
+  connectExits();
+  mergeValues();
+  dropChecks();
+  for (Instruction *Latch : Path.ColdLatches) {
+    LLVMContext &Context = Latch->getContext();
+    Latch->setMetadata(
+        LLVMContext::MD_loop,
+        makePostTransformationMetadata(
+            Context, Latch->getMetadata(LLVMContext::MD_loop),
+            {"llvm.loop.unroll."},
+            {MDNode::get(Context,
+                         MDString::get(Context, "llvm.loop.unroll.disable"))}));
+  }
+}
+
+} // namespace
+
+void addFastCopy(const FastPath &Path) { FastCopier(Path).run(); }
+
+} // namespace gpubounds

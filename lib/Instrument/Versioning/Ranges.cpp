@@ -1,0 +1,294 @@
+#include "Instrument/Versioning/Ranges.h"
+#include "Instrument/Checks/Offsets.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+constexpr unsigned DeepestOperand = 48;
+
+bool RangeBuilder::isHoistable(Instruction &I) {
+  if (auto *Load = dyn_cast<LoadInst>(&I))
+    return MayHoist(*Load);
+  // Some special registers, such as the clock, change from one read to the
+  // next.
+  return isLookUp(I) ||
+         (!I.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&I));
+}
+
+Value *RangeBuilder::invariant(Value *V) {
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I || !Within.contains(*I))
+    return V;
+  if (Value *Copy = Hoisted.lookup(I))
+    return Copy;
+  SaveAndRestore Deeper(Depth, Depth + 1);
+  if (Depth > DeepestOperand || !Failed.insert({I, false}).second ||
+      !isHoistable(*I) ||
+      !all_of(I->operands(), [&](Value *Op) { return invariant(Op); }))
+    return nullptr;
+  Instruction *Copy = I->clone();
+  for (Use &Operand : Copy->operands())
+    Operand = invariant(Operand);
+  Copy->dropPoisonGeneratingFlags();
+  Copy->setMetadata(LLVMContext::MD_alias_scope, nullptr);
+  Copy->setMetadata(LLVMContext::MD_noalias, nullptr);
+  B.Insert(Copy);
+  // The span may never have run it, with a shift that is too wide for one.
+  bool MayBePoison = Copy->getType()->isIntegerTy() &&
+                     !isa<LoadInst, CallInst>(Copy) &&
+                     canCreatePoison(cast<Operator>(Copy));
+  return Hoisted[I] = MayBePoison ? B.CreateFreeze(Copy) : Copy;
+}
+
+void RangeBuilder::overflowsIf(ValueRange &R, Value *Condition) {
+  R.MayOverflow = B.CreateOr(R.MayOverflow, Condition);
+}
+
+Value *RangeBuilder::exact(Intrinsic::ID Operation, Value *Left, Value *Right,
+                           ValueRange &Result) {
+  Value *Both = B.CreateBinaryIntrinsic(Operation, Left, Right);
+  overflowsIf(Result, B.CreateExtractValue(Both, 1));
+  return B.CreateExtractValue(Both, 0);
+}
+
+ValueRange RangeBuilder::add(const ValueRange &Left, const ValueRange &Right) {
+  ValueRange R{nullptr, nullptr,
+               B.CreateOr(Left.MayOverflow, Right.MayOverflow)};
+  R.Low = exact(Intrinsic::sadd_with_overflow, Left.Low, Right.Low, R);
+  R.High = exact(Intrinsic::sadd_with_overflow, Left.High, Right.High, R);
+  return R;
+}
+
+ValueRange RangeBuilder::subtract(const ValueRange &Left,
+                                  const ValueRange &Right) {
+  ValueRange R{nullptr, nullptr,
+               B.CreateOr(Left.MayOverflow, Right.MayOverflow)};
+  R.Low = exact(Intrinsic::ssub_with_overflow, Left.Low, Right.High, R);
+  R.High = exact(Intrinsic::ssub_with_overflow, Left.High, Right.Low, R);
+  return R;
+}
+
+/// A factor that turns out negative at run time is rare, and is taken for an
+/// overflow.
+ValueRange RangeBuilder::scale(const ValueRange &R, Value *Factor) {
+  ValueRange Scaled = R;
+  Scaled.Low = exact(Intrinsic::smul_with_overflow, R.Low, Factor, Scaled);
+  Scaled.High = exact(Intrinsic::smul_with_overflow, R.High, Factor, Scaled);
+  if (auto *Fixed = dyn_cast<ConstantInt>(Factor); Fixed && Fixed->isNegative())
+    std::swap(Scaled.Low, Scaled.High);
+  else
+    overflowsIf(Scaled, B.CreateIsNeg(Factor));
+  return Scaled;
+}
+
+/// The result is the same number, or else may have overflowed.
+ValueRange RangeBuilder::convert(ValueRange R, Instruction::CastOps Cast,
+                                 Type *To) {
+  if (Cast == Instruction::ZExt)
+    overflowsIf(R, B.CreateIsNeg(R.Low));
+  for (Value **End : {&R.Low, &R.High}) {
+    Value *Old = std::exchange(*End, B.CreateSExtOrTrunc(*End, To));
+    if (Cast == Instruction::Trunc)
+      overflowsIf(R, B.CreateICmpNE(B.CreateSExt(*End, Old->getType()), Old));
+  }
+  return R;
+}
+
+std::optional<ValueRange> RangeBuilder::stepOf(const Induction &Variable) {
+  Value *Step = invariant(Variable.Step);
+  if (!Step)
+    return std::nullopt;
+  if (Variable.Increment->getOpcode() == Instruction::Add)
+    return point(Step);
+  // Only the most negative number has no opposite.
+  ValueRange Negated = point(B.CreateNeg(Step));
+  overflowsIf(Negated, B.CreateIsNeg(B.CreateAnd(Negated.Low, Step)));
+  return Negated;
+}
+
+/// Where the loop makes no round, any range is right.
+std::optional<RangeBuilder::Count> RangeBuilder::count(const CountedLoop &L) {
+  Value *Start = invariant(*L.Counting.Start), *Bound = invariant(L.Bound);
+  std::optional<ValueRange> Step = stepOf(L.Counting);
+  if (!Start || !Bound || !Step)
+    return std::nullopt;
+  auto *FixedStep = dyn_cast<ConstantInt>(Step->Low);
+  bool MustHit = ICmpInst::isEquality(L.Predicate);
+  if (MustHit && (L.Predicate == ICmpInst::ICMP_EQ || !FixedStep ||
+                  !FixedStep->getValue().abs().isOne()))
+    return std::nullopt;
+  bool Rises = MustHit
+                   ? FixedStep->isOne()
+                   : ICmpInst::isLT(L.Predicate) || ICmpInst::isLE(L.Predicate);
+  auto Ahead = [&](Value *V, Value *Of) {
+    return Rises ? B.CreateICmpSGT(V, Of) : B.CreateICmpSLT(V, Of);
+  };
+  auto Forward = [&](Value *V) { return Rises ? V : B.CreateNeg(V); };
+
+  Type *Int = Start->getType();
+  ValueRange R = convert(point(Bound), Instruction::Trunc, Int);
+  Bound = R.Low;
+  overflowsIf(R, Step->MayOverflow);
+  overflowsIf(R, B.CreateNot(Ahead(Step->Low, ConstantInt::get(Int, 0))));
+  if (MustHit)
+    overflowsIf(R, Ahead(Start, Bound));
+
+  Value *Last = CmpInst::isNonStrictPredicate(L.Predicate)
+                    ? Bound
+                    : B.CreateSub(Bound, Forward(ConstantInt::get(Int, 1)));
+  Value *Distance = Forward(B.CreateSub(Last, Start));
+  Value *Stride = Forward(Step->Low);
+  // With a step that is not fixed, the exact end would cost a division.
+  if (FixedStep && !FixedStep->isZero())
+    Last = B.CreateSub(Last, Forward(B.CreateURem(Distance, Stride)));
+  Value *Beyond = exact(Intrinsic::sadd_with_overflow, Last, Step->Low, R);
+  // Unsigned numbers compare like signed ones while none is negative.
+  if (CmpInst::isUnsigned(L.Predicate) || isa_and_nonnull<ZExtInst>(L.Widening))
+    overflowsIf(R, B.CreateIsNeg(B.CreateOr({Start, Bound, Beyond})));
+  R.Low = Rises ? Start : Last, R.High = Rises ? Last : Start;
+  return Count{R, Distance, Stride};
+}
+
+std::optional<ValueRange> RangeBuilder::rangeOfCounter(const CountedLoop &L) {
+  if (!Known.contains(L.Counter)) {
+    std::optional<Count> Counted = count(L);
+    if (!Counted)
+      return std::nullopt;
+    Known.try_emplace(L.Counter, Counted->Values);
+  }
+  return Known.at(L.Counter);
+}
+
+/// For a variable that moves along with the counter.
+std::optional<ValueRange> RangeBuilder::ofInduction(PHINode &Phi,
+                                                    const CountedLoop &L) {
+  std::optional<Induction> Variable =
+      inductionOf(Phi, *Loops.getLoopFor(Phi.getParent()));
+  if (!Variable ||
+      !Dominators.dominates(L.Body, Variable->Increment->getParent()))
+    return std::nullopt;
+  std::optional<ValueRange> Start = rangeOf(*Variable->Start),
+                            Step = stepOf(*Variable);
+  std::optional<Count> Counted = Start && Step ? count(L) : std::nullopt;
+  if (!Counted)
+    return std::nullopt;
+  Type *Int = Counted->Stride->getType();
+  Value *LastRound =
+      B.CreateUDiv(Counted->Distance,
+                   B.CreateBinaryIntrinsic(Intrinsic::umax, Counted->Stride,
+                                           ConstantInt::get(Int, 1)));
+  ValueRange Rounds{ConstantInt::get(Int, 0), LastRound,
+                    Counted->Values.MayOverflow};
+  overflowsIf(Rounds, B.CreateIsNeg(LastRound));
+  bool IsNarrower =
+      Phi.getType()->getIntegerBitWidth() < Int->getIntegerBitWidth();
+  Rounds = convert(Rounds, IsNarrower ? Instruction::Trunc : Instruction::SExt,
+                   Phi.getType());
+  ValueRange R = add(*Start, scale(Rounds, Step->Low));
+  // The last round steps once more.
+  R.MayOverflow = add(R, *Step).MayOverflow;
+  return R;
+}
+
+std::optional<ValueRange> RangeBuilder::ofOperation(Instruction &I) {
+  if (isa<SExtInst, ZExtInst, TruncInst>(I)) {
+    std::optional<ValueRange> From = rangeOf(I.getOperandUse(0));
+    if (!From)
+      return std::nullopt;
+    return convert(*From, cast<CastInst>(I).getOpcode(), I.getType());
+  }
+  if (!isa<BinaryOperator>(I))
+    return std::nullopt;
+  std::optional<ValueRange> Left = rangeOf(I.getOperandUse(0));
+  std::optional<ValueRange> Right =
+      Left ? rangeOf(I.getOperandUse(1)) : std::nullopt;
+  if (!Left || !Right)
+    return std::nullopt;
+  auto *Fixed = dyn_cast<ConstantInt>(I.getOperand(1));
+  unsigned Bits = I.getType()->getIntegerBitWidth();
+  if (I.isShift() && (!Fixed || Fixed->uge(Bits - 1)))
+    return std::nullopt;
+
+  switch (auto Opcode = cast<BinaryOperator>(I).getOpcode()) {
+  case Instruction::Add:
+    return add(*Left, *Right);
+  case Instruction::Sub:
+    return subtract(*Left, *Right);
+  case Instruction::Mul:
+    if (Value *Factor = invariant(I.getOperand(1)))
+      return scale(*Left, Factor);
+    if (Value *Factor = invariant(I.getOperand(0)))
+      return scale(*Right, Factor);
+    return std::nullopt;
+  case Instruction::Shl:
+    return scale(*Left, B.CreateShl(ConstantInt::get(I.getType(), 1), Fixed));
+  case Instruction::UDiv:
+  case Instruction::SDiv:
+    if (!Fixed || !Fixed->getValue().isStrictlyPositive())
+      return std::nullopt;
+    [[fallthrough]];
+  case Instruction::LShr:
+  case Instruction::AShr:
+    overflowsIf(*Left, B.CreateIsNeg(Left->Low));
+    return ValueRange{B.CreateBinOp(Opcode, Left->Low, Fixed),
+                      B.CreateBinOp(Opcode, Left->High, Fixed),
+                      Left->MayOverflow};
+  default:
+    return std::nullopt;
+  }
+}
+
+std::optional<ValueRange> RangeBuilder::rangeOf(Use &U) {
+  if (Value *Same = invariant(U))
+    return point(Same);
+  auto *I = cast<Instruction>(U);
+  if (!I->getType()->isIntegerTy() || I->getType()->getIntegerBitWidth() < 8)
+    return std::nullopt;
+  std::optional<CountedLoop> Counted;
+  if (isa<PHINode>(I)) {
+    // Before the loop's test and after the loop, it goes one step further.
+    const Loop *L = Loops.getLoopFor(I->getParent());
+    BasicBlock *UsedIn = cast<Instruction>(U.getUser())->getParent();
+    Counted = L ? countedLoop(*L, Dominators) : std::nullopt;
+    if (!Counted || !L->contains(UsedIn) ||
+        !Dominators.dominates(Counted->Body, UsedIn))
+      return std::nullopt;
+    if (I == Counted->Counter)
+      return rangeOfCounter(*Counted);
+  }
+  if (auto It = Known.find(I); It != Known.end())
+    return It->second;
+  SaveAndRestore Deeper(Depth, Depth + 1);
+  if (Depth > DeepestOperand || !Failed.insert({I, true}).second)
+    return std::nullopt;
+  std::optional<ValueRange> Found =
+      Counted ? ofInduction(*cast<PHINode>(I), *Counted) : ofOperation(*I);
+  if (Found)
+    Known.try_emplace(I, *Found);
+  return Found;
+}
+
+void RangeBuilder::collectTested(Value *V,
+                                 SetVector<Instruction *> &Tested) const {
+  SmallVector<Value *> Work{V};
+  while (!Work.empty()) {
+    auto *I = dyn_cast<Instruction>(Work.pop_back_val());
+    if (!I || !Known.contains(I) || !Tested.insert(I))
+      continue;
+    auto *Phi = dyn_cast<PHINode>(I);
+    if (!Phi) {
+      append_range(Work, I->operand_values());
+    } else if (auto Variable =
+                   inductionOf(*Phi, *Loops.getLoopFor(I->getParent()))) {
+      Tested.insert(Variable->Increment);
+      Work.push_back(*Variable->Start);
+    }
+  }
+}
+
+} // namespace gpubounds

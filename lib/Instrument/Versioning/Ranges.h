@@ -1,0 +1,79 @@
+// Emits code that works out, before a span runs, the values that its
+// integers will take.
+#pragma once
+
+#include "Analysis/CountedLoops.h"
+#include "Instrument/Versioning/CodeSpan.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace gpubounds {
+
+/// Unless MayOverflow is true, every value lies from Low to High, read as
+/// signed, and no signed overflow lay on the way there.
+struct ValueRange {
+  llvm::Value *Low, *High, *MayOverflow;
+};
+
+class RangeBuilder {
+public:
+  using LoadFilter = llvm::function_ref<bool(llvm::LoadInst &)>;
+
+  RangeBuilder(const CodeSpan &Within, const llvm::LoopInfo &Loops,
+               const llvm::DominatorTree &Dominators, llvm::IRBuilder<> &B,
+               LoadFilter MayHoist)
+      : Within(Within), Loops(Loops), Dominators(Dominators), B(B),
+        MayHoist(MayHoist) {}
+
+  /// A copy of \p V that is computed before the span, or null if it varies.
+  llvm::Value *invariant(llvm::Value *V);
+  /// The values that the user of \p U sees.
+  std::optional<ValueRange> rangeOf(llvm::Use &U);
+  /// The values that the body of \p L sees in its counter.
+  std::optional<ValueRange> rangeOfCounter(const CountedLoop &L);
+  /// For when the filter has come to allow more loads.
+  void forgetFailures() { Failed.clear(); }
+
+  /// Adds the operations that cannot overflow unless \p V's range says so.
+  void collectTested(llvm::Value *V,
+                     llvm::SetVector<llvm::Instruction *> &Tested) const;
+  const auto &hoisted() const { return Hoisted; }
+
+private:
+  /// A counter's range, its last value, and what each round adds.
+  struct Count {
+    ValueRange Values;
+    llvm::Value *Distance, *Stride;
+  };
+
+  bool isHoistable(llvm::Instruction &I);
+  ValueRange point(llvm::Value *V) { return {V, V, B.getFalse()}; }
+  void overflowsIf(ValueRange &R, llvm::Value *Condition);
+  llvm::Value *exact(llvm::Intrinsic::ID Operation, llvm::Value *Left,
+                     llvm::Value *Right, ValueRange &Result);
+  ValueRange add(const ValueRange &Left, const ValueRange &Right);
+  ValueRange subtract(const ValueRange &Left, const ValueRange &Right);
+  ValueRange scale(const ValueRange &R, llvm::Value *Factor);
+  ValueRange convert(ValueRange R, llvm::Instruction::CastOps Cast,
+                     llvm::Type *To);
+  std::optional<ValueRange> stepOf(const Induction &Variable);
+  std::optional<Count> count(const CountedLoop &L);
+  std::optional<ValueRange> ofInduction(llvm::PHINode &Phi,
+                                        const CountedLoop &L);
+  std::optional<ValueRange> ofOperation(llvm::Instruction &I);
+
+  const CodeSpan &Within;
+  const llvm::LoopInfo &Loops;
+  const llvm::DominatorTree &Dominators;
+  llvm::IRBuilder<> &B;
+  LoadFilter MayHoist;
+  llvm::MapVector<llvm::Instruction *, llvm::Value *> Hoisted;
+  llvm::DenseMap<llvm::Instruction *, ValueRange> Known;
+  /// With whether it was a range that was asked for, or an invariant.
+  llvm::DenseSet<std::pair<llvm::Instruction *, unsigned>> Failed;
+  unsigned Depth = 0;
+};
+
+} // namespace gpubounds

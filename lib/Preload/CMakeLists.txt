@@ -1,8 +1,0 @@
-add_library(gpubounds-preload SHARED DriverHooks.cpp Loader.cpp NvrtcHooks.cpp)
-target_link_libraries(gpubounds-preload PRIVATE GpuboundsJit ${CMAKE_DL_LIBS})
-# Every program under gpubounds run loads it, so it must not choose their libstdc++, nor lend them
-# its instances of templates.
-target_link_options(gpubounds-preload PRIVATE
-  -static-libstdc++ -static-libgcc LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  LINKER:-Bsymbolic LINKER:-z,defs LINKER:-z,nodelete)
-gpubounds_ship(gpubounds-preload lib/gpubounds preload.so)

@@ -1,0 +1,245 @@
+#include "Prover/Contracts/Atoms.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+IdSet &IdSet::operator|=(const IdSet &Other) {
+  if (includes(Other))
+    return *this;
+  decltype(Ids) Both;
+  std::set_union(begin(), end(), Other.begin(), Other.end(),
+                 std::back_inserter(Both));
+  Ids = std::move(Both);
+  return *this;
+}
+
+void IdSet::insert(uint64_t Id) {
+  auto *At = lower_bound(Ids, Id);
+  if (At == Ids.end() || *At != Id)
+    Ids.insert(At, Id);
+}
+
+bool IdSet::includes(const IdSet &Other) const {
+  return std::includes(begin(), end(), Other.begin(), Other.end());
+}
+
+using End = std::optional<Wide>;
+
+static End combine(Op Operation, End A, End B) {
+  return A && B ? apply(Operation, *A, *B) : std::nullopt;
+}
+
+Interval hull(const Interval &A, const Interval &B) {
+  return {combine(Op::Min, A.Low, B.Low), combine(Op::Max, A.High, B.High)};
+}
+
+static Interval negate(const Interval &A) {
+  return {combine(Op::Mul, A.High, -1), combine(Op::Mul, A.Low, -1)};
+}
+
+static Interval multiply(const Interval &A, const Interval &B) {
+  if (A.Low >= 0 && B.Low >= 0)
+    return {combine(Op::Mul, A.Low, B.Low).value_or(0),
+            combine(Op::Mul, A.High, B.High)};
+  if (A.High && *A.High <= 0 && B.Low >= 0)
+    return negate(multiply(negate(A), B));
+  End First = combine(Op::Mul, A.Low, B.Low);
+  Interval Result{First, First};
+  for (End Corner :
+       {combine(Op::Mul, A.Low, B.High), combine(Op::Mul, A.High, B.Low),
+        combine(Op::Mul, A.High, B.High)})
+    Result = hull(Result, {Corner, Corner});
+  return Result;
+}
+
+Interval AtomTable::range(const Polynomial &P) const {
+  if (P.isTooLarge())
+    return {};
+  Interval Sum{0, 0};
+  for (const auto &[Factors, Coefficient] : P.terms()) {
+    Wide Size = Coefficient < 0 ? -Coefficient : Coefficient;
+    Interval Product{Size, Size};
+    for (AtomId Id : Factors)
+      Product = multiply((*this)[Id].Range, Product);
+    if (Coefficient < 0)
+      Product = negate(Product);
+    Sum = {combine(Op::Add, Sum.Low, Product.Low),
+           combine(Op::Add, Sum.High, Product.High)};
+  }
+  return Sum;
+}
+
+bool AtomTable::isNeverNegative(const Polynomial &P) const {
+  return range(P).Low >= 0;
+}
+
+AtomId AtomTable::add(unsigned Level, Atom New) {
+  Atoms.push_back(std::move(New));
+  return AtomId(Level) << 32 | (Atoms.size() - 1);
+}
+
+Polynomial AtomTable::input(Input Source, Interval Range) {
+  AtomId &Id = Inputs[{Source.Kind, Source.Index}];
+  if (!Id)
+    Id = add(Source.Kind == InputKind::ThreadIdx  ? 2
+             : Source.Kind == InputKind::BlockIdx ? 1
+                                                  : 0,
+             {Op::Input, Source, {}, Range});
+  return Polynomial::of(Id);
+}
+
+AtomId AtomTable::unknown(unsigned Level, Interval Range) {
+  return add(Level, {std::nullopt, {}, {}, Range});
+}
+
+Polynomial AtomTable::operation(Op Operation,
+                                std::vector<Polynomial> Operands) {
+  // Uniform atoms are evaluated, lowered and described by recursion.
+  constexpr unsigned DeepestUniform = 64;
+  Wide Values[3] = {};
+  AtomId Top = 0;
+  unsigned Depth = 0;
+  for (auto [Index, Operand] : enumerate(Operands)) {
+    if (Operand.isTooLarge())
+      return Operand;
+    Values[Index] = Operand.constantTerm();
+    Top = std::max(Top, Operand.top());
+    for (const Polynomial::Term &T : Operand.terms())
+      for (AtomId Factor : T.Factors)
+        Depth = std::max(Depth, (*this)[Factor].Depth + 1);
+  }
+  if (!Top)
+    return *apply(Operation, Values[0], Values[1], Values[2]);
+  if (isUniform(Top) && Depth > DeepestUniform)
+    return Polynomial::tooLarge();
+  AtomId &Id = Operations[{Operation, Operands}];
+  if (!Id) {
+    // A remainder is defined by the quotient, which must sort below it.
+    if (Operation == Op::Mod)
+      operation(Op::Div, Operands);
+    Id = add(levelOf(Top), {Operation, {}, std::move(Operands)});
+    (*this)[Id].Depth = Depth;
+    define(Id);
+  }
+  return Polynomial::of(Id);
+}
+
+void AtomTable::defineDivision(AtomId Id) {
+  Atom &New = (*this)[Id];
+  const Polynomial &A = New.Operands[0], &B = New.Operands[1];
+  Polynomial Self = Polynomial::of(Id), Positive = B - 1;
+  Interval X = range(A), Y = range(B);
+  if (New.Operation == Op::Div) {
+    New.Known = {{A - B * Self, {}, Positive},
+                 {B * Self + B - 1 - A, {}, Positive}};
+    if (std::optional<Wide> Fixed = B.asConstant())
+      New.Range = {combine(Op::Div, X.Low, Fixed),
+                   combine(Op::Div, X.High, Fixed)};
+    else
+      New.Range = hull(X, {0, 0});
+    return;
+  }
+  Polynomial Exact = A - B * operation(Op::Div, {A, B});
+  New.Known = {{Self, {}, Positive},
+               {B - 1 - Self, {}, Positive},
+               {Exact - Self},
+               {Self - Exact}};
+  New.Range = {0, combine(Op::Add, Y.High, -1)};
+  if (!isNeverNegative(Positive))
+    New.Range = hull(hull(New.Range, X), {0, 0});
+}
+
+void AtomTable::define(AtomId Id) {
+  Atom &New = (*this)[Id];
+  const Polynomial &A = New.Operands[0], &B = New.Operands.back();
+  Polynomial Self = Polynomial::of(Id);
+  Interval X = range(A), Y = range(B);
+  auto Either = [](Op Pick, End P, End Q) {
+    return P && Q ? combine(Pick, P, Q) : P ? P : Q;
+  };
+  switch (*New.Operation) {
+  case Op::Min:
+    New.Range = {hull(X, Y).Low, Either(Op::Min, X.High, Y.High)};
+    New.Known = {{A - Self}, {B - Self}};
+    New.Cases = {{A, {{B - A}}}, {B, {{A - B}}}};
+    break;
+  case Op::Max:
+    New.Range = {Either(Op::Max, X.Low, Y.Low), hull(X, Y).High};
+    New.Known = {{Self - A}, {Self - B}};
+    New.Cases = {{A, {{A - B}}}, {B, {{B - A}}}};
+    break;
+  case Op::BitAnd:
+    // Clearing bits of a value that is not negative keeps it so.
+    New.Known = {
+        {A - Self, {}, A}, {B - Self, {}, B}, {Self, {}, A}, {Self, {}, B}};
+    if (X.Low >= 0 || Y.Low >= 0)
+      New.Range = {0, Either(Op::Min, X.Low >= 0 ? X.High : std::nullopt,
+                             Y.Low >= 0 ? Y.High : std::nullopt)};
+    break;
+  case Op::Pow2:
+    New.Range = {apply(Op::Pow2, X.Low.value_or(0)),
+                 apply(Op::Pow2, X.High.value_or(63))};
+    break;
+  case Op::Select:
+    New.Range = hull(range(New.Operands[1]), Y);
+    New.Cases = {{New.Operands[1], {{A}}}, {B, {{-A - 1}}}};
+    break;
+  default:
+    defineDivision(Id);
+  }
+}
+
+Polynomial AtomTable::divide(const Polynomial &A, const Polynomial &B) {
+  if (std::optional<Polynomial> Exact = A.exactQuotient(B))
+    return *Exact;
+  Polynomial Whole = A.quotient(B), Rest = A - Whole * B;
+  if (isNeverNegative(Rest) && isNeverNegative(B - 1 - Rest))
+    return Whole;
+  if (isNeverNegative(Rest + B) && isNeverNegative(-Rest - 1))
+    return Whole - 1;
+  // Taken apart, a varying dividend would no longer match its guards.
+  if (A.isUniform())
+    return Whole + operation(Op::Div, {Rest, B});
+  return operation(Op::Div, {A, B});
+}
+
+Polynomial AtomTable::modulo(const Polynomial &A, const Polynomial &B) {
+  Polynomial Rest = A - A.quotient(B) * B;
+  if (isNeverNegative(Rest) && isNeverNegative(B - 1 - Rest))
+    return Rest;
+  return operation(Op::Mod, {A, B});
+}
+
+Polynomial AtomTable::min(const Polynomial &A, const Polynomial &B) {
+  if (isNeverNegative(B - A))
+    return A;
+  if (isNeverNegative(A - B))
+    return B;
+  return operation(Op::Min, {std::min(A, B), std::max(A, B)});
+}
+
+Polynomial AtomTable::max(const Polynomial &A, const Polynomial &B) {
+  if (isNeverNegative(A - B))
+    return A;
+  if (isNeverNegative(B - A))
+    return B;
+  return operation(Op::Max, {std::min(A, B), std::max(A, B)});
+}
+
+Polynomial AtomTable::bitAnd(const Polynomial &A, const Polynomial &B) {
+  return operation(Op::BitAnd, {std::min(A, B), std::max(A, B)});
+}
+
+Polynomial AtomTable::powerOfTwo(const Polynomial &Exponent) {
+  return operation(Op::Pow2, {Exponent});
+}
+
+Polynomial AtomTable::select(const Polynomial &Slack, const Polynomial &IfTrue,
+                             const Polynomial &IfFalse) {
+  return operation(Op::Select, {Slack, IfTrue, IfFalse});
+}
+
+} // namespace gpubounds

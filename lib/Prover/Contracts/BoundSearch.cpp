@@ -1,0 +1,289 @@
+#include "Prover/Contracts/BoundSearch.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+constexpr int StepsPerSearch = 400;
+/// Over all searches, since one that asks whether a need is met starts another.
+constexpr unsigned DeepestSearch = 128;
+constexpr size_t MostBounds = 5, MostCases = 8;
+
+Support &Support::operator|=(const Support &Other) {
+  Needs |= Other.Needs;
+  Atoms |= Other.Atoms;
+  Lemmas |= Other.Lemmas;
+  Conditions |= Other.Conditions;
+  return *this;
+}
+
+void BoundSearch::note(Lemma L, Support &Why) {
+  auto [It, IsNew] =
+      LemmaIds.try_emplace({L.A, L.B, L.IsEquation}, Lemmas.size());
+  if (IsNew)
+    Lemmas.push_back(std::move(L));
+  Why.Lemmas.insert(It->second);
+}
+
+Bounds BoundSearch::lowerBounds(const Polynomial &P, const Scope &Where) {
+  SaveAndRestore Fresh(StepsLeft, StepsPerSearch);
+  return search(P, Where);
+}
+
+Bounds BoundSearch::search(const Polynomial &P, const Scope &Where) {
+  if (P.isTooLarge())
+    return {};
+  if (P.isUniform())
+    return {{P}};
+  // a[i] and b[i + 1] share one search.
+  Polynomial Varying = P.varyingPart(), Uniform = P - Varying;
+  Wide Scale = Varying.content();
+  std::pair Key(&Where, Varying.quotient(Scale));
+  Bounds Result;
+  if (auto It = Known.find(Key); It != Known.end()) {
+    Result = It->second;
+  } else {
+    Result = eliminate(Key.second, Where);
+    if (StepsLeft > 0)
+      Known[Key] = Result;
+  }
+  for (Bound &B : Result)
+    B.Value = B.Value * Scale + Uniform;
+  erase_if(Result, [](const Bound &B) { return B.Value.isTooLarge(); });
+  return Result;
+}
+
+Bounds BoundSearch::eliminate(const Polynomial &Varying, const Scope &Where) {
+  Bounds Out;
+  if (std::optional<Wide> Low = Atoms.range(Varying).Low; Low > -pow2(70))
+    Out.push_back({*Low});
+  SaveAndRestore Deeper(Depth, Depth + 1);
+  if (Depth > DeepestSearch)
+    StepsLeft = 0;
+  if (StepsLeft-- <= 0 || Budget-- <= 0)
+    return Out;
+  size_t FromRange = Out.size();
+
+  AtomId Top = Varying.top();
+  Support Why;
+  Why.Atoms.insert(Top);
+  Goal G{Varying, Top, Varying.coefficientOf(Top), 0, Where};
+  G.Sign = signOf(G.Coefficient, Where, Why);
+  bool IsGuarded = G.Sign && useGuards(G, Out), IsDefined = false;
+  for (size_t I = 0; G.Sign && I < Atoms[Top].Known.size(); ++I) {
+    Fact F = Atoms[Top].Known[I];
+    size_t Before = Out.size();
+    if (!F.IsLastResort || !IsGuarded)
+      useFact(G, {F.Slack, {F.Premise}, {}, {F.Needs}}, Out);
+    IsDefined |= Out.size() > Before && !F.Needs.size();
+  }
+  if (!IsDefined) {
+    if (std::optional<Bound> Split = splitCases(G))
+      Out.push_back(*Split);
+    // The end of a type's range helps only where nothing else does.
+    std::optional<Wide> End =
+        G.Sign > 0 ? Atoms[Top].Range.Low : Atoms[Top].Range.High;
+    if (G.Sign && End &&
+        (Out.size() == FromRange || (*End < pow2(30) && *End > -pow2(30))))
+      useFact(G, {(Polynomial::of(Top) - *End) * G.Sign}, Out);
+  }
+  for (Bound &B : drop_begin(Out, FromRange))
+    B.Why |= Why;
+  prune(Out);
+  return Out;
+}
+
+bool BoundSearch::useGuards(const Goal &G, Bounds &Out) {
+  size_t Before = Out.size();
+  unsigned Climbed = 0;
+  for (const Scope *S = &G.Where; S && Climbed++ < MostScopes; S = S->Parent) {
+    auto [It, IsNew] = Consequences.try_emplace(S);
+    if (IsNew)
+      It->second = consequencesOf(*S, Atoms, Launches);
+    for (const Consequence &C : It->second)
+      if (C.Slack.top() == G.Atom)
+        useFact(G, C, Out);
+  }
+  return Out.size() > Before;
+}
+
+/// From Divisor * Varying + Uniform >= 0, what holds for Varying alone.
+Polynomial BoundSearch::roundDown(const Polynomial &Varying,
+                                  const Polynomial &Uniform,
+                                  const Polynomial &Divisor, Support &Why) {
+  Polynomial Slack = Varying + Atoms.divide(Uniform, Divisor);
+  note({Divisor, -Slack - 1}, Why);
+  return Slack;
+}
+
+void BoundSearch::useFact(const Goal &G, Consequence Known, Bounds &Out) {
+  Polynomial &Slack = Known.Slack;
+  Support &Why = Known.Why;
+  Polynomial Rate = Slack.coefficientOf(G.Atom);
+  if (Rate.top() == G.Atom || Atoms.isNeverNegative(Rate * -G.Sign) ||
+      signOf(Rate, G.Where, Why) != G.Sign || !AreMet(Why.Needs) ||
+      !all_of(Known.Premises,
+              [&](const Polynomial &P) { return establish(P, G.Where, Why); }))
+    return;
+  for (Lemma &L : Known.Lemmas)
+    note(std::move(L), Why);
+
+  Polynomial Varying = Slack.varyingPart();
+  if (Wide Common = Varying.content(); Common > 1) {
+    Slack = roundDown(Varying.quotient(Common), Slack - Varying, Common, Why);
+    Rate = Rate.quotient(Common);
+  }
+  Polynomial Size = Rate * G.Sign;
+  if (std::optional<Polynomial> Times = G.Coefficient.exactQuotient(Rate)) {
+    Support Own = Why;
+    if (establish(*Times, G.Where, Own))
+      substitute(G, Slack, *Times, Own, Out);
+  } else if (Size.asConstant()) {
+    // Bound a multiple of the goal, so that the terms can still cancel.
+    Polynomial Times = G.Coefficient * G.Sign;
+    for (Bound &B : search(G.Whole * Size - Slack * Times, G.Where)) {
+      B.Why |= Why;
+      note({Times, Slack}, B.Why);
+      B.Value = G.Whole - roundDown(G.Whole, -B.Value, Size, B.Why);
+      Out.push_back(std::move(B));
+    }
+  }
+  if (Size == 1 || !Size.isUniform() || !establish(Size - 1, G.Where, Why))
+    return;
+  // Bound the atom by itself, which rounds to a whole number.
+  Polynomial Self = Polynomial::of(G.Atom);
+  if (std::optional<Bound> Rest = best(search(Rate * Self - Slack, G.Where))) {
+    Why |= Rest->Why;
+    Polynomial Rounded = roundDown(Self * G.Sign, -Rest->Value, Size, Why);
+    substitute(G, Rounded, G.Coefficient * G.Sign, Why, Out);
+  }
+}
+
+/// The goal is at least the goal less Multiplier * Slack, which lacks the atom.
+void BoundSearch::substitute(const Goal &G, const Polynomial &Slack,
+                             const Polynomial &Multiplier, Support Why,
+                             Bounds &Out) {
+  if (!Multiplier.asConstant())
+    note({Multiplier, Slack}, Why);
+  for (Bound &B : search(G.Whole - Multiplier * Slack, G.Where)) {
+    B.Why |= Why;
+    Out.push_back(std::move(B));
+  }
+}
+
+std::optional<Bound> BoundSearch::splitCases(const Goal &G) {
+  const Atom &A = Atoms[G.Atom];
+  if (A.Cases.empty() || A.Cases.size() > MostCases)
+    return std::nullopt;
+  Bound Result;
+  SmallVector<Polynomial, 2> Values;
+  for (auto [Index, C] : enumerate(A.Cases)) {
+    const Scope &Inner =
+        CaseScopes
+            .try_emplace({&G.Where, G.Atom, Index}, Scope{&G.Where, C.When})
+            .first->second;
+    Polynomial Gap = Polynomial::of(G.Atom) - C.Value;
+    std::optional<Bound> B = best(search(G.Whole - G.Coefficient * Gap, Inner));
+    if (!B)
+      return std::nullopt;
+    if (!G.Coefficient.asConstant())
+      note({G.Coefficient, Gap, /*IsEquation=*/true}, Result.Why);
+    Result.Why |= B->Why;
+    Values.push_back(B->Value);
+  }
+  Result.Value = Values[0];
+  if (A.Operation == Op::Select && A.Operands[0].isUniform())
+    Result.Value = Atoms.select(A.Operands[0], Values[0], Values[1]);
+  else
+    for (const Polynomial &Value : Values)
+      Result.Value = Atoms.min(Result.Value, Value);
+  return Result;
+}
+
+/// Makes Slack >= 0 follow from \p Why, unless few launches would allow it.
+bool BoundSearch::establish(const Polynomial &Slack, const Scope &Where,
+                            Support &Why) {
+  if (Atoms.isNeverNegative(Slack))
+    return true;
+  std::optional<Bound> Low = best(search(Slack, Where));
+  if (!Low || Launches.holds(Low->Value).count() * 2 < Samples::Count)
+    return false;
+  Why |= Low->Why;
+  if (!Atoms.isNeverNegative(Low->Value)) {
+    auto [It, IsNew] = ConditionIds.try_emplace(Low->Value, Conditions.size());
+    if (IsNew)
+      Conditions.push_back(Low->Value);
+    Why.Conditions.insert(It->second);
+  }
+  return true;
+}
+
+int BoundSearch::signOf(const Polynomial &P, const Scope &Where, Support &Why) {
+  if (Atoms.isNeverNegative(-P))
+    return -1;
+  // What is 0 in small launches, as blockDim.x / 32 is, seems to have both
+  // signs.
+  int Likely =
+      P.isUniform() && Launches.holds(-P).count() > Launches.holds(P).count()
+          ? -1
+          : 1;
+  return establish(P * Likely, Where, Why)    ? Likely
+         : establish(P * -Likely, Where, Why) ? -Likely
+                                              : 0;
+}
+
+/// For each bound, the number of sample launches in which it is the first best.
+std::vector<unsigned> BoundSearch::timesBest(const Bounds &All) {
+  std::vector<Samples::Values> Values;
+  for (const Bound &B : All)
+    Values.push_back(Launches.evaluate(B.Value));
+  std::vector<unsigned> Wins(All.size());
+  for (unsigned I = 0; I < Samples::Count && !All.empty(); ++I)
+    ++Wins[max_element(Values, [&](const auto &A,
+                                   const auto &B) { return A[I] < B[I]; }) -
+           Values.begin()];
+  return Wins;
+}
+
+/// One bound that is as good as any of them.
+std::optional<Bound> BoundSearch::best(const Bounds &All) {
+  if (All.size() == 1)
+    return All[0];
+  std::optional<Bound> Result;
+  for (auto [B, Wins] : zip(All, timesBest(All))) {
+    if (!Wins)
+      continue;
+    if (!Result)
+      Result = B;
+    Result->Value = Atoms.max(Result->Value, B.Value);
+    Result->Why |= B.Why;
+  }
+  return Result;
+}
+
+void BoundSearch::prune(Bounds &All) {
+  auto Beats = [&](const Bound &A, const Bound &B) {
+    return B.Why.Conditions.includes(A.Why.Conditions) &&
+           (A.Value == B.Value ? A.Why.Needs.size() <= B.Why.Needs.size()
+                               : B.Why.Needs.includes(A.Why.Needs) &&
+                                     Atoms.isNeverNegative(A.Value - B.Value));
+  };
+  Bounds Kept;
+  for (Bound &B : All) {
+    if (B.Value.isTooLarge() ||
+        any_of(Kept, [&](const Bound &A) { return Beats(A, B); }))
+      continue;
+    erase_if(Kept, [&](const Bound &A) { return Beats(B, A); });
+    Kept.push_back(std::move(B));
+  }
+  while (Kept.size() > MostBounds) {
+    std::vector<unsigned> Wins = timesBest(Kept);
+    auto Worst = std::min_element(Wins.rbegin(), Wins.rend());
+    Kept.erase(Kept.begin() + (Wins.rend() - Worst - 1));
+  }
+  All = std::move(Kept);
+}
+
+} // namespace gpubounds

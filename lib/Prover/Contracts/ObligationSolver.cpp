@@ -1,0 +1,193 @@
+#include "Prover/Contracts/ObligationSolver.h"
+#include "Prover/Contracts/Query.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+/// A query takes about as long as this many steps of the search.
+constexpr int64_t QueryCost = 20, UndecidedCost = 2000;
+constexpr unsigned DeepestNeed = 48;
+
+ObligationSolver::ObligationSolver(PolynomialEncoder &Encoded, Solver &Z3,
+                                   int64_t &Budget)
+    : Encoded(Encoded), Z3(Z3), Budget(Budget), Launches(Encoded.Atoms),
+      Search(
+          Encoded.Atoms, Launches,
+          [this](const ObligationSet &Needed) { return meetAll(Needed); },
+          Budget) {}
+
+bool ObligationSolver::meetAll(const ObligationSet &Needed) {
+  // Trying them all finds the false assumptions in one round.
+  bool All = true;
+  for (ObligationId Id : ObligationSet(Needed))
+    All &= meet(Id);
+  return All;
+}
+
+bool ObligationSolver::meet(ObligationId Id) {
+  Outcome &Known = Outcomes[Id];
+  // A need can come back to itself only over a loop's back edge, where it is
+  // the hypothesis of the induction.
+  Known.WasAssumed |= Known.State == Outcome::InProgress;
+  if (Known.State != Outcome::Untried)
+    return Known.State != Outcome::Unmet;
+  if (Depth == DeepestNeed)
+    return false;
+
+  Known.State = Outcome::InProgress;
+  size_t FirstNested = MetInOrder.size();
+  const Obligation &N = Encoded.Needs[Id];
+  Outcome Result{Outcome::Met, false, std::nullopt, N.Parts};
+  ++Depth;
+  bool IsMet = meetAll(N.Parts) && (!N.Where.Block || prove(N, Result));
+  --Depth;
+  if (IsMet) {
+    Known = std::move(Result);
+    MetInOrder.push_back(Id);
+    return true;
+  }
+  if (Known.WasAssumed) {
+    for (ObligationId Nested : drop_begin(MetInOrder, FirstNested))
+      Outcomes.erase(Nested);
+    MetInOrder.resize(FirstNested);
+    Search.forget();
+  }
+  Known.State = Outcome::Unmet;
+  Failed.insert(N.RaisedBy.begin(), N.RaisedBy.end());
+  return false;
+}
+
+Clause::Way ObligationSolver::wayOf(const Bound &B) const {
+  Clause::Way Way;
+  if (!Encoded.Atoms.isNeverNegative(B.Value))
+    Way.push_back(B.Value);
+  for (uint64_t Id : B.Why.Conditions)
+    Way.push_back(Search.condition(Id));
+  return Way;
+}
+
+bool ObligationSolver::isProved(const Obligation &N, const Bound &B,
+                                const Scope &Where) {
+  Polynomial Slack = N.Slack - B.Value;
+  if (Slack == 0)
+    return true;
+  if (Wide Common = Slack.content())
+    Slack = Slack.quotient(Common);
+  std::string Query = writeQuery(Slack, Where, B.Why, Encoded.Atoms, Search);
+  if (Query.empty() || Budget <= 0)
+    return false;
+  Answer::Status Status = Z3.check(Query).Result;
+  Budget -= Status == Answer::Unknown ? UndecidedCost : QueryCost;
+  return Status == Answer::Unsat;
+}
+
+/// The nearest guards that speak only of the launch's values.
+std::vector<const Fact *> ObligationSolver::launchGuards(const Scope &Where) {
+  constexpr size_t MostGuards = 8;
+  std::vector<const Fact *> Guards;
+  unsigned Climbed = 0;
+  for (const Scope *S = &Where; S && Climbed++ < MostScopes; S = S->Parent)
+    for (const Fact &Guard : S->Guards)
+      if (Guard.Slack.isUniform() && Guards.size() < MostGuards &&
+          meetAll(Guard.Needs))
+        Guards.push_back(&Guard);
+  return Guards;
+}
+
+/// A bound that is never negative, if \p Guards make \p B so.
+std::optional<Bound> ObligationSolver::underLaunchGuards(
+    const Bound &B, ArrayRef<const Fact *> Guards, unsigned Steps) {
+  if (Encoded.Atoms.isNeverNegative(B.Value))
+    return B;
+  AtomId Top = B.Value.top();
+  for (const Fact *Guard : Guards) {
+    if (!Steps || !Top || Guard->Slack.top() != Top)
+      continue;
+    std::optional<Polynomial> Times = B.Value.coefficientOf(Top).exactQuotient(
+        Guard->Slack.coefficientOf(Top));
+    if (!Times || !(Times->asConstant() > 0))
+      continue;
+    Bound Lower{B.Value - *Times * Guard->Slack, B.Why};
+    Lower.Why.Needs |= Guard->Needs;
+    Lower.Why.Atoms.insert(Top);
+    if (std::optional<Bound> Found =
+            underLaunchGuards(Lower, Guards, Steps - 1))
+      return Found;
+  }
+  return std::nullopt;
+}
+
+bool ObligationSolver::prove(const Obligation &N, Outcome &Result) {
+  const Scope &Where = Encoded.scopeAt(N.Where);
+  Bounds All;
+  if (std::optional<Wide> Low = Encoded.Atoms.range(N.Slack).Low; Low >= 0)
+    All = {{0}};
+  else
+    All = Search.lowerBounds(N.Slack, Where);
+  std::sort(All.begin(), All.end(), [](const Bound &A, const Bound &B) {
+    return std::pair(A.Why.Needs.size(), A.Value) <
+           std::pair(B.Why.Needs.size(), B.Value);
+  });
+  auto AlwaysHolds = [&](ArrayRef<const Fact *> Guards) {
+    return any_of(All, [&](const Bound &Found) {
+      std::optional<Bound> B = underLaunchGuards(Found, Guards, /*Steps=*/3);
+      if (!B || !wayOf(*B).empty() || !isProved(N, *B, Where))
+        return false;
+      Result.RestsOn |= B->Why.Needs;
+      return true;
+    });
+  };
+  if (AlwaysHolds({}))
+    return true;
+  std::vector<const Fact *> Guards = launchGuards(Where);
+  if (!Guards.empty() && AlwaysHolds(Guards))
+    return true;
+
+  Clause Left;
+  Samples::Mask Covered;
+  for (const Bound &B : All) {
+    Clause::Way Way = wayOf(B);
+    Samples::Mask Holds = ~Samples::Mask();
+    for (const Polynomial &P : Way)
+      Holds &= Launches.holds(P);
+    if (Way.empty() || Holds.none() || (N.IsGuess && !Holds.all()) ||
+        !isProved(N, B, Where))
+      continue;
+    Covered |= Holds;
+    Left.Ways.push_back(std::move(Way));
+    Result.RestsOn |= B.Why.Needs;
+  }
+  if (Covered.none())
+    return false;
+  // Where one of those guards fails, no thread gets to the need.
+  for (const Fact *Guard : Guards) {
+    Left.Ways.push_back({-Guard->Slack - 1});
+    Result.RestsOn |= Guard->Needs;
+  }
+  Result.AtLaunch = std::move(Left);
+  return true;
+}
+
+std::optional<std::vector<const Clause *>>
+ObligationSolver::clausesFor(const ObligationSet &Needed) {
+  if (!meetAll(Needed))
+    return std::nullopt;
+  std::vector<const Clause *> Clauses;
+  SmallVector<ObligationId> Work(Needed.begin(), Needed.end());
+  DenseSet<ObligationId> Seen(Needed.begin(), Needed.end());
+  while (!Work.empty()) {
+    ObligationId Id = Work.pop_back_val();
+    if (!meet(Id))
+      return std::nullopt;
+    const Outcome &O = Outcomes[Id];
+    if (O.AtLaunch)
+      Clauses.push_back(&*O.AtLaunch);
+    for (ObligationId Next : O.RestsOn)
+      if (Seen.insert(Next).second)
+        Work.push_back(Next);
+  }
+  return Clauses;
+}
+
+} // namespace gpubounds

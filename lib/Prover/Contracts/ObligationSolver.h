@@ -1,0 +1,52 @@
+// Meets the encoder's needs: the search proposes bounds, Z3 proves them, and
+// what is left to ask of the launch becomes a clause.
+#pragma once
+
+#include "Prover/Contracts/BoundSearch.h"
+#include "Prover/Contracts/Clauses.h"
+#include "Solver/Solver.h"
+
+namespace gpubounds {
+
+class ObligationSolver {
+public:
+  ObligationSolver(PolynomialEncoder &Encoded, Solver &Z3, int64_t &Budget);
+
+  /// The clauses under which all of \p Needed is met, or nothing if it cannot
+  /// be.
+  std::optional<std::vector<const Clause *>>
+  clausesFor(const ObligationSet &Needed);
+
+  /// Those whose obligations could not be met.
+  const Assumptions &failedAssumptions() const { return Failed; }
+
+private:
+  struct Outcome {
+    enum : uint8_t { Untried, InProgress, Met, Unmet } State = Untried;
+    bool WasAssumed = false;
+    std::optional<Clause> AtLaunch;
+    ObligationSet RestsOn;
+  };
+
+  bool meetAll(const ObligationSet &Needed);
+  bool meet(ObligationId Id);
+  bool prove(const Obligation &N, Outcome &Result);
+  Clause::Way wayOf(const Bound &B) const;
+  bool isProved(const Obligation &N, const Bound &B, const Scope &Where);
+  std::vector<const Fact *> launchGuards(const Scope &Where);
+  std::optional<Bound> underLaunchGuards(const Bound &B,
+                                         llvm::ArrayRef<const Fact *> Guards,
+                                         unsigned Steps);
+
+  PolynomialEncoder &Encoded;
+  Solver &Z3;
+  int64_t &Budget;
+  Samples Launches;
+  BoundSearch Search;
+  std::map<ObligationId, Outcome> Outcomes;
+  std::vector<ObligationId> MetInOrder;
+  Assumptions Failed;
+  unsigned Depth = 0;
+};
+
+} // namespace gpubounds

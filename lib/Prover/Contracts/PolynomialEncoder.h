@@ -1,0 +1,158 @@
+// Translates a clean copy into polynomials and facts about them.
+//
+// Each integer or pointer gets a polynomial that is congruent to its bits, as
+// wrapping arithmetic keeps it. Reading those bits as a number raises an
+// obligation: that the polynomial is in the type's range at that point. The
+// encoder proves nothing. It assumes that each obligation can be met, and is
+// run again without the assumptions that failed.
+#pragma once
+
+#include "Analysis/Accesses.h"
+#include "Prover/Contracts/Atoms.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Instructions.h"
+
+#include <set>
+
+namespace llvm {
+class GEPOperator;
+class IntrinsicInst;
+} // namespace llvm
+
+namespace gpubounds {
+
+/// A block, or the edge from it to Next.
+struct ProgramPoint {
+  const llvm::BasicBlock *Block = nullptr, *Next = nullptr;
+  ProgramPoint(const llvm::BasicBlock *Block,
+               const llvm::BasicBlock *Next = nullptr)
+      : Block(Block), Next(Next) {}
+};
+
+/// The guards that hold somewhere: some of its own, and its parent's.
+struct Scope {
+  const Scope *Parent = nullptr;
+  Facts Guards;
+};
+
+/// What the encoder assumes of a value, and can do without.
+enum class Assumption : uint8_t { FitsSigned, FitsUnsigned, NotNegative };
+using Assumptions = std::set<std::pair<const llvm::Value *, Assumption>>;
+
+/// Slack >= 0 whenever a thread is at Where, and all the Parts are met.
+struct Obligation {
+  Polynomial Slack;
+  ProgramPoint Where{nullptr};
+  ObligationSet Parts;
+  /// What to give up if it fails.
+  Assumptions RaisedBy;
+  /// A guess that only adds a fact. It must not narrow the contract.
+  bool IsGuess = false;
+};
+
+/// A polynomial that is right if its needs are met.
+struct Term {
+  Polynomial Value;
+  ObligationSet Needs;
+  /// Results of signed operations on the way, with their widths. Should one
+  /// overflow, the optimised kernel may compute anything.
+  std::vector<std::pair<Polynomial, unsigned>> Signed;
+};
+
+class PolynomialEncoder {
+public:
+  PolynomialEncoder(KernelAccesses &Kernel,
+                    const llvm::DominatorTree &Dominators,
+                    const llvm::LoopInfo &Loops, const Assumptions &GivenUp);
+
+  /// The bytes from where \p Pointer enters \p Object to \p Pointer.
+  Term offsetIn(unsigned Object, llvm::Value *Pointer, ProgramPoint Where);
+  /// The number that \p V holds at \p Where.
+  Term read(llvm::Value *V, bool IsSigned, ProgramPoint Where);
+  /// \p V, with its signed operations turned into needs.
+  Term settled(llvm::Value *V, ProgramPoint Where);
+  Polynomial launchInput(InputKind Kind, unsigned Index);
+
+  ObligationId require(const Polynomial &Slack, ProgramPoint Where,
+                       bool IsGuess = false);
+  const Scope &scopeAt(ProgramPoint Where);
+
+  AtomTable Atoms;
+  std::deque<Obligation> Needs;
+
+private:
+  // PolynomialEncoder.cpp: straight-line code.
+  Term term(llvm::Value *V);
+  Term encode(llvm::Value *V);
+  Term encodeInstruction(llvm::Instruction &I);
+  Term encodeArithmetic(llvm::BinaryOperator &I);
+  Term encodeDivision(llvm::BinaryOperator &I);
+  Term encodeBitwise(llvm::BinaryOperator &I);
+  Term encodeIntrinsic(llvm::IntrinsicInst &I);
+  Term encodeIndexing(llvm::GEPOperator &GEP);
+  std::optional<Polynomial> specialRegister(llvm::StringRef Name);
+  Polynomial threadInput(InputKind Kind, InputKind Extent, unsigned Axis);
+  Term unknown(llvm::Value *V, std::optional<Interval> Range = std::nullopt);
+  Term settle(Term T, ProgramPoint Where);
+  Polynomial wrap(const Polynomial &P, unsigned Bits, bool IsSigned);
+  void rely(Term &T, const Polynomial &Slack, ProgramPoint Where,
+            llvm::Value *About, Assumption Kind);
+  unsigned bitsOf(const llvm::Value *V) const;
+  const llvm::BasicBlock *blockOf(const llvm::Value *V) const;
+  unsigned levelAt(const llvm::Value *V) const;
+
+  // EncodeGuards.cpp: conditions and the values that they choose.
+  Facts edgeGuards(const llvm::BasicBlock *From, const llvm::BasicBlock *To);
+  Facts guardsInto(const llvm::PHINode &Phi, unsigned Incoming);
+  void assumeEquals(llvm::Value *V, const llvm::APInt &Constant, bool IsEqual,
+                    ProgramPoint Where, Facts &Out, unsigned Depth);
+  void assume(llvm::Value *Condition, bool IsTrue, ProgramPoint Where,
+              Facts &Out, unsigned Depth = 0);
+  void assumeComparison(llvm::CmpInst::Predicate Predicate, llvm::Value *Left,
+                        llvm::Value *Right, ProgramPoint Where, Facts &Out);
+  Term encodeMerge(llvm::PHINode &Phi);
+  Term encodeSelect(llvm::Instruction &I, llvm::Value *Condition, Term IfTrue,
+                    Term IfFalse);
+  Term choose(llvm::Instruction &I, std::vector<Case> Cases,
+              ObligationSet Needed);
+  bool isMerge(const llvm::PHINode &Phi) const;
+
+  // EncodeLoops.cpp: values that are carried around a loop.
+  Term encodeCarried(llvm::PHINode &Phi);
+  bool isInvariant(llvm::Value *V, const llvm::Loop &L, unsigned Depth = 12);
+  std::optional<Term> stepOf(llvm::Value *Next, llvm::PHINode &Phi,
+                             const llvm::Loop &L, unsigned Depth = 12);
+  Polynomial counterOf(const llvm::Loop &L);
+  void boundCounter(const llvm::Loop &L);
+  void guessMonotone(llvm::PHINode &Phi, AtomId Self, const llvm::Loop &L);
+  void finishLoops();
+
+  KernelAccesses &Kernel;
+  const llvm::DominatorTree &Dominators;
+  const llvm::LoopInfo &Loops;
+  const Assumptions &GivenUp;
+  llvm::DenseMap<const llvm::BasicBlock *, unsigned> Levels;
+  bool IsReducible = true;
+  unsigned Nesting = 0, MergeNesting = 0;
+  std::map<const llvm::Value *, Term> Terms;
+  std::map<std::tuple<Polynomial, const llvm::BasicBlock *,
+                      const llvm::BasicBlock *, bool>,
+           ObligationId>
+      KnownNeeds;
+  std::deque<Scope> Scopes;
+  llvm::DenseMap<std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>,
+                 const Scope *>
+      ScopeAt;
+  llvm::DenseMap<const llvm::Loop *, AtomId> Counters;
+  /// Work on a loop's back edge waits until nothing is half encoded.
+  std::vector<std::function<void()>> AfterLoops;
+};
+
+Interval rangeOfType(unsigned Bits, bool IsSigned);
+
+/// \p Value, resting on all that \p A and \p B rest on.
+Term derived(Polynomial Value, const Term &A, const Term &B = {});
+
+} // namespace gpubounds

@@ -1,0 +1,34 @@
+// A few made-up, ordinary launches. They tell a contract that real launches
+// can meet from one that they cannot, and never take part in a proof.
+#pragma once
+
+#include "Prover/Contracts/Atoms.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+#include <array>
+#include <bitset>
+
+namespace gpubounds {
+
+class Samples {
+public:
+  static constexpr unsigned Count = 24;
+  using Mask = std::bitset<Count>;
+  using Values = std::array<Wide, Count>;
+
+  explicit Samples(const AtomTable &Atoms) : Atoms(Atoms) {}
+
+  /// \p P must be uniform. Values that overflow come out as very negative.
+  Values evaluate(const Polynomial &P);
+  /// The launches in which \p Slack is not negative.
+  Mask holds(const Polynomial &Slack);
+
+private:
+  Values evaluate(AtomId Id);
+
+  const AtomTable &Atoms;
+  llvm::DenseMap<AtomId, Values> Known;
+};
+
+} // namespace gpubounds

@@ -1,0 +1,117 @@
+#include "Prover/Symbolic/LaunchObligations.h"
+#include "Prover/Symbolic/SoundEncoder.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+namespace {
+
+/// Each list gets a translation of its own, and so only its own risks.
+class Collector {
+public:
+  explicit Collector(KernelAccesses &Kernel)
+      : Kernel(Kernel), Threads(Kernel, L) {}
+
+  bool addAccess(const Access &A, bool MayDependOnData);
+  void addOperation(Instruction &I) { Threads.read(&I, true); }
+  /// Moves the conditions into \p Kept. Empty if they are too many.
+  std::vector<ExprId> finish(Logic &Kept);
+
+private:
+  KernelAccesses &Kernel;
+  Logic L;
+  SoundEncoder Threads;
+  SetVector<ExprId> Conditions;
+};
+
+bool Collector::addAccess(const Access &A, bool MayDependOnData) {
+  if (!Threads.isUsable() || !A.Pointer || A.From.Objects.size() != 1)
+    return false;
+  uint32_t Index = A.From.Objects[0];
+  Object O = Kernel.Pointers.objects()[Index];
+  ExprId Zero = L.constant(0), Before = Zero, After = L.constant(O.Bytes),
+         Skew = Zero;
+  if (O.Kind == ObjectKind::Buffer) {
+    Before = L.input({InputKind::BytesBefore, Index});
+    After = L.input({InputKind::BytesAfter, Index});
+    Skew = L.input({InputKind::Skew, Index});
+  } else if (O.Kind == ObjectKind::DynamicShared) {
+    After = L.input({InputKind::DynamicShared, 0});
+  } else if (!isLaidOut(O.Kind)) {
+    return false;
+  }
+  ExprId Offset = Threads.read(A.Pointer, true),
+         Length = Threads.read(A.Length, false);
+  if (!MayDependOnData && Threads.dependsOnData(Offset))
+    return false;
+  ExprId IsRight = L.all(
+      {L.add(Offset, Before), L.atMost(L.add(Offset, Length), After),
+       L.atMost(L.make(Op::Mod, L.add(Offset, Skew), L.constant(A.Alignment)),
+                Zero)});
+  for (GetElementPtrInst *Step : A.Members) {
+    ExprId Into = L.sub(Offset, Threads.read(Step->getPointerOperand(), true));
+    IsRight =
+        L.all({IsRight, Into,
+               L.atMost(L.add(Into, Length), L.constant(memberBytes(*Step)))});
+  }
+  Conditions.insert(L.all({Threads.reaches(A.First->getParent()),
+                           L.plus(Length, -1), L.negate(IsRight)}));
+  return !Threads.isTooLarge();
+}
+
+std::vector<ExprId> Collector::finish(Logic &Kept) {
+  constexpr size_t MostConditions = 256, MostExprs = 4000;
+  // Asking how an operation is reached may bring up more.
+  for (size_t Next = 0;
+       Next < Threads.risks().size() && !Threads.isTooLarge();) {
+    auto [Operation, Overflows] = Threads.risks().begin()[Next++];
+    ExprId IsReached = Threads.reaches(Operation->getParent());
+    Conditions.insert(L.both(IsReached, Overflows));
+  }
+  if (Threads.isTooLarge() || Conditions.size() > MostConditions ||
+      L.all().size() > MostExprs)
+    return {};
+  Rewriter Keep(Kept, L.all(), [&](Input In) { return Kept.input(In); });
+  std::vector<ExprId> Roots;
+  for (ExprId Condition : Conditions)
+    Roots.push_back(Keep(Condition));
+  return Roots;
+}
+
+std::vector<ExprId> collect(KernelAccesses &Kernel, const KernelProof &Proof,
+                            Verdict Wanted, Logic &Kept) {
+  Collector All(Kernel);
+  bool HasAny = false;
+  for (auto [A, J] : zip(Kernel.All, Proof.Judgements)) {
+    if (J.Result != Wanted)
+      continue;
+    // If guards could bound loaded data, the prover would have found that.
+    if (!All.addAccess(A,
+                       /*MayDependOnData=*/Wanted == Verdict::ProvedAtLaunch))
+      return {};
+    HasAny = true;
+  }
+  // The residual variant takes the contract to rule these overflows out.
+  for (Instruction &I : instructions(Kernel.Clean))
+    if (Wanted == Verdict::ProvedAtLaunch &&
+        Proof.NoOverflow.lookup_or(&I, Verdict::Checked) == Wanted)
+      All.addOperation(I);
+  return HasAny ? All.finish(Kept) : std::vector<ExprId>();
+}
+
+} // namespace
+
+LaunchObligations obligationsAtLaunch(KernelAccesses &Kernel,
+                                      const KernelProof &Proof) {
+  Logic Kept;
+  LaunchObligations Result;
+  Result.ForContract = collect(Kernel, Proof, Verdict::ProvedAtLaunch, Kept);
+  Result.ForChecks = collect(Kernel, Proof, Verdict::Checked, Kept);
+  Result.Exprs = Kept.all();
+  return Result;
+}
+
+} // namespace gpubounds

@@ -1,0 +1,89 @@
+// Translates a clean copy into expressions that cover everything a thread can
+// do: each moment of each execution gives the inputs values for which they are
+// right. What is not modelled becomes a symbol, which may be any integer.
+//
+// It takes the operations in risks() not to overflow. A proof must show that
+// too, and then holds by induction over the execution.
+#pragma once
+
+#include "Analysis/Accesses.h"
+#include "Support/Logic.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Instructions.h"
+
+namespace gpubounds {
+
+/// Which of the thread's and the launch's dimensions \p V reads, if any.
+std::optional<Input> dimensionReadBy(const llvm::Value *V);
+
+/// A switch comes into a block once for each case, and one edge covers them
+/// all.
+template <typename Range> auto distinct(Range Blocks) {
+  return llvm::SmallSetVector<const llvm::BasicBlock *, 4>(llvm::from_range,
+                                                           Blocks);
+}
+
+class SoundEncoder {
+public:
+  SoundEncoder(KernelAccesses &Kernel, Logic &L);
+
+  /// False if its loops are not of a kind that can be followed.
+  bool isUsable() const { return IsReducible; }
+  /// True if the thread is in \p Block, or has been through it in this round.
+  ExprId reaches(const llvm::BasicBlock *Block);
+  /// The number that \p V's bits stand for. For a pointer, that is its offset
+  /// from where its object is entered.
+  ExprId read(llvm::Value *V, bool IsSigned);
+
+  /// The operations that the expressions so far rest on, each with the
+  /// condition under which it overflows.
+  const llvm::MapVector<llvm::Instruction *, ExprId> &risks() const {
+    return Risks;
+  }
+  /// Whether no launch's values can decide \p Number.
+  bool dependsOnData(ExprId Number) const;
+  bool isTooLarge() const { return IsTooDeep || L.all().size() > 20000; }
+
+private:
+  ExprId value(llvm::Value *V);
+  ExprId translate(llvm::Value *V);
+  ExprId symbol();
+  /// For a case that ordinary launches do not come to.
+  ExprId unlikelySymbol();
+  ExprId parameterElement(llvm::LoadInst &Load);
+  ExprId offset(llvm::Value *Pointer);
+  ExprId arithmetic(llvm::BinaryOperator &I);
+  ExprId division(llvm::BinaryOperator &I);
+  ExprId bitwise(llvm::BinaryOperator &I);
+  ExprId intrinsic(llvm::CallBase &Call);
+  ExprId merge(llvm::PHINode &Phi);
+  ExprId truth(llvm::Value *Condition);
+  ExprId comparison(llvm::ICmpInst &Compare);
+  ExprId edge(const llvm::BasicBlock *From, const llvm::BasicBlock *To);
+
+  ExprId counter(const llvm::Loop &Around);
+  bool isInvariant(llvm::Value *V, const llvm::Loop &Around,
+                   unsigned Depth = 8);
+  ExprId carried(llvm::PHINode &Phi);
+  ExprId fits(ExprId Value, unsigned Bits, bool IsSigned);
+
+  KernelAccesses &Kernel;
+  Logic &L;
+  llvm::DominatorTree Dominators;
+  llvm::LoopInfo Loops;
+  bool IsReducible, IsTooDeep = false;
+  unsigned Depth = 0, NumSymbols = 0;
+  llvm::DenseMap<const llvm::Value *, ExprId> Values;
+  llvm::DenseMap<const llvm::BasicBlock *, ExprId> Reached;
+  llvm::DenseMap<const llvm::Loop *, unsigned> Counters;
+  /// For a loop's variable, what follows from its not having overflowed yet.
+  llvm::DenseMap<const llvm::Value *, ExprId> InRange;
+  llvm::MapVector<llvm::Instruction *, ExprId> Risks;
+  llvm::DenseSet<uint32_t> Unlikely;
+};
+
+} // namespace gpubounds

@@ -1,0 +1,51 @@
+#include "Runtime/Launch/LaunchCache.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace gpubounds {
+
+void LaunchCache::keep(const Context &In, const LoadedKernel &K,
+                       Variant Planned, const Workspace &Work,
+                       uint64_t Losses) {
+  forget();
+  Chosen = Planned;
+  if (K.UsesTable || K.MayRecurse || K.Otherwise == Variant::Original ||
+      Work.RestsOnNeighbours)
+    return;
+  Ids.clear();
+  for (uint32_t I : K.Buffers) {
+    const Buffer &B = Work.Launch.Buffers[I];
+    if (!B.Pointer)
+      continue;
+    if (!B.restsOnOwnerAlone(In.Device) || B.Low != B.Owner.Start)
+      return;
+    Ids.emplace_back(B.Pointer, B.Owner.Id);
+    // A new neighbour would make the pointer an end pointer too.
+    if (Planned != Variant::Original && !B.IsClearOfBorders)
+      Ids.emplace_back(B.Pointer - 1, B.IdBefore);
+  }
+  Config = Work.Launch.Config, Launched = Work.Launch.Where;
+  Fields = Work.Launch.Fields;
+  if (Planned != Variant::Original)
+    Extras = Work.Extras;
+  NumLosses = Losses;
+}
+
+bool LaunchCache::covers(const Kernel &K, const abi::Launch &Request,
+                         const Place &Where, const Allocations &Memory) const {
+  if (NumLosses != Memory.numBoundsChanges() ||
+      std::memcmp(&Config, &Request.Config,
+                  offsetof(abi::LaunchConfig, Stream)) != 0 ||
+      (Chosen != Variant::Original &&
+       std::memcmp(&Launched, &Where, sizeof Where) != 0))
+    return false;
+  for (size_t I = 0; I < Fields.size(); ++I)
+    if (K.Fields[I].read(Request.Arguments) != Fields[I])
+      return false;
+  return std::all_of(Ids.begin(), Ids.end(), [&](auto Known) {
+    return Memory.idAt(Known.first) == Known.second;
+  });
+}
+
+} // namespace gpubounds

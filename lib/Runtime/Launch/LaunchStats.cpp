@@ -1,0 +1,114 @@
+#include "Runtime/Launch/LaunchStats.h"
+
+#include <algorithm>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace gpubounds {
+
+bool LaunchKind::operator<(const LaunchKind &Other) const {
+  return std::tie(In, Name, Described, How, HadUnknownPointer, Why) <
+         std::tie(Other.In, Other.Name, Other.Described, Other.How,
+                  Other.HadUnknownPointer, Other.Why);
+}
+
+LaunchStats::LaunchStats() {
+  const char *Path = secure_getenv(TallyVariable);
+  int File = Path ? open(Path, O_RDWR | O_CLOEXEC) : -1;
+  if (File < 0)
+    return;
+  // If gpubounds run has ended, the path may lead to any other file.
+  if (struct stat Facts{};
+      fcntl(File, F_GET_SEALS) == (F_SEAL_GROW | F_SEAL_SHRINK) &&
+      !fstat(File, &Facts) && Facts.st_size == sizeof(Tally))
+    if (void *Mapped = mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE,
+                            MAP_SHARED, File, 0);
+        Mapped != MAP_FAILED)
+      Shared = static_cast<Tally *>(Mapped);
+  close(File);
+}
+
+void LaunchStats::count(Entry &E, int64_t More) {
+  E.Count.fetch_add(More, std::memory_order_relaxed);
+  if (Shared)
+    Shared->add(E.Kind->How, E.Kind->Why, E.Kind->Name, More);
+}
+
+/// The same handle means a different stream in each thread.
+static uint64_t streamKey(uint64_t Stream) {
+  if (Stream == uintptr_t(CU_STREAM_PER_THREAD))
+    return pthread_self();
+  return Stream == uintptr_t(CU_STREAM_LEGACY) ? 0 : Stream;
+}
+
+LaunchStats::Entry &LaunchStats::entry(const LaunchKind &Kind) {
+  std::lock_guard Locked(Lock);
+  auto [It, IsNew] = Entries.try_emplace(Kind);
+  if (IsNew) {
+    It->second.Kind = &It->first;
+    It->second.CleanUpTo = &Clean[Kind.In].WholeDevice;
+  }
+  return It->second;
+}
+
+void LaunchStats::note(Entry &E, const Place &Where,
+                       const abi::LaunchConfig &Config, uint64_t Count) {
+  constexpr auto Relaxed = std::memory_order_relaxed;
+  count(E, Count);
+  uint64_t Stream = streamKey(uintptr_t(Config.Stream)),
+           Now = Period.load(Relaxed);
+  uint64_t Then = E.Period.load(Relaxed);
+  // Once it is in two streams, waiting for either tells nothing.
+  if (Stream != E.Stream.load(Relaxed))
+    E.Stream.store(
+        Then > E.CleanUpTo->load(Relaxed) ? abi::WholeDevice : Stream, Relaxed);
+  if (Then == Now || E.IsBusy.test_and_set(std::memory_order_acquire))
+    return;
+  E.Last = {Where, Config, ++NumNoted};
+  E.Period.store(Now, Relaxed);
+  E.IsBusy.clear(std::memory_order_release);
+}
+
+void LaunchStats::synchronised(CUcontext In, uint64_t Stream, uint64_t Ended) {
+  constexpr size_t MostStreams = 4096;
+  std::lock_guard Locked(Lock);
+  Marks &Own = Clean[In];
+  if (Stream == abi::WholeDevice || Own.ByStream.size() == MostStreams)
+    Own.ByStream.clear();
+  if (Stream == abi::WholeDevice)
+    Own.WholeDevice = Ended;
+  else
+    Own.ByStream[streamKey(Stream)] = Ended;
+}
+
+std::vector<LaunchStats::Line> LaunchStats::all() {
+  std::lock_guard Locked(Lock);
+  std::vector<Line> Lines;
+  for (auto &[Kind, E] : Entries) {
+    while (E.IsBusy.test_and_set(std::memory_order_acquire))
+      sched_yield();
+    if (E.Period)
+      Lines.push_back({Kind, E.Count, E.Period, E.Stream, E.Last});
+    E.IsBusy.clear(std::memory_order_release);
+  }
+  return Lines;
+}
+
+std::vector<LaunchStats::Line> LaunchStats::since(CUcontext In) {
+  std::vector<Line> Lines = all();
+  std::lock_guard Locked(Lock);
+  auto HasEnded = [&](const Line &L) {
+    Marks &Own = Clean[L.Kind.In];
+    auto InStream = Own.ByStream.find(L.Stream);
+    return (In && L.Kind.In != In) || L.Period <= Own.WholeDevice ||
+           (InStream != Own.ByStream.end() && L.Period <= InStream->second);
+  };
+  Lines.erase(std::remove_if(Lines.begin(), Lines.end(), HasEnded),
+              Lines.end());
+  return Lines;
+}
+
+} // namespace gpubounds

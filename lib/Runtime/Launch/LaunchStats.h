@@ -1,0 +1,85 @@
+// How each kernel has been launched, and which have been since the GPU was last
+// seen to be well. It has an entry for each kernel, so no launch is crowded
+// out.
+#pragma once
+
+#include "Format/Descriptor.h"
+#include "Format/Tally.h"
+#include "Runtime/Driver.h"
+#include "Runtime/Report/CallSites.h"
+
+#include <atomic>
+
+namespace gpubounds {
+
+struct LaunchKind {
+  CUcontext In;
+  std::string Name;
+  const Kernel *Described; ///< Null if it is foreign.
+  Ran How;
+  bool HadUnknownPointer;
+  Loss Why = Loss::None;
+
+  bool operator<(const LaunchKind &Other) const;
+};
+
+class LaunchStats {
+public:
+  LaunchStats();
+
+  /// Whether gpubounds run has the counts, and will show them.
+  bool isShared() const { return Shared; }
+
+  /// The first launch in the latest period that had any.
+  struct Latest {
+    Place Where;
+    abi::LaunchConfig Config{};
+    uint64_t Order = 0;
+  };
+  /// Never freed.
+  struct Entry {
+    const LaunchKind *Kind = nullptr;
+    std::atomic<uint64_t> Count{0};
+    std::atomic<uint64_t> Period{0}, Stream{0};
+    /// Nobody waits for it. At worst, a report names an earlier launch.
+    std::atomic_flag IsBusy = ATOMIC_FLAG_INIT;
+    Latest Last;
+    const std::atomic<uint64_t> *CleanUpTo = nullptr;
+  };
+  struct Line {
+    LaunchKind Kind;
+    uint64_t Count, Period, Stream;
+    Latest Last;
+  };
+
+  Entry &entry(const LaunchKind &Kind);
+  void note(Entry &E, const Place &Where, const abi::LaunchConfig &Config,
+            uint64_t Count = 1);
+  /// Takes back a launch that the driver has refused.
+  void retract(Entry &E) { count(E, -1); }
+
+  /// Gives the period that has just ended. A wait for the GPU starts with this.
+  uint64_t endPeriod() { return Period++; }
+  /// What had gone to \p Stream by the end of \p Ended has run without a fault.
+  void synchronised(CUcontext In, uint64_t Stream, uint64_t Ended);
+
+  std::vector<Line> all();
+  /// Those that may not have ended yet, in \p In, or anywhere if it is null.
+  std::vector<Line> since(CUcontext In);
+
+private:
+  struct Marks {
+    std::atomic<uint64_t> WholeDevice{0};
+    std::map<uint64_t, uint64_t> ByStream;
+  };
+
+  void count(Entry &E, int64_t More);
+
+  Tally *Shared = nullptr;
+  std::atomic<uint64_t> Period{1}, NumNoted{0};
+  std::mutex Lock;
+  std::map<LaunchKind, Entry> Entries;
+  std::map<CUcontext, Marks> Clean;
+};
+
+} // namespace gpubounds

@@ -1,0 +1,2 @@
+gpubounds_library(GpuboundsSupport
+  Channel.cpp DiskCache.cpp Expr.cpp Logic.cpp PlainText.cpp)

@@ -1,0 +1,232 @@
+#include "Tools/Nvcc/Doctor.h"
+#include "Format/Abi.h"
+#include "Solver/Solver.h"
+#include "Tools/Nvcc/NvccFlags.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/WithColor.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+
+namespace gpubounds {
+namespace {
+
+constexpr const char *Reinstall =
+    "install gpubounds again, and keep its folders together";
+
+constexpr const char *Sample =
+    R"(__global__ void fill(int *Y) { Y[threadIdx.x] = 1; }
+int main() {
+  int *Y;
+  cudaMalloc(&Y, 4 * sizeof(int));
+  fill<<<1, 5>>>(Y);
+  return cudaDeviceSynchronize();
+}
+)";
+
+std::string versionText(unsigned Version) {
+  return std::to_string(Version / 1000) + "." +
+         std::to_string(Version % 1000 / 10);
+}
+
+class Doctor {
+public:
+  Doctor(const Installation &Tools, raw_ostream &Out)
+      : Tools(Tools), Out(Out) {}
+  bool run();
+
+private:
+  bool say(StringRef State, raw_ostream::Colors Colour, StringRef Part,
+           const Twine &Text, const Twine &Fix);
+  bool ok(StringRef Part, const Twine &Text) {
+    return say("ok", raw_ostream::GREEN, Part, Text, "");
+  }
+  bool warning(StringRef Part, const Twine &Text, const Twine &Fix) {
+    return say("warning", raw_ostream::YELLOW, Part, Text, Fix);
+  }
+  bool error(StringRef Part, const Twine &Text, const Twine &Fix) {
+    IsHealthy = false;
+    return say("error", raw_ostream::RED, Part, Text, Fix);
+  }
+
+  // Each gives whether its part works.
+  bool clang();
+  bool toolkit();
+  bool solver();
+  bool runtime();
+  bool driver();
+  bool plugin(const std::string &Folder);
+  bool bareName();
+  bool gpu(const std::string &Folder);
+
+  const Installation &Tools;
+  raw_ostream &Out;
+  std::string Architecture = "sm_90";
+  bool IsHealthy = true;
+};
+
+bool Doctor::say(StringRef State, raw_ostream::Colors Colour, StringRef Part,
+                 const Twine &Text, const Twine &Fix) {
+  WithColor(Out, Colour, /*Bold=*/true) << left_justify(State, 8);
+  Out << Part << ": " << StringRef(Text.str()).rtrim() << "\n";
+  if (State != "ok")
+    Out << "        fix: " << Fix << "\n";
+  Out.flush();
+  return State == "ok";
+}
+
+bool Doctor::clang() {
+  std::string Said, Major = std::to_string(LLVM_VERSION_MAJOR);
+  bool HasRun = execute(Words{Tools.Clang, "--version"}, &Said) == 0;
+  StringRef Line = StringRef(Said).split('\n').first;
+  if (HasRun && Line.contains("clang version " + Major + "."))
+    return ok("clang", Line + ", at " + Tools.Clang);
+  return error("clang", HasRun ? Tools.Clang + " is " + Line.str() : Line.str(),
+               "install clang " + Major + " (apt install clang-" + Major +
+                   "), or set GPUBOUNDS_CLANG to its clang++");
+}
+
+bool Doctor::toolkit() {
+  // clang's CUDA wrapper includes a cuRAND header in every program.
+  for (const char *File :
+       {"include/cuda_runtime.h", "bin/ptxas", "bin/fatbinary",
+        "nvvm/libdevice/libdevice.10.bc", "include/curand_mtgp32_kernel.h",
+        "lib64/libcudart_static.a"})
+    if (!sys::fs::exists(Tools.Cuda + "/" + File))
+      return error("CUDA", Tools.Cuda + " has no " + File,
+                   "install the CUDA toolkit with cuRAND's headers, or set "
+                   "CUDA_PATH to its folder");
+  return ok("CUDA", versionText(Tools.cudaVersion()) + ", at " + Tools.Cuda);
+}
+
+bool Doctor::solver() {
+  Solver Z3({Tools.solver()});
+  if (Z3.check("(declare-const x Int)(assert (< x x))").Result == Answer::Unsat)
+    return ok("solver", Tools.solver());
+  return error(
+      "solver", Z3.problem().empty() ? "it gives wrong answers" : Z3.problem(),
+      Twine("install Z3's library (apt install libz3-4), or ") + Reinstall);
+}
+
+bool Doctor::runtime() {
+  std::optional<std::string> Chosen = sys::Process::GetEnv("GPUBOUNDS_RUNTIME");
+  std::string Path = Chosen.value_or(Tools.runtime());
+  void *Library = dlopen(Path.c_str(), RTLD_NOW);
+  auto Get = reinterpret_cast<abi::GetRuntime>(
+      Library ? dlsym(Library, abi::GetRuntimeSymbol) : nullptr);
+  if (Get && Get(abi::Version))
+    return ok("runtime", Path);
+  return error(
+      "runtime", Get ? Path + " is older than this gpubounds" : dlerror(),
+      Chosen ? "unset GPUBOUNDS_RUNTIME, or set it to " + Tools.runtime()
+             : Reinstall);
+}
+
+bool Doctor::driver() {
+  constexpr int MajorAttribute = 75, MinorAttribute = 76;
+  void *Library = dlopen("libcuda.so.1", RTLD_NOW);
+  auto Call = [&](const char *Name, auto... Arguments) {
+    auto *Function =
+        reinterpret_cast<int (*)(decltype(Arguments)...)>(dlsym(Library, Name));
+    return Function ? Function(Arguments...) : -1;
+  };
+  if (!Library)
+    return warning(
+        "driver",
+        "libcuda.so.1 was not found, so programs build but do not run",
+        "install NVIDIA's driver; in a container, pass --gpus all");
+  int Version = 0, Major = 0, Minor = 0;
+  if (int Status = Call("cuInit", 0))
+    return warning(
+        "driver", "it finds no GPU to use (CUDA error " + Twine(Status) + ")",
+        "see that nvidia-smi lists one, and that CUDA_VISIBLE_DEVICES "
+        "does not hide it");
+  Call("cuDriverGetVersion", &Version);
+  if (Version / 1000 < int(Tools.cudaVersion() / 1000))
+    return error("driver",
+                 "it is for CUDA " + versionText(Version) +
+                     ", older than the toolkit",
+                 "update the driver, or set CUDA_PATH to an older toolkit");
+  Call("cuDeviceGetAttribute", &Major, MajorAttribute, 0);
+  Call("cuDeviceGetAttribute", &Minor, MinorAttribute, 0);
+  Architecture = "sm_" + std::to_string(Major * 10 + Minor);
+  return ok("driver", "for CUDA " + versionText(Version) + ", with an " +
+                          Architecture + " GPU");
+}
+
+bool Doctor::plugin(const std::string &Folder) {
+  std::string Source = Folder + "/overrun.cu", Said;
+  if (Error Failure = writeToOutput(Source, [](raw_ostream &File) {
+        File << Sample;
+        return Error::success();
+      }))
+    return error("plugin", toString(std::move(Failure)),
+                 "set TMPDIR to a folder with room");
+  if (execute(Words{Tools.Prefix + "/bin/gpubounds-nvcc",
+                    "-arch=" + Architecture, Source, "-o", Folder + "/overrun"},
+              &Said))
+    return error("plugin", "a sample does not build:\n" + Said, Reinstall);
+  if (!StringRef(Said).contains("gpubounds: out-of-bounds"))
+    return error("plugin",
+                 "it gives no warning for a sample's overrun\n" + Said,
+                 "mend the solver, and unset GPUBOUNDS_FLAGS");
+  return ok("plugin", "it finds a sample's overrun at compile time");
+}
+
+bool Doctor::bareName() {
+  std::string Said;
+  if (!execute(Words{Tools.Clang, "-fpass-plugin=gpubounds.so", "-x", "c++",
+                     "-c", "/dev/null", "-o", "/dev/null"},
+               &Said))
+    return ok("name", "clang finds -fpass-plugin=gpubounds.so");
+  return warning("name", "clang does not find the bare name gpubounds.so",
+                 "use -fpass-plugin=" + Tools.plugin() + ", add " +
+                     Tools.Prefix +
+                     "/lib to LD_LIBRARY_PATH, or in /usr/local run ldconfig");
+}
+
+bool Doctor::gpu(const std::string &Folder) {
+  std::string Said;
+  unsetenv("GPUBOUNDS_OPTIONS");
+  execute(Words{Folder + "/overrun"}, &Said);
+  if (StringRef(Said).contains("gpubounds: out-of-bounds"))
+    return ok("GPU", "the sample's overrun is reported at run time");
+  return error(
+      "GPU", "the sample's overrun is not reported\n" + Said,
+      "see that a plain CUDA program runs, and that the GPU has free memory");
+}
+
+bool Doctor::run() {
+  bool HasClang = clang(), HasToolkit = toolkit();
+  solver();
+  bool HasRuntime = runtime(), HasGpu = driver();
+  if (!HasClang || !HasToolkit)
+    return false;
+  SmallString<128> Made;
+  if (std::error_code Problem =
+          sys::fs::createUniqueDirectory("gpubounds", Made))
+    return error("plugin", "no temporary folder: " + Problem.message(),
+                 "set TMPDIR to a folder with room");
+  std::string Folder(Made);
+  scope_exit Remove([&] {
+    consumeError(errorCodeToError(sys::fs::remove_directories(Folder)));
+  });
+  if (plugin(Folder) && HasRuntime && HasGpu)
+    gpu(Folder);
+  bareName();
+  return IsHealthy;
+}
+
+} // namespace
+
+bool examine(const Installation &Tools, raw_ostream &Out) {
+  return Doctor(Tools, Out).run();
+}
+
+} // namespace gpubounds

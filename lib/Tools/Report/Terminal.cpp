@@ -1,0 +1,71 @@
+#include "Format/Wording.h"
+#include "Tools/Report/MergedResults.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+/// Users' text must not drive the terminal.
+static std::string harmless(std::string Text) {
+  std::replace_if(
+      Text.begin(), Text.end(),
+      [](char C) { return (C >= 0 && C < ' ' && C != '\t') || C == '\x7f'; },
+      '?');
+  return Text;
+}
+
+static void printUnchecked(const MergedResults &All, raw_ostream &Out) {
+  constexpr size_t MostListed = 10;
+  std::set<std::string> Lines;
+  for (const JudgedKernel &K : make_second_range(All.Kernels))
+    for (const JudgedAccess &A : K.Accesses)
+      if (A.Result == Verdict::Unchecked)
+        Lines.insert(All.shortName(A.Where) + ": unchecked: " + A.Description +
+                     (A.Reason.empty() ? "" : ": " + A.Reason));
+  for (auto [Index, Line] : enumerate(Lines))
+    if (Index < MostListed)
+      Out << harmless(Line) << "\n";
+  if (Lines.size() > MostListed)
+    Out << "and " << Lines.size() - MostListed
+        << " more, which --html and --sarif list\n";
+  if (!Lines.empty())
+    Out << "\n";
+}
+
+void printSummary(const MergedResults &All, raw_ostream &Out) {
+  for (const Problem &P : make_second_range(All.Problems)) {
+    if (!P.Where.File.empty())
+      Out << harmless(All.shortName(P.Where)) << ": ";
+    WithColor(Out, raw_ostream::RED, /*Bold=*/true) << harmless(P.Headline);
+    Out << "\n";
+    for (const std::string &Line : P.Lines)
+      Out << "  " << harmless(Line) << "\n";
+    Out << "  " << MergedResults::describeExtent(P) << "\n\n";
+  }
+  printUnchecked(All, Out);
+
+  if (!All.Kernels.empty()) {
+    Out << "accesses in " << countOf(All.Kernels.size(), "kernel") << ": ";
+    ListSeparator Comma;
+    for (Verdict V : {Verdict::Proved, Verdict::ProvedAtLaunch,
+                      Verdict::Checked, Verdict::Unchecked})
+      Out << Comma << All.count(V) << " " << name(V);
+    Out << "\n";
+  }
+  if (!All.Launches.empty()) {
+    Out << "launches: ";
+    ListSeparator Comma;
+    for (const auto &[How, Count] : All.Launches)
+      Out << Comma << Count << " " << harmless(How);
+    Out << "\n";
+  }
+  bool IsClean = All.Problems.empty() && !All.HasBadInput;
+  WithColor(Out, IsClean ? raw_ostream::GREEN : raw_ostream::RED, /*Bold=*/true)
+      << All.describeFaults();
+  Out << "\n";
+}
+
+} // namespace gpubounds

@@ -1,0 +1,47 @@
+// What the words of a launch description stand for.
+#pragma once
+
+#include "Format/Descriptor.h"
+
+#include "llvm/ADT/StringRef.h"
+
+namespace gpubounds {
+
+bool isWordPart(char C);
+/// The name, such as n or view.size[2], that \p Text starts with.
+llvm::StringRef nameAt(llvm::StringRef Text);
+bool isNull(llvm::StringRef Word);
+/// "gridDim.x" and its kin, in any letter case, as CUDA spells them; or empty.
+llvm::StringRef asDimension(llvm::StringRef Name);
+
+/// What only the compiler knows of the names in a kernel's comments.
+struct SourceNames {
+  std::map<std::string, int64_t> TypeBytes, Constants;
+};
+
+class Names {
+public:
+  /// For a comment that has no kernel.
+  Names() = default;
+  Names(const Kernel &K, const KernelDetails &Details);
+  void add(const SourceNames &More);
+
+  const Field *field(llvm::StringRef Name) const;
+  bool pointer(llvm::StringRef Name) const;
+  std::optional<int64_t> constant(llvm::StringRef Name) const;
+  /// The size of a type such as "unsigned long" or "float *", or 0.
+  uint64_t bytesOf(llvm::StringRef Type) const;
+  /// The same, for a unit such as "floats" or "bytes".
+  uint64_t bytesOfUnit(llvm::StringRef Unit) const;
+  /// The size of what \p Pointer points to, or 0.
+  uint64_t elementBytes(llvm::StringRef Pointer) const;
+  /// Whether \p Word means anything in a description.
+  bool has(llvm::StringRef Word) const;
+
+private:
+  std::vector<Field> Fields;
+  std::vector<Object> Buffers;
+  SourceNames FromSource;
+};
+
+} // namespace gpubounds

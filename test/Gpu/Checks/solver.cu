@@ -1,0 +1,170 @@
+// Launches that no contract covers are proved with their real values.
+// RUN: %build -O2 %s -o %t && rm -rf %t.cache
+// DEFINE: %{options} = env GPUBOUNDS_OPTIONS=trace=1:halt_on_error=0:cache_dir=%t.cache
+
+// Each twin has one element fewer, and must not be proved.
+// RUN: %{options}:solver_wait=1 %t exact 2>&1 | FileCheck %s -DSEEN='trace: original' --implicit-check-not=gpubounds:
+// RUN: %{options}:solver_wait=1 not %t tooShort 2>&1 | FileCheck %s -DSEEN='in kernel'
+// RUN: %{options} not %t tooShort 2>&1 | FileCheck %s -DSEEN='in kernel' --implicit-check-not='trace: original'
+
+// Another process knows from its first launch, and needs no solver.
+// RUN: %{options}:solver_path=/nonexistent %t exact 2>&1 | FileCheck %s -DSEEN='trace: original'
+// RUN: %{options}:solver=0 %t exact 2>&1 | FileCheck %s --check-prefix=CHECKED
+
+// A loop may use every element of its arrays.
+// RUN: %{options}:solver_wait=1 not %t wholeArray 2>&1 | FileCheck %s --check-prefix=WHOLE
+// WHOLE: trace: original fullRank(
+// WHOLE: out-of-bounds read of 4 bytes in kernel fullRank(
+
+// Two batch sizes stand for the others.
+// RUN: %{options}:solver_wait=1 %t twoBatches
+// RUN: %{options}:solver_path=/nonexistent %t otherBatches 2>&1 | FileCheck %s --check-prefix=BATCHES
+// BATCHES-COUNT-4: trace: original permute(
+
+// A damaged cache, a cache that cannot be written, or a worker that dies costs only speed.
+// RUN: sh -c 'for f in "$0"/proofs/*; do printf X | dd of="$f" bs=1 seek=$(($(wc -c <"$f") - 20)) conv=notrunc; done' %t.cache
+// RUN: %{options}:solver_path=/bin/false %t exact 2>&1 | FileCheck %s --check-prefix=CHECKED
+// CHECKED-NOT: {{original|gpubounds:}}
+// RUN: %{options}:solver_path=/bin/false:solver_wait=1 %t exact 2>&1 | FileCheck %s --check-prefix=DIED --implicit-check-not=gpubounds:
+// DIED: trace: full fastDivision(
+// RUN: %{options}:cache_dir=/dev/null/cache:solver_wait=1 %t exact 2>&1 | FileCheck %s -DSEEN='trace: original'
+
+// By default a launch does not wait, and a later one is faster.
+// RUN: %{options}:cache_mb=0 %t warmsUp 2>&1 | FileCheck %s --check-prefix=WARM
+// WARM: trace: {{residual|full}} fastDivision(
+// WARM: trace: original fastDivision(
+// WARM: no child is left
+
+// RUN: env GPUBOUNDS_OPTIONS=solver_wait=1 not %t foreseen 2>&1 | FileCheck %s --check-prefix=FORESEEN
+// FORESEEN:     gpubounds: out-of-bounds write of 4 bytes in kernel plain(
+// FORESEEN:       thread (4,0,0) of block (0,0,0) writes element 4 of Y, which has 4
+// FORESEEN:       the solver found this before the kernel started
+// FORESEEN-NOT: launched!
+
+#include "../Inputs/Helpers.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct Tensor {
+  int Rank, Sizes[6], Strides[6];
+};
+
+KERNEL permute(int *Out, const int *In, Tensor T, int N) {
+  int I = GLOBAL_ID, Rest = I, From = 0;
+  if (I >= N)
+    return;
+  for (int D = T.Rank - 1; D >= 0; --D) {
+    From += Rest % T.Sizes[D] * T.Strides[D];
+    Rest /= T.Sizes[D];
+  }
+  Out[I] = In[From];
+}
+
+KERNEL fullRank(int *Out, const int *In, Tensor T, int N) {
+  int I = GLOBAL_ID, Rest = I, From = 0;
+  for (int D = 5; D >= 0; --D) {
+    From += Rest % T.Sizes[D] * T.Strides[D];
+    Rest /= T.Sizes[D];
+  }
+  if (I < N)
+    Out[I] = In[From];
+}
+
+/// A division by a multiplication, whose multiplier has 33 bits.
+struct Divisor {
+  explicit Divisor(unsigned Value) : Value(Value) {
+    while (1ul << Shift < Value)
+      ++Shift;
+    Multiplier = (1ul << 32) * ((1ul << Shift) - Value) / Value + 1;
+  }
+  __device__ unsigned divide(unsigned X) const { return (__umulhi(X, Multiplier) + X) >> Shift; }
+  unsigned Value, Multiplier, Shift = 0;
+};
+
+KERNEL fastDivision(int *Y, Divisor Inner, Divisor Middle, unsigned Outer, unsigned N) {
+  unsigned I = GLOBAL_ID, Row = Inner.divide(I), Plane = Middle.divide(Row);
+  if (I < N)
+    Y[((I - Row * Inner.Value) * Middle.Value + Row - Plane * Middle.Value) * Outer + Plane] = 1;
+}
+
+/// The same with a multiplier of 32 bits, and a special case for 1.
+KERNEL shortMultiplier(int *Y, int Width, unsigned Multiplier, int Shift, int Height) {
+  int I = GLOBAL_ID, Row = Width == 1 ? I : __umulhi(I, Multiplier) >> Shift;
+  if (I < Width * Height)
+    Y[(I - Row * Width) * Height + Row] = 1;
+}
+
+/// It is right only for a block whose size is a power of two.
+KERNEL doubling(int *Y) {
+  for (unsigned Step = 1; Step < blockDim.x; Step *= 2)
+    if (threadIdx.x % (2 * Step) == 0)
+      Y[threadIdx.x + Step] = 1;
+}
+
+KERNEL plain(int *Y) { Y[threadIdx.x] = 1; }
+
+void permuteBatch(int Batch, int Short = 0) {
+  int N = opaque(Batch * 3 * 5 * 7 * 11);
+  Tensor T{5, {Batch, 11, 3, 7, 5}, {1155, 1, 385, 11, 77}};
+  permute<<<(N + 63) / 64, 64>>>(zeros(N), zeros(N - Short), T, N);
+  finish();
+}
+
+void divideFast(int Short = 0) {
+  fastDivision<<<4096, 64>>>(zeros(7 * 100 * 371 - Short), Divisor(7), Divisor(100), 371, opaque(7 * 100 * 371));
+  finish();
+}
+
+void all(int Short) {
+  // CHECK: [[SEEN]] permute(
+  permuteBatch(2, Short);
+  // CHECK: [[SEEN]] fastDivision(
+  divideFast(Short);
+  // CHECK: [[SEEN]] shortMultiplier(
+  shortMultiplier<<<64, 64>>>(zeros(37 * 100 - Short), opaque(37), ((1ul << 37) + 36) / 37, 5, 100);
+  finish();
+  // CHECK: [[SEEN]] doubling(
+  doubling<<<1, opaque(64)>>>(zeros(64 - Short));
+  finish();
+}
+
+void exact() { all(0); }
+void tooShort() { all(1); }
+
+void wholeArray() {
+  for (int Short : {0, 1})
+    fullRank<<<3, 64>>>(zeros(144), zeros(144 - Short), {6, {2, 3, 2, 2, 3, 2}, {1, 2, 6, 12, 24, 72}}, opaque(144));
+  finish();
+}
+
+void twoBatches() { permuteBatch(4), permuteBatch(6); }
+void otherBatches() {
+  for (int Batch : {1, 5, 7, 20})
+    permuteBatch(Batch);
+}
+
+void warmsUp() {
+  divideFast();
+  // The worker starts, answers, and ends once it is idle.
+  bool HasStarted = false;
+  for (int Tries = 0; Tries < 6000; ++Tries, usleep(10000)) {
+    bool IsRunning = waitpid(-1, nullptr, WNOHANG) == 0;
+    if (HasStarted && !IsRunning) {
+      divideFast();
+      fputs("no child is left\n", stderr);
+      return;
+    }
+    HasStarted |= IsRunning;
+  }
+}
+
+void foreseen() {
+  plain<<<1, opaque(5)>>>(zeros(4));
+  fputs("launched!\n", stderr);
+}
+
+int main(int, char **Arguments) {
+  return runScenarios(Arguments, {SCENARIO(exact), SCENARIO(tooShort), SCENARIO(wholeArray), SCENARIO(twoBatches),
+                                  SCENARIO(otherBatches), SCENARIO(warmsUp), SCENARIO(foreseen)});
+}
