@@ -1,4 +1,4 @@
-# Finds LLVM, clang, Z3 and CUDA, and says how to get what is missing.
+# Finds LLVM, clang, Z3, LZ4 and CUDA, and says how to get what is missing.
 
 find_package(LLVM 22.1 CONFIG QUIET HINTS /usr/lib/llvm-22)
 if(NOT LLVM_FOUND)
@@ -14,6 +14,12 @@ find_path(Z3_INCLUDE_DIR z3.h)
 find_library(Z3_LIBRARY z3)
 if(NOT Z3_INCLUDE_DIR OR NOT Z3_LIBRARY)
   message(FATAL_ERROR "Z3 was not found. Install libz3-dev, or add its prefix to CMAKE_PREFIX_PATH.")
+endif()
+
+find_path(LZ4_INCLUDE_DIR lz4.h)
+find_library(LZ4_LIBRARY lz4)
+if(NOT LZ4_INCLUDE_DIR OR NOT LZ4_LIBRARY)
+  message(FATAL_ERROR "LZ4 was not found. Install liblz4-dev, or add its prefix to CMAKE_PREFIX_PATH.")
 endif()
 
 find_path(CUDA_PATH include/cuda.h HINTS ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda /usr
@@ -32,6 +38,10 @@ target_compile_options(gpubounds_llvm_headers INTERFACE -fno-rtti -fno-exception
 add_library(gpubounds_llvm INTERFACE)
 target_include_directories(gpubounds_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(gpubounds_llvm INTERFACE LLVM)
+
+add_library(gpubounds_lz4 INTERFACE)
+target_include_directories(gpubounds_lz4 SYSTEM INTERFACE ${LZ4_INCLUDE_DIR})
+target_link_libraries(gpubounds_lz4 INTERFACE ${LZ4_LIBRARY})
 
 add_library(gpubounds_cuda_headers INTERFACE)
 target_include_directories(gpubounds_cuda_headers SYSTEM INTERFACE ${CUDA_PATH}/include)

@@ -62,7 +62,7 @@ config.suffixes = [".cu", ".cpp", ".ll", ".test"]
 config.excludes = ["Inputs", "Unit"]
 config.test_source_root = str(here)
 config.test_exec_root = str(Path(scratch).resolve())
-# FileCheck, not, count and split-file lie beside the real clang.
+# opt, FileCheck, not, count and split-file lie beside the real clang.
 config.environment["PATH"] = f"{Path(clang).resolve().parent}{os.pathsep}{os.environ['PATH']}"
 for variable, value in os.environ.items():
     if variable.upper().startswith(("CUDA_VISIBLE", "HOME", "PIP_", "SSL_", "HTTP", "NO_PROXY")):
@@ -139,6 +139,7 @@ commands = {
     "cuda": plain_cuda + with_plugin,
     "plain_cuda": plain_cuda,
     "cuda_flags": flags,
+    "opt": ["opt", f"-load-pass-plugin={plugin}", "-mtriple=nvptx64-nvidia-cuda", "-mcpu=sm_90"],
     # Builds a program that runs on the target.
     "build": plain_build + with_plugin,
     "plain_build": plain_build,

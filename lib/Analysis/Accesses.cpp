@@ -1,5 +1,6 @@
 #include "Analysis/Accesses.h"
 #include "Analysis/CallEffects.h"
+#include "Format/Wording.h"
 #include "Normalize/ConstantOffsets.h"
 #include "Normalize/Members.h"
 
@@ -17,10 +18,6 @@ std::optional<uint64_t> Access::fixedLength() const {
   if (auto *Fixed = dyn_cast_or_null<ConstantInt>(Length))
     return Fixed->getLimitedValue();
   return std::nullopt;
-}
-
-uint64_t memberBytes(const GetElementPtrInst &Step) {
-  return Step.getDataLayout().getTypeAllocSize(Step.getSourceElementType());
 }
 
 bool carriesBounds(const Argument &Param) {
@@ -88,6 +85,8 @@ static bool extend(Access &Run, const Access &Next) {
 }
 
 void KernelAccesses::add(Access A) {
+  assert(!A.Pointer == !A.Length && "an access has both, and a call neither");
+  assert(!A.Predicate || A.Predicate->getType()->isIntegerTy(1));
   if (A.Pointer) {
     if (A.fixedLength() == 0u || isPlainVariable(A) ||
         (!All.empty() && extend(All.back(), A)))
@@ -114,10 +113,13 @@ void KernelAccesses::findMembers(Access &A,
        Pointers.derivationOf(At).Kind == Derivation::Indexed;) {
     auto *Step = cast<GetElementPtrInst>(At);
     Type *Stepped = Step->getSourceElementType();
-    if (!structIndexedBy(*Step).empty()) {
+    if (StringRef Struct = structIndexedBy(*Step); !Struct.empty()) {
       uint64_t Element = DL.getTypeAllocSize(Step->getResultElementType());
       if (*Widest <= Element && (!MovesByBytes || Element == 1))
-        A.Members.push_back(Step);
+        A.Within.push_back({Step->getPointerOperand(),
+                            ConstantInt::get(Type::getInt64Ty(At->getContext()),
+                                             DL.getTypeAllocSize(Stepped)),
+                            Struct});
     }
     if (Stepped->isIntegerTy(8)) {
       auto *Fixed = dyn_cast<ConstantInt>(Step->getOperand(1));
@@ -126,6 +128,15 @@ void KernelAccesses::findMembers(Access &A,
     Widest = std::max<uint64_t>(*Widest, DL.getTypeAllocSize(Stepped));
     At = Step->getPointerOperand();
   }
+}
+
+std::string KernelAccesses::describe(const Access &A) const {
+  std::string Text = name(A.Kind);
+  if (std::optional<uint64_t> Bytes = A.fixedLength())
+    Text += " of " + countOf(*Bytes, "byte");
+  for (auto [Index, Id] : enumerate(A.From.Objects))
+    Text += (Index ? " or " : " in ") + Pointers.objects()[Id].Name;
+  return Text;
 }
 
 KernelAccesses::KernelAccesses(Function &Clean, bool IsRelocatable)

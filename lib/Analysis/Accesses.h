@@ -7,11 +7,18 @@
 
 namespace llvm {
 class Argument;
-class GetElementPtrInst;
 class Instruction;
 } // namespace llvm
 
 namespace gpubounds {
+
+/// A part of an object that has bounds of its own, such as an array in a
+/// struct.
+struct SubObject {
+  llvm::Value *Start; ///< A pointer into the same object.
+  llvm::Value *Bytes;
+  llvm::StringRef Name; ///< Of the struct.
+};
 
 struct Access {
   /// The access is this run of instructions in one block. It is longer than
@@ -26,15 +33,14 @@ struct Access {
   unsigned Alignment = 1;
   /// All of a warp's threads must make it, or none.
   bool IsWarpWide = false;
-  /// The steps into arrays inside structs, which it must stay within too.
-  llvm::SmallVector<llvm::GetElementPtrInst *, 1> Members;
+  /// If it is not null, the access is made only where this i1 is true.
+  llvm::Value *Predicate = nullptr;
+  /// It must stay within each of these too. The innermost comes first.
+  llvm::SmallVector<SubObject, 1> Within;
 
   bool isCheckable() const { return From.Unknown.empty(); }
   std::optional<uint64_t> fixedLength() const;
 };
-
-/// The size of the array that one of Access::Members indexes.
-uint64_t memberBytes(const llvm::GetElementPtrInst &Step);
 
 /// Whether a function's callers tell it what this parameter points into.
 bool carriesBounds(const llvm::Argument &Param);
@@ -47,6 +53,9 @@ public:
   /// and the length of a builtin or of inline PTX.
   KernelAccesses(llvm::Function &Clean, bool IsRelocatable);
   KernelAccesses(const KernelAccesses &) = delete;
+
+  /// "read of 4 bytes in x".
+  std::string describe(const Access &A) const;
 
   llvm::Function &Clean;
   Signature Params;

@@ -37,7 +37,9 @@ Accesses uncheckedCall(CallBase &Call, StringRef Reason) {
   return {{&Call, &Call, AccessKind::Call, nullptr, nullptr, {{}, Reason}}};
 }
 
-static bool isPointer(const Use &U) { return U->getType()->isPointerTy(); }
+static bool isPointer(const Use &U) {
+  return U->getType()->isPtrOrPtrVectorTy();
+}
 
 bool isLibraryRoutine(const Function &Callee) {
   return Callee.getName().starts_with("__nv_") && Callee.hasLocalLinkage();
@@ -66,6 +68,14 @@ static Accesses ofLibraryRoutine(CallBase &Call, Function &Callee) {
   return Result;
 }
 
+static bool touchesNoObject(IntrinsicInst &Call) {
+  return Call.doesNotAccessMemory() || Call.onlyAccessesInaccessibleMemory() ||
+         Call.isAssumeLikeIntrinsic() || none_of(Call.args(), isPointer) ||
+         is_contained({Intrinsic::prefetch, Intrinsic::stackrestore,
+                       Intrinsic::vastart, Intrinsic::vacopy, Intrinsic::vaend},
+                      Call.getIntrinsicID());
+}
+
 static Accesses ofIntrinsic(IntrinsicInst &Call) {
   if (auto *Block = dyn_cast<MemIntrinsic>(&Call)) {
     Accesses Result;
@@ -78,7 +88,9 @@ static Accesses ofIntrinsic(IntrinsicInst &Call) {
   }
   StringRef Name = Call.getCalledFunction()->getName();
   if (!Name.consume_front("llvm.nvvm."))
-    return {};
+    return touchesNoObject(Call)
+               ? Accesses()
+               : uncheckedCall(Call, "the extent of this builtin is not known");
   for (StringRef Texture : {"tex.", "tld4.", "suld.", "sust."})
     if (Name.starts_with(Texture))
       return uncheckedCall(Call, UsesTexture);

@@ -44,16 +44,35 @@ static Value *asPointer(Value *Address, bool IsShared, IRBuilder<> &B) {
       Address, B.getPtrTy(IsShared ? NVPTXAS::ADDRESS_SPACE_SHARED : 0));
 }
 
+static void makeOnlyIf(Access &A, Value *Condition, IRBuilder<> &B) {
+  A.Predicate = A.Predicate ? B.CreateAnd(A.Predicate, Condition) : Condition;
+}
+
+/// cp.async is masked by a source size of `mask ? n : 0`.
+static Access ofSize(CallBase &Call, AccessKind Kind, Value *Pointer,
+                     Value *Size, unsigned Alignment, IRBuilder<> &B) {
+  Value *Mask, *Bytes;
+  bool IfTrue = match(Size, m_Select(m_Value(Mask), m_Value(Bytes), m_Zero()));
+  bool IsMasked =
+      IfTrue || match(Size, m_Select(m_Value(Mask), m_Zero(), m_Value(Bytes)));
+  Access A = sizedAccess(Call, Kind, Pointer,
+                         B.CreateZExt(IsMasked ? Bytes : Size, B.getInt64Ty()),
+                         Align(Alignment));
+  if (IsMasked)
+    makeOnlyIf(A, IfTrue ? Mask : B.CreateNot(Mask), B);
+  return A;
+}
+
 /// Each of the first \p Lanes lanes gives the address of a row. What the others
 /// give is ignored.
 static void spreadOverWarp(Access &A, unsigned Lanes, IRBuilder<> &B) {
   A.IsWarpWide = true;
   if (Lanes < 32)
-    A.Length = B.CreateSelect(
-        B.CreateICmpULT(
-            B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_laneid, {}),
-            B.getInt32(Lanes)),
-        A.Length, B.getInt64(0));
+    makeOnlyIf(A,
+               B.CreateICmpULT(
+                   B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_laneid, {}),
+                   B.getInt32(Lanes)),
+               B);
 }
 
 /// The value that goes into each operand, or null.
@@ -77,7 +96,8 @@ static SmallVector<Value *> inputsOf(CallBase &Call) {
 static bool hasInputs(const PtxAccess &P, ArrayRef<Value *> Inputs) {
   auto IsInteger = [&](std::optional<unsigned> N) {
     return !N || (*N < Inputs.size() && Inputs[*N] &&
-                  Inputs[*N]->getType()->isIntegerTy());
+                  Inputs[*N]->getType()->isIntegerTy() &&
+                  Inputs[*N]->getType()->getIntegerBitWidth() <= 64);
   };
   return P.Address < Inputs.size() && Inputs[P.Address] &&
          IsInteger(P.Offset.Operand) && IsInteger(P.Bytes.Operand) &&
@@ -91,10 +111,8 @@ Accesses accessesOfInlinePtx(CallBase &Call) {
     return uncheckedCall(Call, Effects.Unknown);
   SmallVector<Value *> Inputs = inputsOf(Call);
   IRBuilder<> B(&Call);
-  auto Integer = [&](PtxValue V, bool IsSigned) {
-    return V.Operand
-               ? B.CreateIntCast(Inputs[*V.Operand], B.getInt64Ty(), IsSigned)
-               : B.getInt64(V.Number);
+  auto Integer = [&](PtxValue V) {
+    return V.Operand ? Inputs[*V.Operand] : B.getInt64(V.Number);
   };
   Accesses Result;
   for (const PtxAccess &P : Effects.Accesses) {
@@ -103,16 +121,18 @@ Accesses accessesOfInlinePtx(CallBase &Call) {
           Call, "its PTX uses an operand that is not an integer or a pointer");
     Value *Pointer = asPointer(Inputs[P.Address], P.IsShared, B);
     if (P.Offset.Operand || P.Offset.Number)
-      Pointer = B.CreatePtrAdd(Pointer, Integer(P.Offset, true));
-    Value *Length = Integer(P.Bytes, false);
-    for (auto [Operand, IfZero] : P.OnlyIf)
-      Length = B.CreateSelect(IfZero ? B.CreateIsNull(Inputs[Operand])
-                                     : B.CreateIsNotNull(Inputs[Operand]),
-                              Length, B.getInt64(0));
-    Result.push_back(
-        sizedAccess(Call, P.Kind, Pointer, Length, Align(P.Alignment)));
+      Pointer = B.CreatePtrAdd(Pointer,
+                               B.CreateSExt(Integer(P.Offset), B.getInt64Ty()));
+    Access &A = Result.emplace_back(
+        ofSize(Call, P.Kind, Pointer, Integer(P.Bytes), P.Alignment, B));
+    for (auto [Operand, IfZero] : P.OnlyIf) {
+      Value *Mask = Inputs[Operand];
+      if (!Mask->getType()->isIntegerTy(1))
+        Mask = B.CreateIsNotNull(Mask);
+      makeOnlyIf(A, IfZero ? B.CreateNot(Mask) : Mask, B);
+    }
     if (P.Lanes)
-      spreadOverWarp(Result.back(), P.Lanes, B);
+      spreadOverWarp(A, P.Lanes, B);
   }
   return Result;
 }
@@ -164,11 +184,9 @@ Accesses accessesOfPtxBuiltin(CallBase &Call, StringRef Name) {
   if (unsigned Bytes; Name.starts_with("cp.async.c") && Parts.size() >= 6 &&
                       to_integer(Parts[5], Bytes))
     return {
-        sizedAccess(Call, AccessKind::Read, Call.getArgOperand(1),
-                    Call.arg_size() > 2
-                        ? B.CreateZExt(Call.getArgOperand(2), B.getInt64Ty())
-                        : B.getInt64(Bytes),
-                    Align(Bytes)),
+        ofSize(Call, AccessKind::Read, Call.getArgOperand(1),
+               Call.arg_size() > 2 ? Call.getArgOperand(2) : B.getInt64(Bytes),
+               Bytes, B),
         sizedAccess(Call, AccessKind::Write, Call.getArgOperand(0),
                     B.getInt64(Bytes), Align(Bytes))};
   // ldmatrix.sync.aligned.m8n8.x4.b16

@@ -122,7 +122,7 @@ StringRef sourceName(const AllocaInst &Local) {
   return textOf(Local.getMetadata(NamesMetadata));
 }
 
-Signature::Signature(const Function &Kernel) {
+Signature::Signature(const Function &Kernel) : Kernel(Kernel) {
   Expected<json::Value> Parsed =
       json::parse(textOf(Kernel.getMetadata(NamesMetadata)));
   if (!Parsed) {
@@ -159,6 +159,8 @@ std::string Signature::parameterName(unsigned Param) const {
   for (const Declared &D : FromSource)
     if (D.Described.Param == Param)
       return D.Described.Name.substr(0, D.Described.Name.find_first_of(".["));
+  if (isKernel(Kernel) && Kernel.getArg(Param)->hasName())
+    return Kernel.getArg(Param)->getName().str();
   return "parameter " + std::to_string(Param + 1);
 }
 

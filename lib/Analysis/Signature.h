@@ -74,6 +74,7 @@ private:
   };
   const Declared *declared(const Field &F) const;
 
+  const llvm::Function &Kernel;
   std::vector<Declared> FromSource;
   std::vector<Field> Used;
 };

@@ -2,4 +2,5 @@ gpubounds_library(GpuboundsFormat
   Compilation.cpp Descriptor.cpp Encoding.cpp Tally.cpp Wording.cpp
   USES GpuboundsSupport)
 
-gpubounds_library(GpuboundsFatBinary FatBinary.cpp USES GpuboundsFormat gpubounds_llvm_headers)
+gpubounds_library(GpuboundsFatBinary FatBinary.cpp
+  USES GpuboundsFormat gpubounds_llvm_headers gpubounds_lz4)

@@ -1,4 +1,5 @@
 #include "Format/Descriptor.h"
+#include "Format/DeviceAbi.h"
 
 #include <algorithm>
 #include <cstring>
@@ -45,19 +46,50 @@ const char *name(AccessKind Kind) {
   return Names[size_t(Kind)];
 }
 
-const char *name(ObjectKind Kind) {
-  constexpr const char *Names[] = {"device memory",
-                                   "shared memory",
-                                   "dynamic shared memory",
-                                   "local memory",
-                                   "__device__ memory",
-                                   "constant memory",
-                                   "parameters",
-                                   "nothing",
-                                   "device memory",
-                                   "the device heap",
-                                   "memory"};
-  return Names[size_t(Kind)];
+namespace {
+struct KindFacts {
+  const char *Name;
+  enum : uint8_t { Toolchain, Launch, Gpu } PlacedBy;
+};
+} // namespace
+
+/// A switch, so that the compiler asks for the facts of a new kind.
+static KindFacts factsOf(ObjectKind Kind) {
+  switch (Kind) {
+  case ObjectKind::Buffer:
+    return {"device memory", KindFacts::Launch};
+  case ObjectKind::Shared:
+    return {"shared memory", KindFacts::Toolchain};
+  case ObjectKind::DynamicShared:
+    return {"dynamic shared memory", KindFacts::Toolchain};
+  case ObjectKind::Local:
+    return {"local memory", KindFacts::Toolchain};
+  case ObjectKind::Global:
+    return {"__device__ memory", KindFacts::Toolchain};
+  case ObjectKind::Constant:
+    return {"constant memory", KindFacts::Toolchain};
+  case ObjectKind::Parameter:
+    return {"parameters", KindFacts::Toolchain};
+  case ObjectKind::Null:
+    return {"nothing", KindFacts::Toolchain};
+  case ObjectKind::Loaded:
+    return {"device memory", KindFacts::Gpu};
+  case ObjectKind::Heap:
+    return {"the device heap", KindFacts::Gpu};
+  case ObjectKind::Argument:
+    break;
+  }
+  return {"memory", KindFacts::Gpu};
+}
+
+const char *name(ObjectKind Kind) { return factsOf(Kind).Name; }
+
+bool isLaidOut(ObjectKind Kind) {
+  return factsOf(Kind).PlacedBy == KindFacts::Toolchain;
+}
+
+bool isSizedAtLaunch(ObjectKind Kind) {
+  return factsOf(Kind).PlacedBy != KindFacts::Gpu;
 }
 
 const char *name(Variant V) {
@@ -67,7 +99,7 @@ const char *name(Variant V) {
 
 void Kernel::dropVariants() {
   LacksVariants = variantFor(false) != Variant::Original;
-  Contract.clear();
+  Contract.clear(), Clauses.clear();
   for (Site &S : Sites)
     if (S.Result != Verdict::Proved)
       S.Result = Verdict::Unchecked;
@@ -84,9 +116,9 @@ bool Kernel::checks(AccessKind Kind) const {
   });
 }
 
-bool Kernel::makesCalls() const {
+bool Kernel::has(AccessKind Kind) const {
   return std::any_of(Sites.begin(), Sites.end(),
-                     [](const Site &S) { return S.Kind == AccessKind::Call; });
+                     [&](const Site &S) { return S.Kind == Kind; });
 }
 
 bool Kernel::has(ObjectKind Kind) const {
@@ -114,7 +146,8 @@ std::string variantSymbol(const Kernel &K, Variant V, uint64_t Id) {
 }
 
 std::string checkedFunctionSymbol(std::string_view Function) {
-  return "__gpubounds_checked_v2_" + std::string(Function);
+  return "__gpubounds_checked_v" + std::to_string(abi::Version) + "_" +
+         std::string(Function);
 }
 
 } // namespace gpubounds

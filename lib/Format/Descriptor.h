@@ -42,9 +42,10 @@ enum class ObjectKind : uint8_t {
 
 /// Whether objects of this kind lie in the kernel's own arrays, whose addresses
 /// the toolchain chooses.
-constexpr bool isLaidOut(ObjectKind Kind) {
-  return Kind != ObjectKind::Buffer && Kind < ObjectKind::Loaded;
-}
+bool isLaidOut(ObjectKind Kind);
+/// Whether their sizes are known before the kernel runs, so that proofs can use
+/// them.
+bool isSizedAtLaunch(ObjectKind Kind);
 
 struct Object {
   ObjectKind Kind = ObjectKind::Buffer;
@@ -111,6 +112,15 @@ struct RiskyOperation {
   uint32_t Bits = 0;
 };
 
+/// One of the conditions that a contract consists of.
+struct ContractClause {
+  ExprId Holds = 0;
+  std::string Text; ///< "y holds at least n floats".
+  /// Those whose proofs rest on it. It has none if it only rules out an
+  /// overflow.
+  std::vector<uint32_t> Sites;
+};
+
 enum class Variant : uint8_t { Original, Residual, Full };
 
 const char *name(Variant V);
@@ -137,6 +147,7 @@ struct Kernel {
   /// While this is true, every proved-at-launch site is safe. Empty if there
   /// is no such site.
   ExprList Contract;
+  std::vector<ContractClause> Clauses;
   ExprList Model;
   LaunchObligations AtLaunch;
   /// Its blocks may wait for each other, and so must all be resident at once.
@@ -151,7 +162,7 @@ struct Kernel {
   size_t count(Verdict V) const;
   /// Whether it has a site of this kind that the variants attend to.
   bool checks(AccessKind Kind) const;
-  bool makesCalls() const;
+  bool has(AccessKind Kind) const;
   bool has(ObjectKind Kind) const;
   size_t numCounters() const { return std::max(Sites.size(), Objects.size()); }
   /// The cheapest variant that checks all that is not proved.

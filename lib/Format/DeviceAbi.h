@@ -1,6 +1,5 @@
-// The layouts that checked kernels share with the runtime. A change here needs
-// a new DescriptorVersion. This is also compiled for the GPU, and so includes
-// nothing.
+// The layouts that checked kernels share with the runtime. This is also
+// compiled for the GPU, and so includes nothing.
 #pragma once
 
 namespace gpubounds::abi {
@@ -8,6 +7,10 @@ namespace gpubounds::abi {
 using U32 = __UINT32_TYPE__;
 using U64 = __UINT64_TYPE__;
 using I64 = __INT64_TYPE__;
+
+/// Of all that instrumented code shares with the runtime: this file, Abi.h and
+/// the meaning of descriptors. Code of another version runs unchecked.
+constexpr U32 Version = 3;
 
 /// A variant takes the kernel's own parameters, then one array of 64-bit
 /// integers, which starts with these.

@@ -1,10 +1,13 @@
 #include "Format/Encoding.h"
+#include "Format/DeviceAbi.h"
 #include "Support/Hash.h"
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 #include <limits>
 #include <unordered_map>
+#include <utility>
 
 namespace gpubounds {
 namespace {
@@ -36,55 +39,82 @@ size_t wholeLength(std::string_view Bytes) {
   return PayloadStart + H.Length;
 }
 
-// Each list of members serves both the writer and the reader.
+// Each list serves both the writer and the reader. Its tags rise, and none is
+// ever given to another field.
 template <class Coder> void members(Coder &C, Location &L) {
-  C(L.File, L.Line, L.Column);
+  C(1, L.File)(2, L.Line)(3, L.Column);
 }
 template <class Coder> void members(Coder &C, Field &F) {
-  C(F.Name, F.Param, F.Offset, F.Bytes, F.IsSigned, F.IsPointer);
+  C(1, F.Name)(2, F.Param)(3, F.Offset)(4, F.Bytes)(5, F.IsSigned)(6,
+                                                                   F.IsPointer);
 }
 template <class Coder> void members(Coder &C, Object &O) {
-  C(O.Kind, O.Name, O.Field, O.Bytes, O.ElementBytes, O.ElementType,
-    O.Alignment, O.Stride);
+  C(1, O.Kind)(2, O.Name)(3, O.Field)(4, O.Bytes)(5, O.ElementBytes)(
+      6, O.ElementType)(7, O.Alignment)(8, O.Stride);
 }
 template <class Coder> void members(Coder &C, Site &S) {
-  C(S.Where, S.Text, S.Kind, S.Result, S.Model, S.Struct);
+  C(1, S.Where)(2, S.Text)(3, S.Kind)(4, S.Result)(5, S.Model)(6, S.Struct);
 }
 template <class Coder> void members(Coder &C, SiteModel &M) {
-  C(M.MustReach, M.MayReach, M.Offset, M.Object, M.Bytes);
+  C(1, M.MustReach)(2, M.MayReach)(3, M.Offset)(4, M.Object)(5, M.Bytes);
 }
 template <class Coder> void members(Coder &C, KernelDetails &D) {
-  C(D.Where, D.MostThreads, D.Declared, D.Requirements, D.Descriptions,
-    D.Reasons, D.Contracts);
+  C(1, D.Where)(2, D.MostThreads)(3, D.Declared)(4, D.Requirements)(
+      5, D.Descriptions)(6, D.Reasons)(7, D.Contracts);
 }
 template <class Coder> void members(Coder &C, RiskyOperation &O) {
-  C(O.Where, O.Symbol, O.Bits);
+  C(1, O.Where)(2, O.Symbol)(3, O.Bits);
 }
-template <class Coder> void members(Coder &C, Expr &E) {
-  C(E.Operation);
-  if (E.Operation == Op::Constant)
-    C(E.Value);
-  if (E.Operation == Op::Input)
-    C(E.Source.Kind, E.Source.Index);
-  for (unsigned I = 0; I < numOperands(E.Operation); ++I)
-    C(E.Operands[I]);
+template <class Coder> void members(Coder &C, ContractClause &One) {
+  C(1, One.Holds)(2, One.Text)(3, One.Sites);
 }
 template <class Coder> void members(Coder &C, LaunchObligations &O) {
-  C(O.Exprs, O.ForContract, O.ForChecks);
+  C(1, O.Exprs)(2, O.ForContract)(3, O.ForChecks);
 }
 template <class Coder> void members(Coder &C, Kernel &K) {
-  C(K.Symbol, K.Name, K.ParamBytes, K.ParamOffsets, K.FirstCounter, K.Fields,
-    K.Objects, K.Sites, K.Operations, K.Contract, K.Model, K.AtLaunch,
-    K.MayWait, K.LacksVariants, K.IsOptedOut);
+  C(1, K.Symbol)(2, K.Name)(3, K.ParamBytes)(4, K.ParamOffsets)(
+      5, K.FirstCounter)(6, K.Fields)(7, K.Objects)(8, K.Sites)(
+      9, K.Operations)(10, K.Contract)(11, K.Clauses)(12, K.Model)(
+      13, K.AtLaunch)(14, K.MayWait)(15, K.LacksVariants)(16, K.IsOptedOut);
 }
 template <class Coder> void members(Coder &C, Descriptor &D) {
-  C(D.Architecture, D.Kernels, D.Functions, D.Details);
+  C(1, D.Architecture)(2, D.Kernels)(3, D.Functions)(4, D.Details);
 }
 
+/// Expressions are most of a descriptor, and so have no tags.
+template <class Function> void forEachPart(Expr &E, Function Code) {
+  Code(E.Operation);
+  if (E.Operation == Op::Constant)
+    Code(E.Value);
+  if (E.Operation == Op::Input)
+    Code(E.Source.Kind), Code(E.Source.Index);
+  for (unsigned I = 0; I < numOperands(E.Operation); ++I)
+    Code(E.Operands[I]);
+}
+
+/// A field is its tag, its length and its value. A struct's fields end with a
+/// tag of 0.
 class Writer {
 public:
-  template <class... Ts> void operator()(Ts &...Values) { (put(Values), ...); }
-  std::string Out;
+  template <class T> static std::string write(const T &Whole) {
+    Writer W;
+    W.put(const_cast<T &>(Whole));
+    std::string Fields = std::exchange(W.Out, {});
+    W.number(W.Strings.size());
+    for (std::string_view Text : W.Strings)
+      W.number(Text.size()), W.Out += Text;
+    return W.Out + Fields;
+  }
+
+  template <class T> Writer &operator()(unsigned Tag, T &Value) {
+    std::string Before = std::exchange(Out, {});
+    put(Value);
+    std::string Own = std::exchange(Out, std::move(Before));
+    // Each type's empty value is one zero.
+    if (Own != std::string_view("", 1))
+      number(Tag), number(Own.size()), Out += Own;
+    return *this;
+  }
 
 private:
   void number(Bits Value) {
@@ -93,14 +123,14 @@ private:
     Out += char(Value);
   }
   void put(Wide &Value) { number(Bits(Value) << 1 ^ Bits(Value >> 127)); }
-  /// A string is spelled out once, and referred to by its number later.
+  void put(Expr &E) {
+    forEachPart(E, [&](auto &Part) { put(Part); });
+  }
   void put(std::string &Text) {
-    auto [It, IsNew] = Strings.try_emplace(Text, Strings.size());
+    auto [It, IsNew] = Numbers.try_emplace(Text, Numbers.size());
+    if (IsNew)
+      Strings.push_back(Text);
     number(It->second);
-    if (IsNew) {
-      number(Text.size());
-      Out += Text;
-    }
   }
   template <class T> void put(std::vector<T> &Values) {
     number(Values.size());
@@ -114,19 +144,37 @@ private:
   }
   template <class T> void put(T &Value) {
     if constexpr (std::is_class_v<T>)
-      members(*this, Value);
+      members(*this, Value), number(0);
     else
       number(Bits(Value));
   }
 
-  std::unordered_map<std::string, size_t> Strings;
+  std::string Out;
+  std::vector<std::string_view> Strings;
+  std::unordered_map<std::string_view, size_t> Numbers{{"", 0}};
 };
 
 class Reader {
 public:
-  explicit Reader(std::string_view In) : In(In) {}
-  template <class... Ts> void operator()(Ts &...Values) { (get(Values), ...); }
-  bool readAll() const { return !Failed && In.empty(); }
+  template <class T> static bool read(std::string_view Payload, T &Whole) {
+    Reader R;
+    R.In = Payload;
+    for (size_t Left = R.count(); Left && !R.Failed; --Left)
+      R.Strings.push_back(R.bytes());
+    R.get(Whole);
+    return !R.Failed && R.In.empty();
+  }
+
+  template <class T> Reader &operator()(unsigned Tag, T &Value) {
+    skipFieldsBefore(Tag);
+    std::string_view Own("", 1);
+    if (NextTag == Tag)
+      Own = bytes(), NextTag = number(UINT16_MAX);
+    std::string_view Rest = std::exchange(In, Own);
+    get(Value);
+    Failed |= !std::exchange(In, Rest).empty();
+    return *this;
+  }
 
 private:
   Bits number(Bits Limit) {
@@ -145,20 +193,27 @@ private:
     return 0;
   }
   /// Every element takes a byte, which bounds what a bad count can allocate.
-  size_t count() { return std::min<size_t>(number(In.size()), In.size()); }
+  size_t count() {
+    size_t Count = number(In.size());
+    Failed |= Count > In.size();
+    return Failed ? 0 : Count;
+  }
+  std::string_view bytes() {
+    size_t Length = count();
+    return std::exchange(In, In.substr(Length)).substr(0, Length);
+  }
+  void skipFieldsBefore(unsigned Tag) {
+    while (NextTag && NextTag < Tag)
+      bytes(), NextTag = number(UINT16_MAX);
+  }
   void get(Wide &Value) {
     Bits Raw = number(~Bits(0));
     Value = Wide(Raw >> 1 ^ -(Raw & 1));
   }
-  void get(std::string &Text) {
-    size_t Index = number(Strings.size());
-    if (Index == Strings.size()) {
-      size_t Length = count();
-      Strings.push_back(In.substr(0, Length));
-      In.remove_prefix(Length);
-    }
-    Text = Strings[Index];
+  void get(Expr &E) {
+    forEachPart(E, [&](auto &Part) { get(Part); });
   }
+  void get(std::string &Text) { Text = Strings[number(Strings.size() - 1)]; }
   template <class T> void get(std::vector<T> &Values) {
     for (size_t Left = count(); Left && !Failed; --Left)
       get(Values.emplace_back());
@@ -168,16 +223,21 @@ private:
       get(Value.emplace());
   }
   template <class T> void get(T &Value) {
-    if constexpr (std::is_class_v<T>)
+    if constexpr (std::is_class_v<T>) {
+      unsigned Outer = std::exchange(NextTag, number(UINT16_MAX));
       members(*this, Value);
-    else if constexpr (std::is_enum_v<T>)
+      skipFieldsBefore(UINT_MAX);
+      NextTag = Outer;
+    } else if constexpr (std::is_enum_v<T>) {
       Value = T(number(Bits(T::Last)));
-    else
+    } else {
       Value = T(number(std::numeric_limits<T>::max()));
+    }
   }
 
   std::string_view In;
-  std::vector<std::string_view> Strings;
+  std::vector<std::string_view> Strings{""};
+  unsigned NextTag = 0;
   bool Failed = false;
 };
 
@@ -225,7 +285,13 @@ bool isValid(const Kernel &K) {
     if (const std::optional<SiteModel> &M = S.Model;
         M &&
         (M->Object >= K.Objects.size() ||
+         !isSizedAtLaunch(K.Objects[M->Object].Kind) ||
          std::max({M->MustReach, M->MayReach, M->Offset}) >= K.Model.size()))
+      return false;
+  for (const ContractClause &C : K.Clauses)
+    if (C.Holds >= K.Contract.size() ||
+        std::any_of(C.Sites.begin(), C.Sites.end(),
+                    [&](uint32_t Site) { return Site >= K.Sites.size(); }))
       return false;
   for (const auto *Roots : {&K.AtLaunch.ForContract, &K.AtLaunch.ForChecks})
     for (ExprId Root : *Roots)
@@ -243,19 +309,21 @@ bool isValid(const std::vector<Kernel> &All) {
 
 } // namespace
 
-std::string encode(const Descriptor &D) {
-  Writer W;
-  W(const_cast<Descriptor &>(D));
-  Header H{DescriptorVersion, uint32_t(W.Out.size()), hash(W.Out)};
-  return std::string(Magic) +
-         std::string(reinterpret_cast<const char *>(&H), sizeof H) + W.Out;
+const char *rebuildAdvice(uint32_t Version) {
+  return Version < abi::Version
+             ? "the code was built with an older gpubounds; rebuild it"
+             : "the code was built with a newer gpubounds; rebuild it, or "
+               "upgrade gpubounds";
 }
 
-std::string encode(const LaunchObligations &O) {
-  Writer W;
-  W(const_cast<LaunchObligations &>(O));
-  return W.Out;
+std::string encode(const Descriptor &D) {
+  std::string Payload = Writer::write(D);
+  Header H{abi::Version, uint32_t(Payload.size()), hash(Payload)};
+  return std::string(Magic) +
+         std::string(reinterpret_cast<const char *>(&H), sizeof H) + Payload;
 }
+
+std::string encode(const LaunchObligations &O) { return Writer::write(O); }
 
 std::vector<std::string_view> findDescriptors(std::string_view Binary) {
   std::vector<std::string_view> Found;
@@ -278,18 +346,13 @@ std::optional<Descriptor> decode(std::string_view Encoded,
   size_t Length = wholeLength(Encoded);
   if (!Length)
     return std::nullopt;
-  if (uint32_t Version = headerOf(Encoded).Version;
-      Version != DescriptorVersion) {
-    Problem =
-        Version < DescriptorVersion
-            ? "the code was built with an older gpubounds; rebuild it"
-            : "the code was built with a newer gpubounds; upgrade gpubounds";
+  if (uint32_t Version = headerOf(Encoded).Version; Version != abi::Version) {
+    Problem = rebuildAdvice(Version);
     return std::nullopt;
   }
   Descriptor D;
-  Reader R(Encoded.substr(PayloadStart, Length - PayloadStart));
-  R(D);
-  if (!R.readAll() || !isValid(D.Kernels) || !isValid(D.Functions))
+  if (!Reader::read(Encoded.substr(PayloadStart, Length - PayloadStart), D) ||
+      !isValid(D.Kernels) || !isValid(D.Functions))
     return std::nullopt;
   Problem.clear();
   return D;

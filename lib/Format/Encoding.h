@@ -1,12 +1,16 @@
-// The stored form of a descriptor: a magic string, the format version, the
-// payload's length and hash, then the payload as variable-length integers.
+// The stored form of a descriptor: a magic string, abi::Version, the payload's
+// length and hash, then the payload. That is a table of strings, and fields
+// that each have a tag. A field that is zero or empty is left out, and one
+// whose tag is not known is skipped. So a field that a reader may do without
+// needs no new version.
 #pragma once
 
 #include "Format/Descriptor.h"
 
 namespace gpubounds {
 
-constexpr uint32_t DescriptorVersion = 2;
+/// What is said of code whose \p Version is not abi::Version.
+const char *rebuildAdvice(uint32_t Version);
 
 std::string encode(const Descriptor &D);
 /// As a key; it is not read back.

@@ -6,6 +6,8 @@
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Error.h"
 
+#include <lz4.h>
+
 using namespace llvm;
 using namespace llvm::support;
 
@@ -26,31 +28,7 @@ struct ImageHeader {
   ulittle32_t CompressedBytes, Others[5];
   ulittle64_t Flags, Unused, PlainBytes;
 };
-constexpr uint64_t IsLz4 = 0x2000, IsZstd = 0x8000, MostPlainBytes = 1u << 31;
-
-/// LLVM has no LZ4. It stops at what is malformed.
-void expandLz4(ArrayRef<uint8_t> In, SmallVectorImpl<uint8_t> &Out,
-               size_t Most) {
-  auto Length = [&](size_t Start) {
-    for (uint8_t More = Start == 15 ? 255 : 0; More == 255 && !In.empty();)
-      Start += More = In.consume_front();
-    return Start;
-  };
-  while (!In.empty()) {
-    uint8_t Token = In.consume_front();
-    size_t Literals = Length(Token >> 4);
-    append_range(Out, In.take_front(Literals));
-    if (In.size() < Literals + 2)
-      return;
-    size_t Back = endian::read16le(&In[Literals]);
-    In = In.drop_front(Literals + 2);
-    size_t Copied = Length(Token & 15) + 4;
-    if (!Back || Back > Out.size() || Out.size() + Copied > Most)
-      return;
-    while (Copied--)
-      Out.push_back(Out[Out.size() - Back]);
-  }
-}
+constexpr uint64_t IsLz4 = 0x2000, IsZstd = 0x8000, MostPlainBytes = INT32_MAX;
 
 SmallVector<uint8_t, 0> expand(const ImageHeader &Header, StringRef Payload) {
   SmallVector<uint8_t, 0> Plain;
@@ -60,12 +38,17 @@ SmallVector<uint8_t, 0> expand(const ImageHeader &Header, StringRef Payload) {
   constexpr uint64_t BestRatio = 1 << 15;
   if (Header.PlainBytes > std::min(MostPlainBytes, BestRatio * Packed.size()))
     return Plain;
-  if (Header.Flags & IsLz4)
-    expandLz4(Packed, Plain, Header.PlainBytes);
-  else if (Header.Flags & IsZstd && compression::zstd::isAvailable() &&
-           errorToBool(
-               compression::zstd::decompress(Packed, Plain, Header.PlainBytes)))
+  if (Header.Flags & IsLz4) {
+    Plain.resize_for_overwrite(Header.PlainBytes);
+    Plain.truncate(
+        std::max(0, LZ4_decompress_safe(toStringRef(Packed).data(),
+                                        reinterpret_cast<char *>(Plain.data()),
+                                        Packed.size(), Plain.size())));
+  } else if (Header.Flags & IsZstd && compression::zstd::isAvailable() &&
+             errorToBool(compression::zstd::decompress(Packed, Plain,
+                                                       Header.PlainBytes))) {
     Plain.clear();
+  }
   return Plain;
 }
 

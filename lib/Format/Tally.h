@@ -39,6 +39,12 @@ constexpr size_t NumLosses = 12;
 
 const char *explain(Loss Why);
 
+struct LaunchOutcome {
+  Ran How = Ran::Foreign;
+  Loss Why = Loss::None;
+  bool HadUnknownPointer = false;
+};
+
 /// Holds the path of the file that is mapped.
 constexpr const char *TallyVariable = "GPUBOUNDS_TALLY";
 

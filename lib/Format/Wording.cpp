@@ -34,6 +34,40 @@ std::string describeArguments(const Kernel &K,
   return Text;
 }
 
+std::string describeInput(Input In, const std::vector<Field> &Fields,
+                          const std::vector<Object> &Objects) {
+  auto OnAxis = [&](std::string Name) {
+    return std::move(Name) + "." + "xyz"[In.Index];
+  };
+  switch (In.Kind) {
+  case InputKind::Field:
+    return Fields[In.Index].Name;
+  case InputKind::GridDim:
+    return OnAxis("gridDim");
+  case InputKind::BlockDim:
+    return OnAxis("blockDim");
+  case InputKind::BlockIdx:
+    return OnAxis("blockIdx");
+  case InputKind::ThreadIdx:
+    return OnAxis("threadIdx");
+  case InputKind::GlobalIdx:
+    return OnAxis("globalIdx");
+  case InputKind::DynamicShared:
+    return "bytes of dynamic shared memory";
+  case InputKind::BytesBefore:
+    return "bytes before " + Objects[In.Index].Name;
+  case InputKind::BytesAfter:
+    return "bytes of " + Objects[In.Index].Name;
+  case InputKind::Skew:
+    return Objects[In.Index].Name + " mod 16";
+  case InputKind::Counter:
+    return "round" + std::to_string(In.Index);
+  case InputKind::Symbol:
+    break;
+  }
+  return "unknown" + std::to_string(In.Index);
+}
+
 std::string describe(const BadAccess &Access, const Object &O,
                      bool HasHappened) {
   constexpr const char *Verbs[][2] = {

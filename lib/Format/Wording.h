@@ -25,6 +25,9 @@ std::string describeThread(Triple Thread, Triple Block);
 std::string describeShape(Triple Grid, Triple Block, Wide SharedBytes);
 /// " with n = 1000", or nothing.
 std::string describeArguments(const Kernel &K, const std::vector<Wide> &Fields);
+/// "n", "threadIdx.x", "bytes of y".
+std::string describeInput(Input In, const std::vector<Field> &Fields,
+                          const std::vector<Object> &Objects);
 /// "wrote element 1000 of y, which has 1000 (0 bytes past the end)".
 std::string describe(const BadAccess &Access, const Object &O,
                      bool HasHappened);

@@ -184,9 +184,9 @@ bool HostModel::insertMarkers(Function &Copy) {
 namespace {
 
 /// Whatever it does not model is a symbol: an input of the program.
-class HostTranslator : public ExactEncoder {
+class HostEncoder : public ExactEncoder {
 public:
-  HostTranslator(Function &Clean, Logic &L, const Function &AllocationMarker)
+  HostEncoder(Function &Clean, Logic &L, const Function &AllocationMarker)
       : ExactEncoder(Clean, L), AllocationMarker(AllocationMarker) {}
 
   const CallBase *asAllocation(const Value *V) const {
@@ -232,7 +232,7 @@ std::vector<ModelledLaunch> HostModel::launchesIn(Function &Clean,
   if (Markers.empty())
     return Result;
   Logic Raw;
-  HostTranslator Host(Clean, Raw, *AllocationMarker);
+  HostEncoder Host(Clean, Raw, *AllocationMarker);
   Host.run(Clean);
 
   for (CallBase *Call : Markers) {

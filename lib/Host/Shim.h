@@ -1,4 +1,4 @@
-// Links the code in Shim/ into a host module.
+// Links Intercept/Shim.cpp into a host module.
 #pragma once
 
 #include "llvm/ADT/StringSet.h"

@@ -1,5 +1,5 @@
 gpubounds_library(GpuboundsInstrument
-  Calls.cpp DevicePass.cpp OptOuts.cpp Variants.cpp
+  Calls.cpp DevicePass.cpp Dump.cpp OptOuts.cpp Variants.cpp
   Backend/Assembler.cpp Backend/Fallback.cpp Backend/Fusion.cpp Backend/Registers.cpp
   Checks/BranchlessChecks.cpp Checks/Checks.cpp Checks/Offsets.cpp Checks/Overflows.cpp
   Checks/SlowPath.cpp

@@ -6,19 +6,28 @@
 #include "Instrument/Backend/Registers.h"
 #include "Instrument/Calls.h"
 #include "Instrument/Checks/Checks.h"
+#include "Instrument/Dump.h"
 #include "Instrument/OptOuts.h"
 #include "Normalize/Bitcode.h"
-#include "Normalize/Members.h"
 #include "Normalize/Normalizer.h"
 #include "Prover/Symbolic/KernelModel.h"
 #include "Prover/Symbolic/LaunchObligations.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "gpubounds"
+ALWAYS_ENABLED_STATISTIC(NumKernels, "Kernels");
+ALWAYS_ENABLED_STATISTIC(NumVariants, "Variants of kernels");
+ALWAYS_ENABLED_STATISTIC(NumProved, "Accesses proved");
+ALWAYS_ENABLED_STATISTIC(NumProvedAtLaunch, "Accesses proved at launch");
+ALWAYS_ENABLED_STATISTIC(NumChecked, "Accesses checked");
+ALWAYS_ENABLED_STATISTIC(NumUnchecked, "Accesses unchecked");
 
 namespace gpubounds {
 namespace {
@@ -29,7 +38,6 @@ constexpr uint8_t InspectBitcode[] = {
 constexpr uint8_t LookUpBitcode[] = {
 #include "LookUp.cpp.inc"
 };
-constexpr unsigned LargestKernel = 200000;
 
 class DeviceInstrumenter {
 public:
@@ -96,23 +104,15 @@ GlobalVariable *DeviceInstrumenter::addGlobal(Constant *Content,
   return Global;
 }
 
-std::string describeAccess(const Access &A, const Kernel &K) {
-  std::string Text = name(A.Kind);
-  if (std::optional<uint64_t> Bytes = A.fixedLength())
-    Text +=
-        " of " + std::to_string(*Bytes) + (*Bytes == 1 ? " byte" : " bytes");
-  for (auto [Index, Id] : enumerate(A.From.Objects))
-    Text += (Index ? " or " : " in ") + K.Objects[Id].Name;
-  return Text;
-}
-
 uint32_t largestStride(const Access &A) {
   constexpr unsigned MostSteps = 8;
   uint64_t Largest = 0;
   auto *Step = dyn_cast<GetElementPtrInst>(A.Pointer);
   for (unsigned I = 0; Step && I < MostSteps; ++I) {
     if (!isa<Constant>(Step->getOperand(1)))
-      Largest = std::max<uint64_t>(Largest, memberBytes(*Step));
+      Largest = std::max<uint64_t>(
+          Largest,
+          Step->getDataLayout().getTypeAllocSize(Step->getSourceElementType()));
     Step = dyn_cast<GetElementPtrInst>(Step->getPointerOperand());
   }
   return std::min<uint64_t>(Largest, UINT32_MAX);
@@ -125,7 +125,7 @@ void DeviceInstrumenter::remark(KernelAccesses &Accesses,
   std::vector<std::string> InOrder;
   for (auto [Index, A, S] : enumerate(Accesses.All, K.Sites)) {
     auto [It, IsNew] =
-        Weakest.try_emplace(S.Where.str() + describeAccess(A, K), Index);
+        Weakest.try_emplace(S.Where.str() + Accesses.describe(A), Index);
     if (IsNew)
       InOrder.push_back(It->first);
     else if (S.Result > K.Sites[It->second].Result)
@@ -136,7 +136,7 @@ void DeviceInstrumenter::remark(KernelAccesses &Accesses,
     const Judgement &J = Proof.Judgements[Weakest[Key]];
     Out.remark(
         *A.First, J.Result,
-        describeAccess(A, K) +
+        Accesses.describe(A) +
             (isKernel(Accesses.Clean) ? ", in kernel " : ", in function ") +
             K.Name + (J.Reason.empty() ? "" : ": ") + J.Reason);
   }
@@ -154,6 +154,7 @@ void DeviceInstrumenter::addVariants(KernelAccesses &Accesses,
     insertChecks(Copy, Proof, Trusted, Operations, Inspections, FAM);
     setLaunchBounds(Copy, K, Options.IsRelocatable,
                     Kind != K.variantFor(false));
+    ++NumVariants;
     Variants.push_back({&Copy.function(), Described.Kernels.size(), Kind});
   }
   addOperations(Operations, K);
@@ -170,7 +171,7 @@ void DeviceInstrumenter::addDetails(KernelAccesses &Accesses,
   KernelDetails D{Sources.locate(Accesses.Clean), mostThreads(Accesses.Clean),
                   Accesses.Params.declaredFields(), Proof.Requirements};
   for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
-    D.Descriptions.push_back(describeAccess(A, K));
+    D.Descriptions.push_back(Accesses.describe(A));
     D.Reasons.push_back(J.Reason.str());
     D.Contracts.push_back(J.Contract);
   }
@@ -191,7 +192,7 @@ Kernel DeviceInstrumenter::describe(Function &Original,
     K.ParamBytes.push_back(Bytes);
   }
   K.Objects = Accesses.Pointers.objects();
-  K.Contract = Proof.Contract;
+  K.Contract = Proof.Contract, K.Clauses = Proof.Clauses;
   K.IsOptedOut = all_of(Accesses.All, [](const Access &A) {
     return A.isCheckable() || OptOuts::isCauseFor(A);
   });
@@ -201,8 +202,8 @@ Kernel DeviceInstrumenter::describe(Function &Original,
     bool IsQuoted = Options.EmbedsSourceLines && J.Result != Verdict::Proved;
     K.Sites.push_back(
         {Where, IsQuoted ? Sources.text(Where) : "", A.Kind, J.Result});
-    if (!A.Members.empty())
-      K.Sites.back().Struct = structIndexedBy(*A.Members[0]);
+    if (!A.Within.empty())
+      K.Sites.back().Struct = A.Within[0].Name;
     for (unsigned Index : A.From.Objects) {
       Object &O = K.Objects[Index];
       O.Alignment = std::max(O.Alignment, J.RootAlignment);
@@ -211,6 +212,10 @@ Kernel DeviceInstrumenter::describe(Function &Original,
     if (A.Kind == AccessKind::Call && J.Result == Verdict::Checked)
       Called.insert(cast<CallBase>(A.First)->getCalledFunction());
   }
+  NumProved += K.count(Verdict::Proved);
+  NumProvedAtLaunch += K.count(Verdict::ProvedAtLaunch);
+  NumChecked += K.count(Verdict::Checked);
+  NumUnchecked += K.count(Verdict::Unchecked);
   K.FirstCounter = NumCounters;
   NumCounters += K.numCounters();
   if (Out.wantsRemarks())
@@ -228,7 +233,7 @@ void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
   constexpr StringLiteral NoRoom = "its parameters leave no room for bounds";
   bool LacksRoom = false;
   if (!roomForBuffers(Clean)) {
-    Proof.Contract.clear();
+    Proof.Contract.clear(), Proof.Clauses.clear(), Proof.Requirements.clear();
     for (Judgement &J : Proof.Judgements)
       if (J.Result == Verdict::ProvedAtLaunch || J.Result == Verdict::Checked)
         J = {Verdict::Unchecked, NoRoom}, LacksRoom = true;
@@ -249,6 +254,7 @@ void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
     addDetails(Accesses, Proof, K);
   K.Fields = Accesses.Params.fields();
   Described.Kernels.push_back(std::move(K));
+  ++NumKernels;
 }
 
 bool isExported(const Function &F) {
@@ -349,15 +355,22 @@ Error instrumentDevice(Module &M, FunctionAnalysisManager &FAM,
   DeviceInstrumenter Instrumenter(M, FAM, Options, Z3, Sources, Out, *Unwanted);
   {
     Normalizer Copies(M, FAM, isWorthInlining, LargestKernel);
+    auto CleanCopy = [&](Function &Original) -> Function & {
+      Function &Clean = Copies.cleanAndResolve(Original);
+      if (!Options.DumpPrefix.empty())
+        if (Error Failure = startDump(Options.DumpPrefix, Original, Clean, Z3))
+          Out.limitation("no dump is written: " + toString(std::move(Failure)));
+      return Clean;
+    };
     for (Function *Original : Kernels)
-      Instrumenter.addKernel(*Original, Copies.cleanAndResolve(*Original));
+      Instrumenter.addKernel(*Original, CleanCopy(*Original));
     Instrumenter.Called.insert_range(Exported);
     for (size_t Next = 0; Next < Instrumenter.Called.size();) {
       Function &Original = *Instrumenter.Called[Next++];
       if (Original.isDeclaration())
         defineWeakStandIn(Original);
       else
-        Instrumenter.addFunction(Original, Copies.cleanAndResolve(Original));
+        Instrumenter.addFunction(Original, CleanCopy(Original));
     }
   }
   if (!Z3.problem().empty())

@@ -10,6 +10,9 @@
 
 namespace gpubounds {
 
+/// Inlining stops once a clean copy has this many instructions.
+constexpr unsigned LargestKernel = 200000;
+
 struct DeviceOptions {
   /// The prover's steps for each kernel. With none, every access is checked.
   int64_t Budget = 0;
@@ -19,6 +22,9 @@ struct DeviceOptions {
   /// Where to write the descriptor, with its details, for the verifier.
   std::string DetailsFile;
   std::string IgnoreList;
+  /// If it is not empty, each clean copy and query goes to a file that starts
+  /// so.
+  std::string DumpPrefix;
   /// If set, it is shown each kernel and function.
   std::function<void(const Kernel &, const KernelDetails &)> Observer;
 };

@@ -1,20 +1,12 @@
 #include "Normalize/Normalizer.h"
-#include "Normalize/Assumptions.h"
 #include "Normalize/ConstantOffsets.h"
 #include "Normalize/IndirectCalls.h"
-#include "Normalize/LocalPointers.h"
-#include "Normalize/Members.h"
-#include "Normalize/Peeling.h"
-#include "Normalize/Promotion.h"
-#include "Normalize/SharedTables.h"
-#include "Normalize/SpecialRegisters.h"
-#include "Normalize/Splitting.h"
+#include "Normalize/Rewrites.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -23,13 +15,17 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "gpubounds-normalize"
+ALWAYS_ENABLED_STATISTIC(NumCopies, "Clean copies");
+ALWAYS_ENABLED_STATISTIC(NumInlined, "Calls inlined into clean copies");
+
 namespace gpubounds {
 
 Normalizer::Normalizer(Module &M, FunctionAnalysisManager &FAM,
                        InlineFilter ShouldInline, unsigned SizeLimit,
-                       Rewriter Rewrite)
+                       Hook BetweenRounds)
     : FAM(FAM), ShouldInline(std::move(ShouldInline)), SizeLimit(SizeLimit),
-      Rewrite(std::move(Rewrite)) {
+      BetweenRounds(std::move(BetweenRounds)) {
   for (Function &F : M)
     if (F.getCallingConv() != CallingConv::PTX_Kernel && F.hasAddressTaken() &&
         F.getName() != "__cxa_pure_virtual")
@@ -51,23 +47,6 @@ Normalizer::~Normalizer() {
   }
 }
 
-/// SROA would give an index that is not initialised whatever value suits it.
-static void freezeUninitialised(Function &F) {
-  for (Instruction &I : F.getEntryBlock())
-    if (auto *Alloca = dyn_cast<AllocaInst>(&I);
-        Alloca && Alloca->getAllocatedType()->isIntegerTy() &&
-        !Alloca->isArrayAllocation()) {
-      Instruction *Start = Alloca;
-      for (User *U : Alloca->users())
-        if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U);
-            Marker && Marker->getIntrinsicID() == Intrinsic::lifetime_start)
-          Start = Marker;
-      IRBuilder<> B(Start->getNextNode());
-      B.CreateStore(B.CreateFreeze(UndefValue::get(Alloca->getAllocatedType())),
-                    Alloca);
-    }
-}
-
 Function &Normalizer::clean(Function &F) {
   if (Function *Known = Copies.lookup(&F))
     return *Known;
@@ -78,11 +57,11 @@ Function &Normalizer::clean(Function &F) {
   Copy->setLinkage(GlobalValue::InternalLinkage);
   Unfinished.insert(&F);
 
-  stripAssumptions(*Copy);
-  exposeSpecialRegisters(*Copy);
-  localiseSharedTables(*Copy);
-  markMemberArrays(*Copy);
-  freezeUninitialised(*Copy);
+  ++NumCopies;
+  for (Rewrite Step : {Rewrite::StripAssumptions, Rewrite::ExpandMasks,
+                       Rewrite::SpecialRegisters, Rewrite::SharedTables,
+                       Rewrite::MarkMembers, Rewrite::FreezeLocals})
+    apply(Step, *Copy, FAM);
   // Simplifying can turn an indirect call into one more that can be inlined.
   inlineCalls(*Copy);
   simplify(*Copy);
@@ -90,9 +69,9 @@ Function &Normalizer::clean(Function &F) {
     simplify(*Copy);
   if (F.getCallingConv() == CallingConv::PTX_Kernel &&
       any_of(F.args(), [](Argument &A) { return A.hasByValAttr(); })) {
-    copyWrittenParameters(*Copy);
+    apply(Rewrite::CopyParameters, *Copy, FAM);
     constexpr unsigned MostPeeled = 24;
-    for (unsigned I = 0; I < MostPeeled && peelLoopOverParameters(*Copy, FAM);
+    for (unsigned I = 0; I < MostPeeled && apply(Rewrite::PeelLoop, *Copy, FAM);
          ++I)
       foldConstants(*Copy);
     simplify(*Copy);
@@ -110,7 +89,8 @@ Function &Normalizer::cleanAndResolve(Function &F) {
     simplify(Copy);
     promoteIndirectCalls(Copy, AddressTaken);
   }
-  exposeLocalPointers(Copy);
+  verifyAfter("resolving calls", Copy);
+  apply(Rewrite::LocalPointers, Copy, FAM);
   return Copy;
 }
 
@@ -150,28 +130,30 @@ bool Normalizer::inlineCalls(Function &Copy, unsigned LargestCallee) {
     Call->setCalledFunction(&Clean);
     InlineFunctionInfo Info;
     if (InlineFunction(*Call, Info).isSuccess()) {
-      Size += Growth;
+      Size += Growth, ++NumInlined;
       Changed = true;
     } else {
       Call->setCalledFunction(Callee);
     }
   }
+  if (Changed)
+    verifyAfter("inlining", Copy);
   return Changed;
 }
 
 void Normalizer::simplify(Function &Copy) {
   constexpr unsigned MostRounds = 8;
-  removeUnreachableGuards(Copy);
+  apply(Rewrite::UnreachableGuards, Copy, FAM);
   foldConstants(Copy);
   for (unsigned Round = 0; Round < MostRounds; ++Round) {
-    bool Changed = Rewrite && Rewrite(Copy);
-    Changed |= splitOffIndexedArrays(Copy, FAM);
-    Changed |= promoteSafeLocals(Copy, FAM);
+    bool Changed = BetweenRounds && BetweenRounds(Copy);
+    Changed |= apply(Rewrite::SplitArrays, Copy, FAM);
+    Changed |= apply(Rewrite::PromoteLocals, Copy, FAM);
     if (!foldConstants(Copy) && !Changed)
       break;
   }
   // SROA makes address arithmetic of its own, with flags.
-  stripAssumptions(Copy);
+  apply(Rewrite::StripAssumptions, Copy, FAM);
 }
 
 /// The value that SROA packed into \p Packed from bit \p Low on, if there is
@@ -260,6 +242,8 @@ bool Normalizer::foldConstants(Function &Copy) {
   Changed |= EliminateUnreachableBlocks(Copy);
   for (BasicBlock &Block : make_early_inc_range(Copy))
     MergeBlockIntoPredecessor(&Block);
+  if (Changed)
+    verifyAfter("folding", Copy);
   return Changed;
 }
 

@@ -18,13 +18,13 @@ class Normalizer {
 public:
   using InlineFilter = std::function<bool(const llvm::Function &)>;
 
-  using Rewriter = std::function<bool(llvm::Function &)>;
+  using Hook = std::function<bool(llvm::Function &)>;
 
   /// Callees are inlined if \p ShouldInline agrees, until a copy has
-  /// \p SizeLimit instructions. \p Rewrite may change a copy between rounds.
+  /// \p SizeLimit instructions. \p BetweenRounds may change a copy.
   Normalizer(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
              InlineFilter ShouldInline, unsigned SizeLimit,
-             Rewriter Rewrite = nullptr);
+             Hook BetweenRounds = nullptr);
   Normalizer(const Normalizer &) = delete;
   Normalizer &operator=(const Normalizer &) = delete;
   ~Normalizer();
@@ -47,7 +47,7 @@ private:
   llvm::FunctionAnalysisManager &FAM;
   InlineFilter ShouldInline;
   unsigned SizeLimit;
-  Rewriter Rewrite;
+  Hook BetweenRounds;
   llvm::SmallVector<llvm::Function *> AddressTaken;
   llvm::DenseMap<llvm::Function *, llvm::Function *> Copies;
   llvm::SmallPtrSet<llvm::Function *, 16> Unfinished;

@@ -125,4 +125,20 @@ void copyWrittenParameters(Function &Kernel) {
   }
 }
 
+void freezeUninitialised(Function &F) {
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Alloca = dyn_cast<AllocaInst>(&I);
+        Alloca && Alloca->getAllocatedType()->isIntegerTy() &&
+        !Alloca->isArrayAllocation()) {
+      Instruction *Start = Alloca;
+      for (User *U : Alloca->users())
+        if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U);
+            Marker && Marker->getIntrinsicID() == Intrinsic::lifetime_start)
+          Start = Marker;
+      IRBuilder<> B(Start->getNextNode());
+      B.CreateStore(B.CreateFreeze(UndefValue::get(Alloca->getAllocatedType())),
+                    Alloca);
+    }
+}
+
 } // namespace gpubounds

@@ -53,6 +53,12 @@ static cl::opt<std::string>
     RuntimePath("gpubounds-runtime", cl::cat(Category), cl::value_desc("path"),
                 cl::desc("Where the program will find the runtime library"));
 
+static cl::opt<std::string>
+    Dump("gpubounds-dump", cl::cat(Category), cl::value_desc("folder"),
+         cl::desc("Write each clean copy and each query of the solver there"));
+// LLVM's own -stats works only in a build of LLVM with assertions.
+static cl::opt<bool> Stats("gpubounds-stats", cl::cat(Category),
+                           cl::desc("Print statistics"));
 static cl::list<std::string>
     ForPtxas("gpubounds-ptxas-flag", cl::Hidden, cl::value_desc("flag"),
              cl::desc("A flag that the build gives to ptxas"));
@@ -99,6 +105,8 @@ Options Options::fromCommandLine() {
   Result.Device.DetailsFile = DetailsFile;
   Result.Device.IgnoreList = IgnoreList;
   Result.LogFolder = Log;
+  Result.DumpFolder = Dump;
+  Result.PrintsStatistics = Stats;
   Result.PtxasFlags = ForPtxas;
   if (Result.PtxasFlags.empty())
     Result.PtxasFlags = ptxasFlagsOfDriver();

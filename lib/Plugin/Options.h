@@ -10,9 +10,9 @@ struct Options {
   DeviceOptions Device;
   HostOptions Host;
   SolverOptions Solver;
-  std::string LogFolder;
+  std::string LogFolder, DumpFolder;
   std::vector<std::string> PtxasFlags;
-  bool FindingsAreErrors = false;
+  bool FindingsAreErrors = false, PrintsStatistics = false;
 
   static Options fromCommandLine();
 };

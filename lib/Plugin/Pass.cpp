@@ -2,10 +2,12 @@
 #include "Instrument/Backend/Fallback.h"
 #include "Instrument/Backend/Fusion.h"
 #include "Instrument/Backend/Registers.h"
+#include "Normalize/Rewrites.h"
 #include "Normalize/SharedTables.h"
 #include "Plugin/BuildLog.h"
 #include "Plugin/Options.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FileSystem.h"
@@ -14,6 +16,11 @@
 #include "llvm/Transforms/IPO/GlobalDCE.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "gpubounds-solver"
+ALWAYS_ENABLED_STATISTIC(NumUnsat, "Queries that have no solution");
+ALWAYS_ENABLED_STATISTIC(NumSat, "Queries that have one");
+ALWAYS_ENABLED_STATISTIC(NumUndecided, "Queries that Z3 gave up on");
 
 namespace gpubounds {
 
@@ -147,18 +154,23 @@ PreservedAnalyses FinishVariantsPass::run(Module &M,
     return PreservedAnalyses::all();
   std::shared_ptr<Frontend> Compiler = frontendOf(M, MAM);
   fuseLikeOriginals(M, Compiler->fusesUnmarked());
+  verifyAfter("fusion", M);
   removeSharedTables(M);
+  verifyAfter("removing shared tables", M);
   Options Chosen = Options::fromCommandLine();
   Assembler Tools{Compiler->ptxas(), Chosen.PtxasFlags, OptimisationLevel,
                   Compiler->isRelocatable()};
   finishVariants(M, Tools);
+  verifyAfter("finishing variants", M);
   // The verifier makes no machine code.
   if (!Chosen.Device.DetailsFile.empty())
     return PreservedAnalyses::none();
   std::vector<std::string> Losses = dropUnbuildableCopies(M, Tools);
   for_each(Losses, warn);
-  if (!Losses.empty())
+  if (!Losses.empty()) {
     GlobalDCEPass().run(M, MAM);
+    verifyAfter("dropping copies", M);
+  }
   return PreservedAnalyses::none();
 }
 
@@ -178,14 +190,34 @@ PreservedAnalyses GpuboundsPass::run(Module &M, ModuleAnalysisManager &MAM) {
       Out.Log.addKernel(Found...);
     };
   Solver Z3(Chosen.Solver);
+  StringRef Target = IsDevice ? architectureOf(M) : "host";
+  if (!Chosen.DumpFolder.empty()) {
+    if (std::error_code Problem =
+            sys::fs::create_directories(Chosen.DumpFolder))
+      Out.limitation("no dump is written: " + Chosen.DumpFolder + ": " +
+                     Problem.message());
+    else
+      Z3.dumpTo(Chosen.Device.DumpPrefix =
+                    (Chosen.DumpFolder + "/" +
+                     sys::path::stem(M.getSourceFileName()) + "." + Target)
+                        .str());
+  }
+  if (Chosen.PrintsStatistics)
+    EnableStatistics(/*DoPrintOnExit=*/false);
   auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   if (Error Failure =
           IsDevice ? instrumentDevice(M, FAM, Chosen.Device, Z3, Sources, Out)
                    : instrumentHost(M, FAM, Chosen.Host, Z3, Sources, Out))
     M.getContext().emitError("gpubounds: " + toString(std::move(Failure)));
+  else
+    verifyAfter("instrumenting", M);
+  NumUnsat += Z3.count(Answer::Unsat), NumSat += Z3.count(Answer::Sat);
+  NumUndecided += Z3.count(Answer::Unknown);
+  if (Chosen.PrintsStatistics)
+    PrintStatistics(errs());
   if (!Chosen.LogFolder.empty())
-    if (Error Failure = Out.Log.write(Chosen.LogFolder, M.getSourceFileName(),
-                                      IsDevice ? architectureOf(M) : "host"))
+    if (Error Failure =
+            Out.Log.write(Chosen.LogFolder, M.getSourceFileName(), Target))
       Out.limitation("no log is written: " + toString(std::move(Failure)));
   return PreservedAnalyses::none();
 }

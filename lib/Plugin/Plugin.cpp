@@ -2,8 +2,10 @@
 #include "Frontend/Nvcc/KernelAttributes.h"
 #include "Frontend/Nvcc/Linkage.h"
 #include "Frontend/Nvcc/ManagedVariables.h"
+#include "Normalize/Rewrites.h"
 #include "Plugin/Options.h"
 #include "Plugin/Pass.h"
+#include "Plugin/Printers.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -19,7 +21,48 @@ void attachFrontend(PassBuilder &Builder, std::shared_ptr<Frontend> Compiler) {
       });
 }
 
+namespace {
+struct RewritePass : PassInfoMixin<RewritePass> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) const {
+    return apply(Step, F, FAM) ? PreservedAnalyses::none()
+                               : PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+
+  Rewrite Step;
+};
+} // namespace
+
+static bool addModulePass(StringRef Name, ModulePassManager &Passes,
+                          ArrayRef<PassBuilder::PipelineElement>) {
+  if (Name == "gpubounds")
+    Passes.addPass(GpuboundsPass());
+  else if (Name == "gpubounds-finish")
+    Passes.addPass(FinishVariantsPass(/*OptimisationLevel=*/3));
+  else if (Name == "gpubounds-nvcc-attributes")
+    Passes.addPass(KernelAttributesPass());
+  else if (Name == "gpubounds-nvcc-managed")
+    Passes.addPass(ManagedVariablesPass());
+  else if (Name == "gpubounds-nvcc-linkage")
+    Passes.addPass(LinkagePass());
+  else if (std::optional<PrinterPass> Printer = PrinterPass::named(Name))
+    Passes.addPass(PrinterPass(*Printer));
+  else
+    return false;
+  return true;
+}
+
+static bool addFunctionPass(StringRef Name, FunctionPassManager &Passes,
+                            ArrayRef<PassBuilder::PipelineElement>) {
+  std::optional<Rewrite> Step = rewriteNamed(Name);
+  if (Step)
+    Passes.addPass(RewritePass{{}, *Step});
+  return Step.has_value();
+}
+
 static void registerPass(PassBuilder &Builder) {
+  Builder.registerPipelineParsingCallback(addModulePass);
+  Builder.registerPipelineParsingCallback(addFunctionPass);
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(KernelAttributesPass());

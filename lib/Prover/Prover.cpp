@@ -1,14 +1,22 @@
 #include "Prover/Prover.h"
+#include "Analysis/Deciding.h"
 #include "Normalize/Assumptions.h"
 #include "Prover/Contracts/Alignment.h"
 #include "Prover/Contracts/ObligationSolver.h"
 #include "Prover/Contracts/Requirements.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/IR/InstIterator.h"
 
 #include <numeric>
 
 using namespace llvm;
+
+#define DEBUG_TYPE "gpubounds-prover"
+ALWAYS_ENABLED_STATISTIC(NumAttempts, "Encodings of kernels and functions");
+ALWAYS_ENABLED_STATISTIC(NumClauses, "Clauses in contracts");
+ALWAYS_ENABLED_STATISTIC(NumOutOfBudget,
+                         "Kernels and functions whose budget ran out");
 
 namespace gpubounds {
 namespace {
@@ -38,10 +46,11 @@ public:
 private:
   Judgement judge(const Access &A);
   Judgement tryToProve(const Access &A, const AlignmentTerms &Terms);
-  ObligationSet staysInside(const Access &A);
   std::optional<ObligationSet> isAligned(const Access &A,
                                          const AlignmentTerms &Terms);
-  Judgement settle(const ObligationSet &Needed, bool MayAskOfLaunch);
+  Judgement settle(const ObligationSet &Needed, bool MayAskOfLaunch,
+                   ArrayRef<uint32_t> Sites = {});
+  void ruleOutOverflows();
 
   KernelAccesses &Kernel;
   int64_t &Budget;
@@ -51,33 +60,6 @@ private:
   ContractBuilder Contract;
   KernelProof Proof;
 };
-
-ObligationSet Attempt::staysInside(const Access &A) {
-  unsigned Index = A.From.Objects[0];
-  const Object &O = Kernel.Pointers.objects()[Index];
-  Polynomial Before, After = Wide(O.Bytes);
-  if (O.Kind == ObjectKind::Buffer) {
-    Before = Encoded.launchInput(InputKind::BytesBefore, Index);
-    After = Encoded.launchInput(InputKind::BytesAfter, Index);
-  } else if (O.Kind == ObjectKind::DynamicShared) {
-    After = Encoded.launchInput(InputKind::DynamicShared, 0);
-  }
-  ProgramPoint Where = A.First->getParent();
-  Term Offset = Encoded.offsetIn(Index, A.Pointer, Where);
-  Term Length = Encoded.read(A.Length, false, Where);
-  ObligationSet Needed = derived(0, Offset, Length).Needs;
-  Needed.insert(Encoded.require(Before + Offset.Value, Where));
-  Needed.insert(Encoded.require(After - Offset.Value - Length.Value, Where));
-  for (GetElementPtrInst *Step : A.Members) {
-    Term Start = Encoded.offsetIn(Index, Step->getPointerOperand(), Where);
-    Polynomial Into = Offset.Value - Start.Value;
-    Needed |= Start.Needs;
-    Needed.insert(Encoded.require(Into, Where));
-    Needed.insert(
-        Encoded.require(Wide(memberBytes(*Step)) - Into - Length.Value, Where));
-  }
-  return Needed;
-}
 
 /// Nothing if no launch can show it.
 std::optional<ObligationSet> Attempt::isAligned(const Access &A,
@@ -91,18 +73,19 @@ std::optional<ObligationSet> Attempt::isAligned(const Access &A,
     Needed |= T.Needs;
     Needed.insert(Encoded.require(
         -Encoded.Atoms.modulo(T.Value.quotient(Common), A.Alignment / Common),
-        A.First->getParent()));
+        ProgramPoint(A)));
   }
   return Needed;
 }
 
-Judgement Attempt::settle(const ObligationSet &Needed, bool MayAskOfLaunch) {
+Judgement Attempt::settle(const ObligationSet &Needed, bool MayAskOfLaunch,
+                          ArrayRef<uint32_t> Sites) {
   std::optional<std::vector<const Clause *>> Clauses = Needs.clausesFor(Needed);
   if (!Clauses || (!Clauses->empty() && !MayAskOfLaunch))
     return {Verdict::Checked};
   ContractBuilder Own(Encoded.Atoms);
   for (const Clause *C : *Clauses) {
-    Contract.add(*C);
+    Contract.add(*C, Sites);
     if (WithDetails)
       Own.add(*C);
   }
@@ -116,25 +99,26 @@ Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
   ObjectKind Kind = Kernel.Pointers.objects()[A.From.Objects[0]].Kind;
   if (Kind == ObjectKind::Loaded)
     return {Verdict::Checked, "its pointer is looked up on the GPU"};
-  if (Kind == ObjectKind::Heap || Kind == ObjectKind::Argument)
+  if (!isSizedAtLaunch(Kind))
     return {Verdict::Checked, "its object is known only on the GPU"};
   if (Budget <= 0)
     return {Verdict::Checked, "the prover's budget ran out"};
 
-  ObligationSet Needed = staysInside(A);
+  ObligationSet Needed = Encoded.staysInside(A);
   bool IsBounded = Needs.clausesFor(Needed).has_value();
   std::optional<ObligationSet> Aligned = isAligned(A, Terms);
   bool HasRoot = Terms.HasRoot;
   // Parts that are not aligned may add up to an offset that is.
   if (IsBounded && !Terms.Values.empty())
     if (Polynomial Offset =
-            Encoded.offsetIn(A.From.Objects[0], A.Pointer, A.First->getParent())
+            Encoded.offsetIn(A.From.Objects[0], A.Pointer, ProgramPoint(A))
                 .Value;
         !Offset.isTooLarge() && Offset.content() % A.Alignment == 0)
       Aligned.emplace(), HasRoot = true;
   if (IsBounded && Aligned) {
     Needed |= *Aligned;
-    Judgement J = settle(Needed, isKernel(Kernel.Clean));
+    Judgement J = settle(Needed, isKernel(Kernel.Clean),
+                         uint32_t(&A - Kernel.All.data()));
     if (J.Result == Verdict::ProvedAtLaunch && HasRoot &&
         Kind == ObjectKind::Buffer)
       J.RootAlignment = A.Alignment;
@@ -161,23 +145,45 @@ Judgement Attempt::judge(const Access &A) {
   return J;
 }
 
-KernelProof Attempt::finish() {
+/// This only speeds up the residual variant. So it asks more of a launch only
+/// for an operation that would otherwise lose its flags there.
+void Attempt::ruleOutOverflows() {
+  SmallVector<const Access *> Checked;
+  for (auto [A, J] : zip(Kernel.All, Proof.Judgements))
+    if (A.Pointer && J.Result == Verdict::Checked)
+      Checked.push_back(&A);
+  auto Deciding = decidingInstructions(Kernel, Checked);
   bool HasContract = count(Verdict::ProvedAtLaunch);
-  if (WithDetails)
-    Proof.Requirements =
-        describeClauses(Contract.clauses(), Encoded.Atoms, Kernel);
-  // This only speeds up the residual variant.
+  for (Instruction &I : instructions(Kernel.Clean))
+    if (Budget > 0 && isSignedOperation(I) && I.getType()->isIntegerTy() &&
+        I.getType()->getIntegerBitWidth() <= 64)
+      if (Verdict V = settle(Encoded.settled(&I, I.getParent()).Needs,
+                             HasContract && Deciding.contains(&I))
+                          .Result;
+          V != Verdict::Checked)
+        Proof.NoOverflow[&I] = V;
+}
+
+KernelProof Attempt::finish() {
   if (count(Verdict::Checked))
-    for (Instruction &I : instructions(Kernel.Clean))
-      if (Budget > 0 && isSignedOperation(I) &&
-          I.getType()->getScalarSizeInBits() <= 64 &&
-          I.getType()->isIntegerTy())
-        if (Verdict V =
-                settle(Encoded.settled(&I, I.getParent()).Needs, HasContract)
-                    .Result;
-            V != Verdict::Checked)
-          Proof.NoOverflow[&I] = V;
-  Proof.Contract = Contract.finish();
+    ruleOutOverflows();
+  Proof.Contract = Contract.finish(&Proof.Clauses);
+  ContractWords Words =
+      describeClauses(Contract.clauses(), Encoded.Atoms, Kernel);
+  for (auto [C, Text] : zip_equal(Proof.Clauses, Words.ByClause))
+    C.Text = std::move(Text);
+  Proof.Requirements = std::move(Words.Requirements);
+  // That each pointer suits its own type goes without saying.
+  std::map<unsigned, unsigned> Alignments;
+  for (auto [A, J] : zip(Kernel.All, Proof.Judgements))
+    for (unsigned Index : A.From.Objects)
+      Alignments[Index] = std::max(Alignments[Index], J.RootAlignment);
+  for (auto [Index, Bytes] : Alignments)
+    if (const Object &O = Kernel.Pointers.objects()[Index];
+        Bytes > std::max(O.ElementBytes, 1u))
+      Proof.Requirements.push_back(O.Name + " is aligned to " +
+                                   std::to_string(Bytes) + " bytes");
+  NumClauses += Proof.Clauses.size();
   return std::move(Proof);
 }
 
@@ -192,6 +198,7 @@ KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget,
   std::deque<Assumptions> GivenUp(1);
   std::unique_ptr<Attempt> Best;
   do {
+    ++NumAttempts;
     auto Next = std::make_unique<Attempt>(
         Kernel, Dominators, Loops, GivenUp.back(), Z3, Budget, WithDetails);
     Assumptions More = GivenUp.back();
@@ -204,6 +211,7 @@ KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget,
     GivenUp.push_back(std::move(More));
   } while (Best->count(Verdict::Checked) && Budget > 0 &&
            GivenUp.size() <= MostAttempts);
+  NumOutOfBudget += Budget <= 0;
   return Best->finish();
 }
 

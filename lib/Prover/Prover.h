@@ -20,7 +20,8 @@ struct KernelProof {
   /// One for each access.
   std::vector<Judgement> Judgements;
   ExprList Contract;
-  /// The contract in words, if details were asked for.
+  std::vector<ContractClause> Clauses;
+  /// The contract in words.
   std::vector<std::string> Requirements;
   /// Signed operations that cannot overflow: always, or under the contract.
   llvm::DenseMap<const llvm::Instruction *, Verdict> NoOverflow;

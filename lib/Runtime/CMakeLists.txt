@@ -1,19 +1,15 @@
 gpubounds_library(GpuboundsRuntime
   Driver.cpp Options.cpp Runtime.cpp
   Graph/Graphs.cpp Graph/Outline.cpp
-  Launch/Contexts.cpp Launch/LaunchCache.cpp Launch/LaunchRecords.cpp Launch/LaunchStats.cpp
-  Launch/Launcher.cpp Launch/LoadedModules.cpp Launch/Modules.cpp Launch/Planner.cpp
-  Launch/StackLimit.cpp Launch/VariantLoader.cpp
-  Memory/Allocations.cpp Memory/HostCalls.cpp Memory/PointerTables.cpp Memory/Pointers.cpp
-  Memory/Quarantine.cpp Memory/Regions.cpp
+  Launch/Contexts.cpp Launch/Contract.cpp Launch/Identify.cpp Launch/Judge.cpp
+  Launch/LaunchCache.cpp Launch/LaunchRecords.cpp Launch/LaunchStats.cpp Launch/Launcher.cpp
+  Launch/LoadedModules.cpp Launch/Modules.cpp Launch/Resolve.cpp Launch/StackLimit.cpp
+  Launch/Submit.cpp Launch/VariantLoader.cpp
+  Memory/Allocations.cpp Memory/Bounds.cpp Memory/HostCalls.cpp Memory/LiveMemory.cpp
+  Memory/PointerTables.cpp Memory/Quarantine.cpp Memory/Regions.cpp
   Proofs/Family.cpp Proofs/LaunchProver.cpp Proofs/Proofs.cpp Proofs/Specialiser.cpp
   Report/CallSites.cpp Report/Faults.cpp Report/HostText.cpp Report/Json.cpp Report/KernelText.cpp
   Report/Output.cpp Report/PythonBridge.cpp Report/Report.cpp Report/Reporter.cpp
   Report/Shutdown.cpp Report/Stacks.cpp Report/StatsText.cpp Report/Suppressions.cpp
   Report/Tolerance.cpp
   USES GpuboundsFormat GpuboundsSolver gpubounds_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
-
-add_library(gpubounds-runtime SHARED Entry.cpp ScriptEntry.cpp)
-target_link_libraries(gpubounds-runtime PRIVATE GpuboundsRuntime)
-target_link_options(gpubounds-runtime PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
-gpubounds_ship(gpubounds-runtime lib libgpubounds-runtime.so)

@@ -36,7 +36,6 @@ bool Driver::load() {
            Missing + ". Install a driver for CUDA 12 or later");
     Find(RecordWholeContext, "cuCtxRecordEvent");
     Find(FunctionName, "cuFuncGetName");
-    Find(KernelName, "cuKernelGetName");
     Find(NodeDependencies, "cuGraphNodeGetDependencies_v2");
   });
   return IsLoaded;
@@ -56,13 +55,21 @@ uint64_t Driver::bufferId(uint64_t Address) const {
   return Id;
 }
 
-bool Driver::await(CUevent Event, int Milliseconds) const {
+bool Driver::await(CUstream Stream, int Milliseconds, CUcontext Whole) const {
   using namespace std::chrono;
   auto Deadline = steady_clock::now() + milliseconds(Milliseconds);
-  CUresult Status;
-  while ((Status = cuEventQuery(Event)) == CUDA_ERROR_NOT_READY &&
-         steady_clock::now() < Deadline)
-    std::this_thread::sleep_for(microseconds(100));
+  CUevent Done = nullptr;
+  if (cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+    return false;
+  CUresult Status = Whole && RecordWholeContext
+                        ? RecordWholeContext(Whole, Done)
+                        : CUDA_ERROR_NOT_SUPPORTED;
+  if (Status == CUDA_SUCCESS ||
+      (Status = cuEventRecord(Done, Stream)) == CUDA_SUCCESS)
+    while ((Status = cuEventQuery(Done)) == CUDA_ERROR_NOT_READY &&
+           steady_clock::now() < Deadline)
+      std::this_thread::sleep_for(microseconds(100));
+  cuEventDestroy(Done);
   return Status == CUDA_SUCCESS;
 }
 

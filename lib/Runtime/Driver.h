@@ -63,8 +63,10 @@ public:
   bool isCapturing(CUstream Stream) const;
   /// The id of the allocation at \p Address, which is never used again, or 0.
   uint64_t bufferId(uint64_t Address) const;
-  /// Whether the GPU reaches \p Event in time.
-  bool await(CUevent Event, int Milliseconds) const;
+  /// Whether the GPU ends in time what is now in \p Stream, or if it can be
+  /// told in all of \p Whole.
+  bool await(CUstream Stream, int Milliseconds,
+             CUcontext Whole = nullptr) const;
   const char *errorName(CUresult Error) const;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
@@ -76,7 +78,6 @@ public:
 
   /// These are null before CUDA 12.3.
   CUresult (*FunctionName)(const char **, CUfunction) = nullptr;
-  CUresult (*KernelName)(const char **, CUkernel) = nullptr;
   CUresult (*NodeDependencies)(CUgraphNode, CUgraphNode *, uint64_t *EdgeData,
                                size_t *) = nullptr;
 

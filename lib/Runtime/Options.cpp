@@ -57,7 +57,9 @@ constexpr Option Table[] = {
     {"cache_mb", &RuntimeOptions::CacheMb, 0, 1 << 20,
      "how much of each to keep there"},
     {"trace", &RuntimeOptions::Trace, 0, 1,
-     "print which variant each launch runs"},
+     "print which variant each launch runs, and why if it is the full one"},
+    {"dump_dir", nullptr, 0, 0, "a folder for each query of the solver",
+     &RuntimeOptions::DumpDir},
     {"wait_ms", &RuntimeOptions::WaitMs, 0, 86400000,
      "how long to wait for running kernels, before a report and at exit"},
 };

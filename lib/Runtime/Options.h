@@ -22,7 +22,8 @@ struct RuntimeOptions {
   int Solver = 1;
   int SolverWait = 0;
   int CacheMb = 256;
-  std::string LogPath, JsonPath, CacheDir, SolverPath, SuppressionsPath;
+  std::string LogPath, JsonPath, CacheDir, DumpDir, SolverPath,
+      SuppressionsPath;
 
   /// Gives a message for each setting that it cannot use, and skips that one.
   std::vector<std::string> parse(std::string_view Text);

@@ -1,4 +1,5 @@
 #include "Runtime/Runtime.h"
+#include "Format/Encoding.h"
 #include "Runtime/Report/Output.h"
 #include "Runtime/Report/StatsText.h"
 
@@ -26,6 +27,10 @@ Runtime::Runtime() {
     if (instance().FirstProcess == getpid())
       instance().atExit();
   });
+}
+
+void Runtime::askForRebuild(uint32_t Version) {
+  Code.warnOnce(rebuildAdvice(Version));
 }
 
 uint32_t Runtime::addCallSites(std::string_view Texts) {
@@ -86,6 +91,10 @@ void Runtime::afterLaunch() {
 }
 
 Proofs::Settings Runtime::proofSettings() {
+  if (std::error_code Problem;
+      !Options.DumpDir.empty() &&
+      (std::filesystem::create_directories(Options.DumpDir, Problem), Problem))
+    refuseToRun({"dump_dir: " + Options.DumpDir + ": " + Problem.message()});
   Dl_info Own{};
   dladdr(reinterpret_cast<void *>(&isFirst), &Own);
   std::error_code Ignored;
@@ -96,7 +105,7 @@ Proofs::Settings Runtime::proofSettings() {
           ? std::string(Beside / "gpubounds/gpubounds-solver")
           : Options.SolverPath,
       DiskCache(Options.CacheDir, "proofs", uint64_t(Options.CacheMb) << 20),
-      Options.SolverWait != 0,
+      Options.DumpDir, Options.SolverWait != 0,
       // Graphs and repeated launches are then planned again.
       [this] { Memory.noteLoss(); }};
 }
@@ -133,15 +142,6 @@ Summary Runtime::summary() {
   return Result;
 }
 
-int Runtime::synchronise(const abi::Call &Call, uint64_t Stream) {
-  uint64_t Period = Launches.endPeriod();
-  int Status = Call();
-  if (CUcontext In = nullptr;
-      Status == CUDA_SUCCESS && Cuda.cuCtxGetCurrent(&In) == CUDA_SUCCESS)
-    Launches.synchronised(In, Stream, Period);
-  return Status;
-}
-
 /// Not a trap or a failed assert, which programs cause on purpose. cudart gives
 /// these errors the driver's numbers.
 static bool isMemoryFault(int Status) {
@@ -154,7 +154,7 @@ static bool isMemoryFault(int Status) {
 
 void Runtime::reportUncheckedFault(CUresult Status, const char *Name,
                                    const abi::CallChain &Where) {
-  if (!Reports.isNew("unchecked-fault"))
+  if (!Reports.isNew(name(ReportKind::UncheckedFault)))
     return;
   CUcontext In = nullptr;
   Cuda.cuCtxGetCurrent(&In);
@@ -164,7 +164,7 @@ void Runtime::reportUncheckedFault(CUresult Status, const char *Name,
     Suspects = Launches.since(nullptr);
   Report R =
       describeUncheckedFault(Name, Cuda.errorName(Status), Sites.here(Where),
-                             std::move(Suspects), Streams.isHooked(), Sites);
+                             std::move(Suspects), Streams.SeesDriver, Sites);
   addFailedAllocation(R, Memory, Sites);
   Reports.add(R);
   Reports.haltIfAsked();
@@ -173,7 +173,7 @@ void Runtime::reportUncheckedFault(CUresult Status, const char *Name,
 /// A new context has no work to wait for.
 void Runtime::reserveForRecursion() {
   if (Context *In = Known.current(); In && isFirst(In->IsGreeted))
-    Streams.preload(nullptr, Code.recursiveKernel(), /*IsHandle=*/false);
+    Streams.preload({Code.recursiveKernel()});
 }
 
 void Runtime::stackLimitSet() {
@@ -194,7 +194,6 @@ void Runtime::afterCall(int Status, const char *Name,
     Shutdown.explainCall(Name, Where);
   if (!isActive())
     return;
-  Streams.originalLaunched(Status);
   // For a program that never launches.
   if (!HasCalled.load(std::memory_order_relaxed) && isReady() &&
       isFirst(HasCalled)) {
@@ -252,7 +251,7 @@ void Runtime::beforeReset(const abi::CallChain &Where) {
     if (C->Handle == Handle && !C->WasReset) {
       GraphLaunches.forget(*C);
       Calls.beforeReset(*C, Where);
-      Launches.synchronised(Handle, abi::WholeDevice, Launches.endPeriod());
+      Launches.synchronised(Handle, WholeDevice, Launches.endPeriod());
       C->WasReset = true;
     }
   Loader.invalidate();

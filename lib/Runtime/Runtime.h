@@ -20,11 +20,26 @@ public:
     return isActive() && (HasDriver.load(std::memory_order_acquire) || start());
   }
 
+  /// Some code is of another version, and runs unchecked.
+  void askForRebuild(uint32_t Version);
+  void expectHooks() { Streams.SeesDriver = true; }
+
   Module *addModule(const abi::ModuleRecord &Record, uint32_t &CallSiteBase);
   /// Gives the number of the first of \p Texts.
   uint32_t addCallSites(std::string_view Texts);
   void removeModule(const Module &M);
-  int synchronise(const abi::Call &Call, uint64_t Stream);
+  /// For a call that waits until \p Stream is idle, if it succeeds. A null \p
+  /// In is the current context.
+  template <class Function>
+  int synchronise(const Function &Wait, uint64_t Stream,
+                  CUcontext In = nullptr) {
+    uint64_t Period = Launches.endPeriod();
+    int Status = Wait();
+    if (Status == CUDA_SUCCESS &&
+        (In || Cuda.cuCtxGetCurrent(&In) == CUDA_SUCCESS))
+      Launches.synchronised(In, Stream, Period);
+    return Status;
+  }
   void afterCall(int Status, const char *Name, const abi::CallChain &Where);
   void beforeReset(const abi::CallChain &Where);
   void beforeUnload();
@@ -68,17 +83,20 @@ private:
   Modules Code;
   Contexts Known{Cuda};
   Allocations Memory{Cuda};
-  Pointers Reach{Cuda, Memory};
-  PointerTables Tables{Cuda, Options, Memory, Reach};
+  PointerTables Tables{Cuda, Options, Memory};
   Proofs Jit{proofSettings()};
   Tolerance Tolerated{Reports.suppressions(), Code, Memory};
   VariantLoader Loader{Cuda, Options};
-  Planner Plans{Options, Reach, Jit, Tolerated,
-                [this](auto &&...Found) { Faults.foresee(Found...); }};
   LaunchRecords Past;
   LaunchStats Launches;
-  LaunchServices Services{Cuda,  Options, Code,   Known, Memory,   Sites,
-                          Plans, Loader,  Tables, Past,  Launches, Script};
+  KernelFinder Finder{Cuda, Code};
+  Resolver Bounds{Cuda, Memory};
+  Judge Verdicts{Options, Jit,
+                 [this](auto &&...Found) { Faults.foresee(Found...); }};
+  Submitter Variants{Cuda, Options, Loader, Tables, Past, Tolerated};
+  LaunchServices Services{Cuda,   Options, Known,    Memory,   Sites,
+                          Finder, Bounds,  Verdicts, Variants, Loader,
+                          Tables, Past,    Launches, Script};
   Launcher Streams{Services};
   Graphs GraphLaunches{Services};
   HostCalls Calls{Cuda, Options, Known, Memory, Launches, Sites, Reports};

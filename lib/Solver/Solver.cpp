@@ -1,6 +1,8 @@
 #include "Solver/Solver.h"
+#include "Support/Hash.h"
 
 #include <cstring>
+#include <fstream>
 #include <sstream>
 #include <utility>
 
@@ -65,6 +67,15 @@ static std::optional<Answer> parseReply(const std::string &Reply,
   return Result;
 }
 
+void Solver::dump(const std::string &Query, const std::string &Reply) {
+  std::string Path =
+      Options.DumpPrefix + "." + std::to_string(hash(Query)) + ".smt2";
+  if (!(std::ofstream(Path)
+        << "; " << Reply.substr(0, Reply.find_first_of(" \n")) << "\n"
+        << Query << "\n(check-sat)" << std::endl))
+    Problem = "cannot write " + Path + ": " + std::strerror(errno);
+}
+
 Answer Solver::check(const std::string &Query,
                      const std::vector<std::string> &Wanted) {
   std::string Request;
@@ -75,10 +86,13 @@ Answer Solver::check(const std::string &Query,
   std::optional<std::string> Reply =
       IsNew ? ask(std::to_string(Options.ResourceLimit) + Request)
             : std::nullopt;
+  if (IsNew && !Options.DumpPrefix.empty())
+    dump(Query, Reply.value_or("unanswered"));
   if (!Reply)
     return It->second;
   if (std::optional<Answer> Parsed = parseReply(*Reply, Wanted.size())) {
     It->second = std::move(*Parsed);
+    ++Counts[It->second.Result];
     if (*Reply == "unknown" && std::exchange(IsPatientOnce, false))
       Options.ResourceLimit /= 10;
   } else {

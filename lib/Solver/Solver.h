@@ -19,6 +19,8 @@ struct SolverOptions {
   unsigned TimeoutMs = 20000;
   /// Keeps the worker, and the loader if it finds no Z3, off stderr.
   bool IsQuiet = false;
+  /// If it is not empty, each query and its answer go to PREFIX.HASH.smt2.
+  std::string DumpPrefix;
 };
 
 struct Answer {
@@ -47,13 +49,20 @@ public:
   /// the first, this leaves each a tenth of the resource limit.
   void bePatientOnce() { IsPatientOnce = true; }
 
+  void dumpTo(std::string Prefix) { Options.DumpPrefix = std::move(Prefix); }
+  /// How many queries Z3 has answered so.
+  unsigned count(Answer::Status Result) const { return Counts[Result]; }
+
   /// What went wrong with the worker and how to mend it, or nothing.
   const std::string &problem() const { return Problem; }
 
 private:
   std::optional<std::string> ask(const std::string &Request);
 
+  void dump(const std::string &Query, const std::string &Reply);
+
   SolverOptions Options;
+  unsigned Counts[Answer::Unknown + 1] = {};
   std::unordered_map<std::string, Answer> Answers;
   std::string Problem;
   std::optional<std::chrono::steady_clock::time_point> Deadline;

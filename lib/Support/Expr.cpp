@@ -1,6 +1,7 @@
 #include "Support/Expr.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace gpubounds {
 
@@ -100,6 +101,7 @@ std::optional<Wide> ExprBuilder::asConstant(ExprId Id) const {
 
 ExprId ExprBuilder::make(Op Operation, ExprId A, ExprId B, ExprId C) {
   unsigned Count = numOperands(Operation);
+  assert(Count && std::max({A, B, C}) < Exprs.size() && "unknown operand");
   std::optional<Wide> X = asConstant(A), Y = Count > 1 ? asConstant(B) : 0;
   if (Operation == Op::Select) {
     if (X || B == C)
@@ -118,7 +120,7 @@ ExprId ExprBuilder::make(Op Operation, ExprId A, ExprId B, ExprId C) {
   return intern({Operation, {A, B, C}, {}, 0});
 }
 
-ExprList ExprBuilder::extract(ExprId Root) const {
+ExprList ExprBuilder::extract(ExprId Root, std::vector<ExprId> *NewIds) const {
   std::vector<bool> Used(Root + 1);
   Used[Root] = true;
   for (ExprId Id = Root + 1; Id-- > 0;)
@@ -136,6 +138,8 @@ ExprList ExprBuilder::extract(ExprId Root) const {
     Renamed[Id] = Result.size();
     Result.push_back(E);
   }
+  if (NewIds)
+    *NewIds = std::move(Renamed);
   return Result;
 }
 

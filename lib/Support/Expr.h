@@ -108,8 +108,9 @@ public:
   const ExprList &all() const { return Exprs; }
   std::optional<Wide> asConstant(ExprId Id) const;
 
-  /// Only what \p Root depends on, ending with \p Root.
-  ExprList extract(ExprId Root) const;
+  /// Only what \p Root depends on, ending with \p Root. \p NewIds is told
+  /// where each has gone.
+  ExprList extract(ExprId Root, std::vector<ExprId> *NewIds = nullptr) const;
 
 private:
   ExprId intern(const Expr &E);

@@ -31,7 +31,7 @@ set(parsers
   Tools/Verify/Expressions.cpp Tools/Verify/Names.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/lib/)
 target_sources(FuzzedParsers PRIVATE ${parsers})
-target_link_libraries(FuzzedParsers PUBLIC gpubounds_llvm)
+target_link_libraries(FuzzedParsers PUBLIC gpubounds_llvm gpubounds_lz4)
 
 add_executable(gpubounds-fuzz Fuzzer.cpp)
 target_link_libraries(gpubounds-fuzz PRIVATE FuzzedParsers GpuboundsProver GpuboundsRuntime)

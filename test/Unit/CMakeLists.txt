@@ -4,8 +4,10 @@ add_executable(gpubounds-unit
   Analysis/InlinePtxTest.cpp
   Format/EncodingTest.cpp
   Prover/AtomsTest.cpp
+  Prover/OperatorsTest.cpp
   Prover/PolynomialTest.cpp
   Runtime/AllocationsTest.cpp
+  Runtime/BoundsTest.cpp
   Runtime/CacheTest.cpp
   Runtime/JsonTest.cpp
   Runtime/OptionsTest.cpp

@@ -1,11 +1,16 @@
 #include "Instrument/Checks/Checks.h"
+#include "Analysis/Bounds.h"
+#include "Analysis/Deciding.h"
 #include "Analysis/Indexing.h"
 #include "Instrument/Calls.h"
 #include "Instrument/Checks/BranchlessChecks.h"
 #include "Instrument/Versioning/FastPaths.h"
 #include "Instrument/Weights.h"
 #include "Normalize/Assumptions.h"
+#include "Normalize/Rewrites.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -13,6 +18,12 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "gpubounds-checks"
+ALWAYS_ENABLED_STATISTIC(NumChecks, "Checks in variants");
+ALWAYS_ENABLED_STATISTIC(NumBranchless, "Checks without a branch");
+ALWAYS_ENABLED_STATISTIC(NumFastCopies,
+                         "Fast copies of loops and of runs of accesses");
 
 namespace gpubounds {
 namespace {
@@ -27,8 +38,29 @@ struct Planned {
   const Access *Checked;
   unsigned Site;
   Position Where;
-  SmallVector<Value *, 1> MemberOffsets; ///< Where Access::Members start.
   bool MayBeFreed = false;
+  /// Once its tests are in place.
+  AccessBounds<Value *> Bounds{};
+};
+
+/// The algebra for one access's bounds, as code. Offsets are from the start of
+/// the object, so no window has anything before its own start.
+struct OffsetsOnGpu {
+  KernelVariant &Variant;
+  OffsetBuilder &Offsets;
+  IRBuilder<> &B;
+  Value *ObjectBytes;
+
+  Value *constant(uint64_t Number) { return B.getInt64(Number); }
+  Value *read(Value *V, bool IsSigned) {
+    return B.CreateIntCast(Variant(V), B.getInt64Ty(), IsSigned);
+  }
+  Window<Value *> objectWindow(const Access &) {
+    return {constant(0), constant(0), ObjectBytes};
+  }
+  Value *offsetOf(const Access &, Value *Pointer) {
+    return Offsets.positionOf(Pointer).Offset;
+  }
 };
 
 class CheckInserter {
@@ -45,12 +77,12 @@ private:
   void restoreHarmlessFlags();
   bool anyOrigin(const Planned &C, function_ref<bool(ObjectKind)> Is) const;
   void plan(const Access &A, unsigned Site, OffsetBuilder &Offsets);
-  Value *lengthOf(const Planned &C, IRBuilder<> &B);
+  Value *failure(const Planned &C, const Check &G, IRBuilder<> &B);
   bool mayBeMisaligned(const Planned &C) const;
   bool hasOwnAddress(const Planned &C) const;
   Value *misalignmentOf(const Planned &C, OffsetBuilder &Offsets,
                         IRBuilder<> &B);
-  Check guard(Planned &C, OffsetBuilder &Offsets);
+  Check addTests(Planned &C, OffsetBuilder &Offsets);
   bool isDeferred(const Planned &C) const;
   Inspection describe(const Planned &C, OverflowTracer &Tracer, IRBuilder<> &B);
   Instruction *branch(const Planned &C, Check &G, OverflowTracer &Tracer);
@@ -72,21 +104,10 @@ bool CheckInserter::cannotOverflow(const Instruction &I) const {
 /// The optimiser may assume that nothing overflows, except where that could
 /// let a bad access past its check.
 void CheckInserter::restoreHarmlessFlags() {
-  Function &Clean = Variant.Kernel.Clean;
-  SmallVector<Value *> Work;
-  for (const Planned &C : Plans)
-    Work.append({C.Checked->Pointer, C.Checked->Length});
-  for (BasicBlock &Block : Clean)
-    Work.push_back(Block.getTerminator());
-  for (const Access &A : Variant.Kernel.All)
-    if (!A.Pointer)
-      Work.push_back(A.First);
-  SmallPtrSet<Instruction *, 32> Deciding;
-  while (!Work.empty())
-    if (auto *I = dyn_cast<Instruction>(Work.pop_back_val());
-        I && !isa<LoadInst>(I) && Deciding.insert(I).second)
-      append_range(Work, I->operand_values());
-  for (Instruction &I : instructions(Clean))
+  auto Deciding = decidingInstructions(
+      Variant.Kernel,
+      map_to_vector(Plans, [](Planned &C) { return C.Checked; }));
+  for (Instruction &I : instructions(Variant.Kernel.Clean))
     if (!Deciding.contains(&I) || cannotOverflow(I))
       restoreFlags(*cast<Instruction>(Variant(&I)));
 }
@@ -101,19 +122,12 @@ bool CheckInserter::anyOrigin(const Planned &C,
 void CheckInserter::plan(const Access &A, unsigned Site,
                          OffsetBuilder &Offsets) {
   Planned C{&A, Site, Offsets.positionOf(A.Pointer)};
-  for (GetElementPtrInst *Step : A.Members)
-    C.MemberOffsets.push_back(
-        Offsets.positionOf(Step->getPointerOperand()).Offset);
   C.MayBeFreed =
       anyOrigin(C, [](ObjectKind K) { return K == ObjectKind::Heap; }) &&
       any_of(Frees, [&](Instruction *Free) {
         return isPotentiallyReachable(Free, A.First);
       });
   Plans.push_back(std::move(C));
-}
-
-Value *CheckInserter::lengthOf(const Planned &C, IRBuilder<> &B) {
-  return B.CreateZExt(Variant(C.Checked->Length), B.getInt64Ty());
 }
 
 /// The number of offsets at which an access fits, which no thread changes.
@@ -159,19 +173,19 @@ bool isLookedUp(ObjectKind K) {
   return K == ObjectKind::Loaded || K == ObjectKind::Argument;
 }
 
-/// Then its guard must be exact.
+/// Then its tests must be exact.
 bool CheckInserter::isDeferred(const Planned &C) const {
   return Plans.size() > MostBranches && BranchlessChecks::canTake(*C.Checked) &&
          !anyOrigin(C, isLookedUp);
 }
 
 /// Adds the cheapest tests that every bad access fails.
-Check CheckInserter::guard(Planned &C, OffsetBuilder &Offsets) {
+Check CheckInserter::addTests(Planned &C, OffsetBuilder &Offsets) {
   const Access &A = *C.Checked;
   Check G{cast<Instruction>(Variant(A.First)),
           cast<Instruction>(Variant(A.Last))};
   IRBuilder<> B(G.First);
-  auto Suspect = [&](Value *Index, Value *Limit) {
+  auto FailsIfAtLeast = [&](Value *Index, Value *Limit) {
     G.FailConditions.push_back(
         B.Insert(new ICmpInst(ICmpInst::ICMP_UGE, Index, Limit)));
   };
@@ -181,36 +195,46 @@ Check CheckInserter::guard(Planned &C, OffsetBuilder &Offsets) {
                                   {Variant.table(), C.Where.Start}),
                        B.getInt64(0), C.Where.ObjectBytes);
 
-  Value *Length = lengthOf(C, B);
+  OffsetsOnGpu Numbers{Variant, Offsets, B, C.Where.ObjectBytes};
+  C.Bounds = boundsOf(A, Numbers);
+  const auto &[Offset, Length, Windows] = C.Bounds;
   std::optional<ElementIndex> Element =
       isDeferred(C) ? std::nullopt : elementIndexOf(A, Variant.Kernel.Pointers);
   if (Element)
-    Suspect(B.CreateIntCast(Variant(Element->Index), B.getInt32Ty(),
-                            Element->IsSigned),
-            B.CreateLShr(B.CreateTrunc(Variant.elementsOf(Element->Buffer),
-                                       B.getInt32Ty()),
-                         Log2_64(Element->Elements)));
+    FailsIfAtLeast(
+        B.CreateIntCast(Variant(Element->Index), B.getInt32Ty(),
+                        Element->IsSigned),
+        B.CreateLShr(
+            B.CreateTrunc(Variant.elementsOf(Element->Buffer), B.getInt32Ty()),
+            Log2_64(Element->Elements)));
   else
-    Suspect(C.Where.Offset, roomFor(Length, C.Where.ObjectBytes, B));
-  for (auto [Step, Start] : zip(A.Members, C.MemberOffsets))
-    Suspect(B.CreateSub(C.Where.Offset, Start),
-            roomFor(Length, B.getInt64(memberBytes(*Step)), B));
+    FailsIfAtLeast(Offset, roomFor(Length, Windows[0].After, B));
+  for (const Window<Value *> &Part : drop_begin(Windows))
+    FailsIfAtLeast(B.CreateSub(Offset, Part.Start),
+                   roomFor(Length, Part.After, B));
   if (mayBeMisaligned(C))
-    Suspect(misalignmentOf(C, Offsets, B), B.getInt64(1));
+    FailsIfAtLeast(misalignmentOf(C, Offsets, B), B.getInt64(1));
   return G;
+}
+
+Value *CheckInserter::failure(const Planned &C, const Check &G,
+                              IRBuilder<> &B) {
+  Value *Fails = B.CreateOr(to_vector_of<Value *>(G.FailConditions));
+  Value *IsMade = C.Checked->Predicate;
+  return IsMade ? B.CreateLogicalAnd(Variant(IsMade), Fails) : Fails;
 }
 
 Inspection CheckInserter::describe(const Planned &C, OverflowTracer &Tracer,
                                    IRBuilder<> &B) {
   const Access &A = *C.Checked;
-  Inspection I{C.Site, C.Where, lengthOf(C, B)};
+  Inspection I{C.Site, C.Where, C.Bounds.Length};
   if (mayBeMisaligned(C)) {
     I.Alignment = A.Alignment;
     if (hasOwnAddress(C))
       I.Address = B.CreatePtrToInt(Variant(A.Pointer), B.getInt64Ty());
   }
-  for (auto [Step, Start] : zip(A.Members, C.MemberOffsets))
-    I.Members.emplace_back(Start, memberBytes(*Step));
+  for (const Window<Value *> &Part : drop_begin(C.Bounds.Windows))
+    I.Members.emplace_back(Part.Start, Part.After);
   if (Plans.size() <= MostPolished)
     I.Steps = Tracer.stepsTo(A.Pointer);
   return I;
@@ -222,23 +246,23 @@ Instruction *CheckInserter::branch(const Planned &C, Check &G,
                                    OverflowTracer &Tracer) {
   IRBuilder<> B(G.First);
   BasicBlock *Head = G.First->getParent();
-  Value *IsSuspect = B.CreateOr(to_vector_of<Value *>(G.FailConditions));
+  Value *Fails = failure(C, G, B);
   Instruction *Bad, *Good;
   if (C.Checked->IsWarpWide) {
-    Instruction *Look = SplitBlockAndInsertIfThen(IsSuspect, G.First, false,
+    Instruction *Look = SplitBlockAndInsertIfThen(Fails, G.First, false,
                                                   unlikely(B.getContext()));
     B.SetInsertPoint(Look);
     Value *IsBad = Cold.inspect(Cold.enter(describe(C, Tracer, B), B), B);
     B.SetInsertPoint(G.First);
-    PHINode *Fails = B.CreatePHI(B.getInt1Ty(), 2);
-    Fails->addIncoming(B.getFalse(), Head);
-    Fails->addIncoming(IsBad, Look->getParent());
+    PHINode *IsSkipped = B.CreatePHI(B.getInt1Ty(), 2);
+    IsSkipped->addIncoming(B.getFalse(), Head);
+    IsSkipped->addIncoming(IsBad, Look->getParent());
     SplitBlockAndInsertIfThenElse(
         B.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync,
-                          {B.getInt32(-1), Fails}),
+                          {B.getInt32(-1), IsSkipped}),
         G.First, &Bad, &Good, unlikely(B.getContext()));
   } else {
-    SplitBlockAndInsertIfThenElse(IsSuspect, G.First, &Bad, &Good,
+    SplitBlockAndInsertIfThenElse(Fails, G.First, &Bad, &Good,
                                   unlikely(B.getContext()));
     G.Branch = cast<BranchInst>(Head->getTerminator());
     B.SetInsertPoint(Bad);
@@ -331,7 +355,7 @@ void CheckInserter::run(RiskyOperations &Operations,
   restoreHarmlessFlags();
   std::vector<Check> Checks;
   for (Planned &C : Plans)
-    Checks.push_back(guard(C, Offsets));
+    Checks.push_back(addTests(C, Offsets));
   std::vector<FastPath> Paths;
   if (!Variant.function().hasOptNone() && Plans.size() <= MostPolished)
     Paths = planFastPaths(Variant.function(), Checks, FAM);
@@ -351,7 +375,8 @@ void CheckInserter::run(RiskyOperations &Operations,
     if (!Later)
       Later.emplace(Variant, Cold);
     IRBuilder<> B(G.First);
-    Value *IsBad = B.CreateOr(to_vector_of<Value *>(G.FailConditions));
+    Value *IsBad = failure(C, G, B);
+    ++NumBranchless;
     Later->add(*G.First, *G.Last, IsBad, describe(C, Tracer, B), B);
   }
   for (auto [Site, A] : enumerate(All))
@@ -361,10 +386,14 @@ void CheckInserter::run(RiskyOperations &Operations,
   // Last first, since a copy's second check lies inside its first.
   for (Instruction *End : reverse(Guarded))
     mergeResults(*End->getParent());
+  // The tests of all fast copies are in place, and so they are whole only
+  // together.
   for (const FastPath &Path : Paths)
     addFastCopy(Path);
   if (Later)
     Later->finish();
+  verifyAfter("checks", Variant.function());
+  NumChecks += Checks.size(), NumFastCopies += Paths.size();
 }
 
 } // namespace

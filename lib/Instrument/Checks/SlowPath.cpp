@@ -70,7 +70,7 @@ SmallVector<Value *, 32> SlowPath::wordsOf(const Inspection &I,
   }
 #undef WORD
   for (auto [Offset, Bytes] : I.Members)
-    Values.append({Offset, B.getInt64(Bytes)});
+    Values.append({Offset, Bytes});
   for (const OverflowStep &S : I.Steps)
     Values.append({S.Form, S.Left, S.Right});
   return Values;

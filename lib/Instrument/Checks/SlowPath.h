@@ -14,8 +14,8 @@ struct Inspection {
   abi::Failure Cause = abi::Failure::Bounds;
   unsigned Alignment = 1;
   llvm::Value *Address = nullptr; ///< Null if the position gives it.
-  /// The offsets and the sizes of arrays in structs.
-  llvm::SmallVector<std::pair<llvm::Value *, uint64_t>, 1> Members;
+  /// The offsets and the sizes of its sub-objects.
+  llvm::SmallVector<std::pair<llvm::Value *, llvm::Value *>, 1> Members;
   llvm::SmallVector<OverflowStep> Steps;
 };
 

@@ -140,7 +140,7 @@ void EntryTester::testCounters(RangeBuilder &Ranges) {
     if (!Counted || !Values)
       continue;
     // Without this, the optimiser cannot count the rounds and unroll.
-    if (isSignedOperation(*Counted->Counting.Increment) &&
+    if (isSignedOperation(*Counted->Counting.onlyStep()->At) &&
         !Result.Tested.contains(Counted->Counter)) {
       overflowsIf(Values->MayOverflow);
       Ranges.collectTested(Counted->Counter, Result.Tested);

@@ -1,5 +1,5 @@
 #include "Instrument/Versioning/FastPaths.h"
-#include "Analysis/CountedLoops.h"
+#include "Analysis/Induction.h"
 #include "Instrument/Checks/Offsets.h"
 #include "Instrument/Weights.h"
 

@@ -100,10 +100,10 @@ ValueRange RangeBuilder::convert(ValueRange R, Instruction::CastOps Cast,
 }
 
 std::optional<ValueRange> RangeBuilder::stepOf(const Induction &Variable) {
-  Value *Step = invariant(Variable.Step);
+  Value *Step = invariant(Variable.onlyStep()->Amount);
   if (!Step)
     return std::nullopt;
-  if (Variable.Increment->getOpcode() == Instruction::Add)
+  if (Variable.onlyStep()->Scale > 0)
     return point(Step);
   // Only the most negative number has no opposite.
   ValueRange Negated = point(B.CreateNeg(Step));
@@ -169,8 +169,8 @@ std::optional<ValueRange> RangeBuilder::ofInduction(PHINode &Phi,
                                                     const CountedLoop &L) {
   std::optional<Induction> Variable =
       inductionOf(Phi, *Loops.getLoopFor(Phi.getParent()));
-  if (!Variable ||
-      !Dominators.dominates(L.Body, Variable->Increment->getParent()))
+  if (!Variable || !Variable->onlyStep() ||
+      !Dominators.dominates(L.Body, Variable->onlyStep()->At->getParent()))
     return std::nullopt;
   std::optional<ValueRange> Start = rangeOf(*Variable->Start),
                             Step = stepOf(*Variable);
@@ -285,7 +285,7 @@ void RangeBuilder::collectTested(Value *V,
       append_range(Work, I->operand_values());
     } else if (auto Variable =
                    inductionOf(*Phi, *Loops.getLoopFor(I->getParent()))) {
-      Tested.insert(Variable->Increment);
+      Tested.insert(Variable->onlyStep()->At);
       Work.push_back(*Variable->Start);
     }
   }

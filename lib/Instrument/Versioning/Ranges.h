@@ -2,7 +2,7 @@
 // integers will take.
 #pragma once
 
-#include "Analysis/CountedLoops.h"
+#include "Analysis/Induction.h"
 #include "Instrument/Versioning/CodeSpan.h"
 
 #include "llvm/ADT/MapVector.h"

@@ -1,257 +1,166 @@
 // CUPTI could watch these calls, but not replace a launch. It also has room for
 // only one subscriber, which is often the program's profiler.
-#include "Intercept/DriverCalls.h"
 #include "Intercept/Preload/Hooks.h"
+#include "Intercept/Rows.h"
+#include "Support/Hash.h"
 
-#include <array>
+#include <atomic>
 #include <cstdio>
 #include <dlfcn.h>
-#include <mutex>
-#include <string_view>
-#include <tuple>
 
-namespace gpubounds {
-namespace {
+// Stacks in reports leave out the functions whose names start so.
+namespace __gpubounds_hooks {
 
-using namespace abi;
+using namespace gpubounds;
 
-enum class Role {
-  Launch,
-  LaunchEx,
-  LaunchTogether,
-  WaitForAll,
-  WaitForStream,
-  LoadKernel,
-  Unload,
-  Find,
-  Other
-};
-
-/// The others are those from which programs usually learn of a fault.
-constexpr std::pair<const char *, Role> Roles[] = {
-    {"cuLaunchKernel", Role::Launch},
-    {"cuLaunchKernelEx", Role::LaunchEx},
-    {"cuLaunchCooperativeKernel", Role::LaunchTogether},
-    {"cuCtxSynchronize", Role::WaitForAll},
-    {"cuStreamSynchronize", Role::WaitForStream},
-    {"cuModuleGetFunction", Role::LoadKernel},
-    {"cuKernelGetFunction", Role::LoadKernel},
-    {"cuModuleUnload", Role::Unload},
-    {"cuLibraryUnload", Role::Unload},
-    {"cuGetProcAddress", Role::Find},
-    {"cuEventSynchronize", Role::Other},
-    {"cuEventQuery", Role::Other},
-    {"cuStreamQuery", Role::Other},
-    {"cuMemcpy", Role::Other},
-    {"cuMemcpyDtoH", Role::Other},
-    {"cuMemcpyDtoHAsync", Role::Other},
-    {"cuMemAlloc", Role::Other},
-    {"cuMemFree", Role::Other},
-    {"cuModuleLoadData", Role::Other},
-    {"cuModuleLoadDataEx", Role::Other},
-};
-
-// Every call's arguments are integers or pointers, and it has at most this
-// many. So one type serves all of them, in all their versions.
-using Arguments = std::array<U64, 11>;
-using AnyCall = int (*)(U64, U64, U64, U64, U64, U64, U64, U64, U64, U64, U64);
-
-struct Slot {
-  AnyCall Real;
-  const char *Name;
-  Role Does;
-  bool IsPerThread;
-};
-constexpr size_t NumSlots = 128;
-
-struct Hooks {
-  std::mutex Lock;
-  Slot Slots[NumSlots] = {};
-  size_t NumUsed = 0;
-};
-
-Hooks &hooks() {
-  static Hooks Only;
-  return Only;
-}
-
-const Runtime *runtime() {
-  static const Runtime *const Loaded = []() -> const Runtime * {
+static const abi::Runtime *runtime() {
+  static const abi::Runtime *const Loaded = []() -> const abi::Runtime * {
     constexpr int Flags = RTLD_NOW | RTLD_NODELETE;
     void *Library = dlopen("libgpubounds-runtime.so", Flags | RTLD_NOLOAD);
     Library = Library ? Library
                       : dlopen(besideSelf("../libgpubounds-runtime.so").c_str(),
                                Flags);
-    auto Get = reinterpret_cast<GetRuntime>(
-        Library ? realSymbol(Library, GetRuntimeSymbol) : nullptr);
-    const Runtime *Found = Get ? Get(Version) : nullptr;
-    if (Found)
-      Found->DriverIsHooked();
-    else
-      std::fputs("gpubounds: warning: kernels run unchecked, as "
-                 "libgpubounds-runtime.so "
-                 "cannot be loaded; reinstall gpubounds\n",
-                 stderr);
-    return Found;
+    if (auto Get = reinterpret_cast<abi::GetRuntime>(
+            Library ? realSymbol(Library, abi::GetRuntimeSymbol) : nullptr))
+      return Get(abi::Version);
+    std::fputs(
+        "gpubounds: warning: kernels run unchecked, as "
+        "libgpubounds-runtime.so cannot be loaded; reinstall gpubounds\n",
+        stderr);
+    return nullptr;
   }();
   return Loaded;
 }
 
-template <class T> T *as(U64 Argument) {
-  return reinterpret_cast<T *>(Argument);
-}
+/// Hands a call to the runtime.
+template <uint64_t Id> struct Handled {
+  template <class... Ts>
+  static int run(const char *Name, int (*Real)(Ts...), Ts... Values) {
+    static constexpr abi::CallChain NoLines{};
+    static const abi::Handler Handle =
+        runtime() ? runtime()->FindHandler(Name, /*IsHook=*/true) : nullptr;
+    return Row<int(Ts...)>::through(
+        Handle, Real,
+        {nullptr, nullptr, nullptr, nullptr, &NoLines})(Values...);
+  }
+};
 
-Launch requestOf(const Slot &S, const Arguments &A) {
-  if (S.Does == Role::LaunchEx)
-    return driverLaunch(*as<DriverConfig>(A[0]), as<void>(A[1]),
-                        as<void *>(A[2]), as<void *>(A[3]));
-  bool IsCooperative = S.Does == Role::LaunchTogether;
-  return driverLaunch({{U32(A[1]), U32(A[2]), U32(A[3])},
-                       {U32(A[4]), U32(A[5]), U32(A[6])},
-                       U32(A[7]),
-                       as<void>(A[8])},
-                      as<void>(A[0]), as<void *>(A[9]),
-                      IsCooperative ? nullptr : as<void *>(A[10]),
-                      IsCooperative);
-}
+/// Hooks what cuGetProcAddress finds.
+template <uint64_t Id> struct Finder {
+  template <class... Rest>
+  static int run(const char *,
+                 int (*Real)(const char *, void **, int, cuuint64_t, Rest...),
+                 const char *Stem, void **Found, int Version, cuuint64_t Flags,
+                 Rest... Others);
+};
 
-int findFunction(const Slot &S, const Arguments &A) {
-  constexpr U64 WantsPerThread = 2;
-  int Status = std::apply(S.Real, A);
-  if (void **Found = as<void *>(A[1]); Status == 0 && Found && *Found)
-    *Found = hookDriverCall(as<char>(A[0]), *Found, A[3] & WantsPerThread);
-  return Status;
-}
+/// The hooks of one symbol. A profiler may stand between the program and the
+/// driver, and then more than one function has that name.
+template <class Does, class Signature> class Hook;
+template <class Does, class... Ts> class Hook<Does, int(Ts...)> {
+public:
+  /// What the program is to get in place of \p Real.
+  static void *around(const char *Symbol, void *Real) {
+    constexpr Function Entries[] = {enter<0>, enter<1>, enter<2>, enter<3>};
+    Name = Symbol;
+    for (size_t I = 0; I < std::size(Entries); ++I)
+      if (void *Old = nullptr;
+          Reals[I].compare_exchange_strong(Old, Real) || Old == Real)
+        return reinterpret_cast<void *>(Entries[I]);
+    return Real;
+  }
 
-int dispatch(const Slot &S, const Arguments &A) {
-  if (S.Does == Role::Find)
-    return findFunction(S, A);
-  const Runtime *R = runtime();
-  auto Make = [&] { return std::apply(S.Real, A); };
-  if (!R)
-    return Make();
-  const CallChain NoLines{};
-  Call Waiting{S.Name, &NoLines,
-               [](const void *State, U64) {
-                 return (*static_cast<const decltype(Make) *>(State))();
-               },
-               &Make};
-  int Status = 0;
-  switch (S.Does) {
-  case Role::WaitForAll:
-    Status = R->Synchronise(&Waiting, WholeDevice);
-    break;
-  case Role::WaitForStream:
-    Status =
-        R->Synchronise(&Waiting, U64(streamOf(as<void>(A[0]), S.IsPerThread)));
-    break;
-  case Role::LoadKernel:
-    if (Status = Make(); Status == 0)
-      R->KernelLoaded(nullptr, *as<void *>(A[0]), /*IsHandle=*/true);
-    // cudart may be in the middle of a launch.
+  /// What a program that linked to the symbol is to call.
+  static auto linked(const char *Symbol) {
+    if (!Next)
+      if (void *Real = nextDefinition(Symbol, "/libcuda.so"))
+        Next = reinterpret_cast<Function>(around(Symbol, Real));
+    return Next ? Next.load()
+                : [](Ts...) -> int { return CUDA_ERROR_NOT_INITIALIZED; };
+  }
+
+private:
+  using Function = int (*)(Ts...);
+
+  template <size_t Slot> static int enter(Ts... Values) {
+    return Does::run(Name, reinterpret_cast<Function>(Reals[Slot].load()),
+                     Values...);
+  }
+
+  static inline std::atomic<const char *> Name;
+  static inline std::atomic<void *> Reals[4];
+  static inline std::atomic<Function> Next;
+};
+
+#define HOOK_OF(Does, Name, Types) Hook<Does<hash(Name)>, int Types>
+#define FINDERS(Each)                                                          \
+  Each(Finder, "cuGetProcAddress", 11030,                                      \
+       (const char *, void **, int, cuuint64_t))                               \
+      Each(Finder, "cuGetProcAddress_v2", 12000,                               \
+           (const char *, void **, int, cuuint64_t, void *))
+
+struct Symbol {
+  const char *Name;
+  int Since;
+  void *(*Around)(const char *Name, void *Real);
+};
+
+#define LIST(Does, Name, Since, Types)                                         \
+  {Name, Since, HOOK_OF(Does, Name, Types)::around},
+#define HOOK(Name, Since, Handler, Types) LIST(Handled, Name, Since, Types)
+constexpr Symbol Symbols[] = {
+#include "Intercept/CudaCalls.def"
+    FINDERS(LIST)};
+
+#define EXPORT(Does, Name, Since, Types)                                       \
+  namespace GPUBOUNDS_JOIN(row, __COUNTER__) {                                 \
+  __attribute__((visibility("default"))) int exported Types asm(Name);         \
+  int exported GPUBOUNDS_PARAMETERS Types {                                    \
+    return HOOK_OF(Does, Name, Types)::linked(Name) GPUBOUNDS_ARGUMENTS Types; \
+  }                                                                            \
+  }
+#define HOOK(Name, Since, Handler, Types) EXPORT(Handled, Name, Since, Types)
+#include "Intercept/CudaCalls.def"
+FINDERS(EXPORT)
+
+/// A stem has several signatures, by the version that is asked for. So this
+/// asks for each row's version too, and hooks only a function that is the same.
+template <uint64_t Id>
+template <class... Rest>
+int Finder<Id>::run(const char *,
+                    int (*Real)(const char *, void **, int, cuuint64_t,
+                                Rest...),
+                    const char *Stem, void **Found, int Version,
+                    cuuint64_t Flags, Rest... Others) {
+  int Status = Real(Stem, Found, Version, Flags, Others...);
+  if (Status != CUDA_SUCCESS || !Found || !*Found)
     return Status;
-  case Role::Unload:
-    R->BeforeUnload();
-    [[fallthrough]];
-  case Role::Other:
-    Status = Make();
-    break;
-  default: {
-    if (!A[0])
-      return Make();
-    Launch Request = requestOf(S, A);
-    Request.Config.Stream = streamOf(Request.Config.Stream, S.IsPerThread);
-    Status = R->LaunchVariant(nullptr, &Request, &NoLines) ? 0 : Make();
-  }
-  }
-  // A library unloads its modules at exit, whether or not CUDA is still there.
-  if (S.Does != Role::Unload)
-    R->AfterCall(Status, S.Name, &NoLines);
+  bool WantsPerThread = Flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+  const Symbol *Same = nullptr;
+  for (const Symbol &S : Symbols)
+    if (void *Known = nullptr;
+        stemOf(S.Name) == Stem &&
+        (isPerThread(S.Name) ? WantsPerThread : !Same) &&
+        Real(Stem, &Known, S.Since, Flags, Rest()...) == CUDA_SUCCESS &&
+        Known == *Found)
+      Same = &S;
+  if (Same)
+    *Found = hookDriverCall(Same->Name, *Found);
   return Status;
 }
 
-template <size_t Number>
-int enter(U64 A, U64 B, U64 C, U64 D, U64 E, U64 F, U64 G, U64 H, U64 I, U64 J,
-          U64 K) {
-  return dispatch(hooks().Slots[Number], {A, B, C, D, E, F, G, H, I, J, K});
-}
-
-template <size_t... Numbers>
-constexpr auto entries(std::index_sequence<Numbers...>) {
-  return std::array<AnyCall, NumSlots>{enter<Numbers>...};
-}
-constexpr auto Entries = entries(std::make_index_sequence<NumSlots>());
-
-bool isOwn(void *Function) {
+static bool isOwn(void *Function) {
   Dl_info Own{}, Theirs{};
   return dladdr(reinterpret_cast<void *>(&isOwn), &Own) &&
          dladdr(Function, &Theirs) && Own.dli_fbase == Theirs.dli_fbase;
 }
 
-/// For a program that linked to the call named \p Name.
-int callLinked(AnyCall &Known, const char *Name, const Arguments &A) {
-  constexpr int NotInitialised = 3;
-  if (!__atomic_load_n(&Known, __ATOMIC_ACQUIRE))
-    if (void *Real = nextDefinition(Name, "/libcuda.so"))
-      __atomic_store_n(&Known,
-                       reinterpret_cast<AnyCall>(hookDriverCall(Name, Real)),
-                       __ATOMIC_RELEASE);
-  AnyCall Hook = __atomic_load_n(&Known, __ATOMIC_ACQUIRE);
-  return Hook ? std::apply(Hook, A) : NotInitialised;
-}
+} // namespace __gpubounds_hooks
 
-} // namespace
-
-void *hookDriverCall(const char *Name, void *Real, bool IsPerThread) {
-  // As in cuMemcpyDtoH_v2_ptds.
-  std::string_view Whole = Name, Stem = Whole.substr(0, Whole.find('_'));
-  IsPerThread |= Whole.find("_pt") != std::string_view::npos;
-  for (auto [Known, Does] : Roles) {
-    if (Known != Stem || isOwn(Real))
-      continue;
-    Hooks &All = hooks();
-    std::lock_guard Locked(All.Lock);
-    size_t I = 0;
-    while (I < All.NumUsed &&
-           (All.Slots[I].Real != reinterpret_cast<AnyCall>(Real) ||
-            All.Slots[I].IsPerThread != IsPerThread))
-      ++I;
-    if (I == NumSlots)
-      break;
-    if (I == All.NumUsed)
-      All.Slots[All.NumUsed++] = {reinterpret_cast<AnyCall>(Real), Known, Does,
-                                  IsPerThread};
-    return reinterpret_cast<void *>(Entries[I]);
-  }
+void *gpubounds::hookDriverCall(const char *Name, void *Real) {
+  using namespace __gpubounds_hooks;
+  for (const Symbol &S : Symbols)
+    if (std::string_view(Name) == S.Name && !isOwn(Real))
+      return S.Around(S.Name, Real);
   return Real;
 }
-
-#define EXPORT(Name)                                                           \
-  EXPORTED int Name(U64 A, U64 B, U64 C, U64 D, U64 E, U64 F, U64 G, U64 H,    \
-                    U64 I, U64 J, U64 K) {                                     \
-    static AnyCall Known;                                                      \
-    return callLinked(Known, #Name, {A, B, C, D, E, F, G, H, I, J, K});        \
-  }
-
-EXPORT(cuLaunchKernel)
-EXPORT(cuLaunchKernel_ptsz)
-EXPORT(cuLaunchKernelEx)
-EXPORT(cuLaunchKernelEx_ptsz)
-EXPORT(cuLaunchCooperativeKernel)
-EXPORT(cuLaunchCooperativeKernel_ptsz)
-EXPORT(cuCtxSynchronize)
-EXPORT(cuStreamSynchronize)
-EXPORT(cuStreamSynchronize_ptsz)
-EXPORT(cuModuleGetFunction)
-EXPORT(cuKernelGetFunction)
-EXPORT(cuModuleUnload)
-EXPORT(cuLibraryUnload)
-EXPORT(cuGetProcAddress)
-EXPORT(cuGetProcAddress_v2)
-EXPORT(cuEventSynchronize)
-EXPORT(cuMemcpyDtoH_v2)
-EXPORT(cuMemFree_v2)
-EXPORT(cuModuleLoadData)
-EXPORT(cuModuleLoadDataEx)
-
-} // namespace gpubounds

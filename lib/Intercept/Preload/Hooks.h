@@ -17,7 +17,7 @@ void *nextDefinition(const char *Name, const char *LibraryPrefix);
 std::string besideSelf(const char *Name);
 
 /// What the program is to get in place of \p Real.
-void *hookDriverCall(const char *Name, void *Real, bool IsPerThread = false);
+void *hookDriverCall(const char *Name, void *Real);
 void *hookNvrtcCall(const char *Name, void *Real, void *Library);
 
 } // namespace gpubounds

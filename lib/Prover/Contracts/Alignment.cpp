@@ -155,7 +155,7 @@ void TermFinder::add(Value *V, const Term &Factor) {
   unsigned Bits = V->getType()->getScalarSizeInBits();
   if (!V->getType()->isIntegerTy() || Bits < 8 || Bits > 64)
     return addTerm(Factor);
-  Term Whole = Encoded.settled(V, A.First->getParent());
+  Term Whole = Encoded.settled(V, ProgramPoint(A));
 
   if (!Whole.Value.isUniform() || isa<PtrToIntOperator>(V))
     return addInteger(V, Factor);

@@ -230,11 +230,36 @@ Polynomial AtomTable::max(const Polynomial &A, const Polynomial &B) {
 }
 
 Polynomial AtomTable::bitAnd(const Polynomial &A, const Polynomial &B) {
+  // A multiple of a power of two has none of the bits below it.
+  if (std::optional<Wide> Mask = B.asConstant(); Mask >= 0 && !A.isTooLarge())
+    if (Wide Common = A.content(); *Mask < (Common & -Common))
+      return 0;
   return operation(Op::BitAnd, {std::min(A, B), std::max(A, B)});
 }
 
-Polynomial AtomTable::powerOfTwo(const Polynomial &Exponent) {
-  return operation(Op::Pow2, {Exponent});
+Polynomial AtomTable::make(Op How, const Polynomial &A, const Polynomial &B,
+                           const Polynomial &C) {
+  switch (How) {
+  case Op::Add:
+    return A + B;
+  case Op::Mul:
+    return A * B;
+  case Op::Div:
+    return divide(A, B);
+  case Op::Mod:
+    return modulo(A, B);
+  case Op::Min:
+    return min(A, B);
+  case Op::Max:
+    return max(A, B);
+  case Op::BitAnd:
+    return bitAnd(A, B);
+  case Op::Pow2:
+    return operation(Op::Pow2, {A});
+  default:
+    assert(How == Op::Select && "it is not an operation of atoms");
+    return select(A, B, C);
+  }
 }
 
 Polynomial AtomTable::select(const Polynomial &Slack, const Polynomial &IfTrue,

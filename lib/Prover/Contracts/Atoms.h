@@ -65,14 +65,16 @@ public:
   Polynomial input(Input Source, Interval Range);
   AtomId unknown(unsigned Level, Interval Range);
 
+  /// As ExprBuilder's, but for Wrap.
+  Polynomial make(Op How, const Polynomial &A, const Polynomial &B,
+                  const Polynomial &C);
   /// For Div and Mod, the result is right only if the divisor is positive.
   Polynomial divide(const Polynomial &A, const Polynomial &B);
   Polynomial modulo(const Polynomial &A, const Polynomial &B);
   Polynomial min(const Polynomial &A, const Polynomial &B);
   Polynomial max(const Polynomial &A, const Polynomial &B);
-  /// The operands must not be negative.
+  /// One operand at least must not be negative.
   Polynomial bitAnd(const Polynomial &A, const Polynomial &B);
-  Polynomial powerOfTwo(const Polynomial &Exponent);
   Polynomial select(const Polynomial &Slack, const Polynomial &IfTrue,
                     const Polynomial &IfFalse);
 

@@ -6,22 +6,31 @@ using namespace llvm;
 
 namespace gpubounds {
 
-void ContractBuilder::add(const Clause &C) {
+void ContractBuilder::add(const Clause &C, ArrayRef<uint32_t> Sites) {
+  assert(!C.Ways.empty() && "no launch could meet it");
   std::vector<Clause::Way> Shape = C.Ways;
-  std::vector<Wide> Constants;
+  Instance New;
   for (Clause::Way &Way : Shape)
     for (Polynomial &P : Way) {
-      Constants.push_back(P.constantTerm());
-      P = P - Constants.back();
+      assert(P.isUniform() && "a launch cannot evaluate it");
+      New.Constants.push_back(P.constantTerm());
+      P = P - New.Constants.back();
     }
-  auto Implies = [](const std::vector<Wide> &A, const std::vector<Wide> &B) {
-    return std::equal(A.begin(), A.end(), B.begin(), std::less_equal<>());
+  for (uint32_t Site : Sites)
+    New.Sites.insert(Site);
+  // The stronger of two takes over the weaker one's sites.
+  auto Absorbs = [](Instance &A, const Instance &B) {
+    if (!std::equal(A.Constants.begin(), A.Constants.end(), B.Constants.begin(),
+                    std::less_equal<>()))
+      return false;
+    A.Sites |= B.Sites;
+    return true;
   };
-  std::vector<std::vector<Wide>> &Alike = ByShape[Shape];
-  if (any_of(Alike, [&](const auto &Old) { return Implies(Old, Constants); }))
+  std::vector<Instance> &Alike = ByShape[Shape];
+  if (any_of(Alike, [&](Instance &Old) { return Absorbs(Old, New); }))
     return;
-  erase_if(Alike, [&](const auto &Old) { return Implies(Constants, Old); });
-  Alike.push_back(std::move(Constants));
+  erase_if(Alike, [&](const Instance &Old) { return Absorbs(New, Old); });
+  Alike.push_back(std::move(New));
 }
 
 ExprId ContractBuilder::lower(AtomId Id) {
@@ -52,8 +61,8 @@ ExprId ContractBuilder::lower(const Polynomial &P) {
 std::vector<Clause> ContractBuilder::clauses() const {
   std::vector<Clause> All;
   for (const auto &[Shape, Alike] : ByShape)
-    for (const std::vector<Wide> &Constants : Alike) {
-      auto Constant = Constants.begin();
+    for (const Instance &One : Alike) {
+      auto Constant = One.Constants.begin();
       for (Clause::Way &Way : All.emplace_back(Clause{Shape}).Ways)
         for (Polynomial &P : Way)
           P = P + *Constant++;
@@ -61,12 +70,13 @@ std::vector<Clause> ContractBuilder::clauses() const {
   return All;
 }
 
-ExprList ContractBuilder::finish() {
+ExprList ContractBuilder::finish(std::vector<ContractClause> *Parts) {
   using Partial = std::optional<ExprId>;
   auto Join = [&](Op How, Partial &Into, ExprId Next) {
     Into = Into ? Builder.make(How, *Into, Next) : Next;
   };
   Partial Contract;
+  std::vector<ExprId> Roots, NewIds;
   for (const Clause &C : clauses()) {
     Partial AnyWay;
     for (const Clause::Way &Way : C.Ways) {
@@ -75,9 +85,20 @@ ExprList ContractBuilder::finish() {
         Join(Op::Min, Whole, lower(P));
       Join(Op::Max, AnyWay, *Whole);
     }
-    Join(Op::Min, Contract, *AnyWay);
+    Join(Op::Min, Contract, Roots.emplace_back(*AnyWay));
   }
-  return Contract ? Builder.extract(*Contract) : ExprList();
+  if (!Contract)
+    return {};
+  ExprList Whole = Builder.extract(*Contract, &NewIds);
+  // Only a constant can have been folded away.
+  NewIds.resize(Builder.all().size());
+  if (Parts)
+    for (const std::vector<Instance> &Alike : make_second_range(ByShape))
+      for (const Instance &One : Alike)
+        Parts->push_back({NewIds[Roots[Parts->size()]],
+                          "",
+                          {One.Sites.begin(), One.Sites.end()}});
+  return Whole;
 }
 
 } // namespace gpubounds

@@ -17,12 +17,12 @@ const Scope &PolynomialEncoder::scopeAt(ProgramPoint Where) {
   SmallVector<ProgramPoint> Path;
   const Scope *Current = &Scopes.front();
   for (ProgramPoint At = Where;;) {
-    if (const Scope *Known = ScopeAt.lookup({At.Block, At.Next})) {
+    if (const Scope *Known = ScopeAt.lookup(At.key())) {
       Current = Known;
       break;
     }
     Path.push_back(At);
-    if (At.Next)
+    if (At.Next || At.Predicate)
       At = At.Block;
     else if (const BasicBlock *Only = At.Block->getUniquePredecessor())
       At = {Only, At.Block};
@@ -36,9 +36,11 @@ const Scope &PolynomialEncoder::scopeAt(ProgramPoint Where) {
   }
   for (ProgramPoint At : reverse(Path)) {
     Facts Guards = At.Next ? edgeGuards(At.Block, At.Next) : Facts();
+    if (At.Predicate)
+      assume(At.Predicate, true, At.Block, Guards);
     if (!Guards.empty())
       Current = &Scopes.emplace_back(Scope{Current, std::move(Guards)});
-    Current = ScopeAt.try_emplace({At.Block, At.Next}, Current).first->second;
+    Current = ScopeAt.try_emplace(At.key(), Current).first->second;
   }
   return *Current;
 }

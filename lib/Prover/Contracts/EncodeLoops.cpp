@@ -1,68 +1,33 @@
 // Values that are carried around a loop. A fact about one rests on needs at the
 // loop's entry and on its back edge. Those may rest on the fact in turn: that
 // is induction, since the back edge belongs to the round before.
+#include "Analysis/Induction.h"
 #include "Prover/Contracts/PolynomialEncoder.h"
-
-#include "llvm/IR/DataLayout.h"
-#include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/Operator.h"
 
 using namespace llvm;
 
 namespace gpubounds {
 
-bool PolynomialEncoder::isInvariant(Value *V, const Loop &L, unsigned Depth) {
-  if (L.isLoopInvariant(V) || Kernel.Params.fieldOf(V))
-    return true;
-  auto *I = cast<Instruction>(V);
-  if (auto *Call = dyn_cast<IntrinsicInst>(I)) {
-    StringRef Name = Call->getCalledFunction()->getName();
-    if (Name.consume_front("llvm.nvvm.read.ptx.sreg."))
-      return specialRegister(Name).has_value();
+/// What a round adds to \p Phi, if that is the same in every round.
+std::optional<Term> PolynomialEncoder::stepOf(PHINode &Phi, const Loop &L) {
+  std::optional<Induction> Variable = inductionOf(Phi, L);
+  auto IsField = [&](Value *V) { return Kernel.Params.fieldOf(V).has_value(); };
+  if (!Variable || Variable->Kind != Induction::Adds ||
+      !all_of(Variable->Steps, [&](const Induction::Step &S) {
+        return isInvariant(S.Amount, L, IsField);
+      }))
+    return std::nullopt;
+  Term Sum;
+  for (auto [At, Amount, Scale] : Variable->Steps) {
+    Term Step = bitsOf(Amount) < bitsOf(At)
+                    ? read(Amount, true, At->getParent())
+                    : settled(Amount, At->getParent());
+    // An unknown inside the loop is a new one in every round.
+    if (levelOf(Step.Value.top()) >= Levels.lookup(L.getHeader()))
+      return std::nullopt;
+    Sum = derived(Sum.Value + Step.Value * Scale, Sum, Step);
   }
-  return Depth && isa<BinaryOperator, CastInst, MinMaxIntrinsic>(I) &&
-         all_of(I->operand_values(), [&](Value *Operand) {
-           return isInvariant(Operand, L, Depth - 1);
-         });
-}
-
-/// What \p Next adds to \p Phi, if that is the same in every round.
-std::optional<Term> PolynomialEncoder::stepOf(Value *Next, PHINode &Phi,
-                                              const Loop &L, unsigned Depth) {
-  if (Next == &Phi)
-    return Term();
-  auto *I = dyn_cast<Instruction>(Next);
-  // Arithmetic that is at least as wide as the phi keeps the congruence.
-  if (!I || !Depth || !L.contains(I) || !I->getType()->isIntOrPtrTy() ||
-      bitsOf(I) < bitsOf(&Phi) || bitsOf(I) > 64)
-    return std::nullopt;
-  if (isa<TruncInst, SExtInst, ZExtInst>(I))
-    return stepOf(I->getOperand(0), Phi, L, Depth - 1);
-
-  auto *GEP = dyn_cast<GetElementPtrInst>(I);
-  bool IsSub = I->getOpcode() == Instruction::Sub;
-  if (GEP ? GEP->getNumIndices() != 1
-          : !IsSub && I->getOpcode() != Instruction::Add)
-    return std::nullopt;
-  Value *Carried = I->getOperand(0), *Added = I->getOperand(1);
-  if (!GEP && !IsSub && !isInvariant(Added, L))
-    std::swap(Carried, Added);
-  if (!isInvariant(Added, L) || bitsOf(Added) > 64)
-    return std::nullopt;
-  std::optional<Term> Before = stepOf(Carried, Phi, L, Depth - 1);
-  if (!Before)
-    return std::nullopt;
-  Term Step = bitsOf(Added) < bitsOf(I) ? read(Added, true, I->getParent())
-                                        : settled(Added, I->getParent());
-  Wide Scale = IsSub ? -1 : 1;
-  if (GEP)
-    Scale = I->getDataLayout()
-                .getTypeAllocSize(GEP->getSourceElementType())
-                .getFixedValue();
-  // An unknown inside the loop is a new one in every round.
-  if (levelOf(Step.Value.top()) >= Levels.lookup(L.getHeader()))
-    return std::nullopt;
-  return derived(Before->Value + Step.Value * Scale, *Before, Step);
+  return Sum;
 }
 
 /// The number of rounds that \p L has completed.
@@ -143,8 +108,7 @@ Term PolynomialEncoder::encodeCarried(PHINode &Phi) {
   } else {
     Term First = settled(Phi.getIncomingValueForBlock(L->getLoopPredecessor()),
                          {L->getLoopPredecessor(), Header});
-    if (std::optional<Term> Step =
-            stepOf(Phi.getIncomingValueForBlock(L->getLoopLatch()), Phi, *L)) {
+    if (std::optional<Term> Step = stepOf(Phi, *L)) {
       Result = derived(First.Value + Step->Value * counterOf(*L), First, *Step);
     } else {
       Result = unknown(&Phi);

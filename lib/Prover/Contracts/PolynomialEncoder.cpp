@@ -1,13 +1,14 @@
 #include "Prover/Contracts/PolynomialEncoder.h"
-#include "Normalize/Assumptions.h"
+#include "Analysis/Bounds.h"
+#include "Prover/Operators.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
-#include "llvm/IR/GetElementPtrTypeIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace gpubounds {
 
@@ -28,6 +29,67 @@ Term derived(Polynomial Value, const Term &A, const Term &B) {
       Result.Signed.push_back(Step);
   return Result;
 }
+
+/// For one instruction or access.
+class PolynomialEncoder::Algebra : public Operators<Algebra, Term> {
+public:
+  Algebra(PolynomialEncoder &E, Value *Result, ProgramPoint Where)
+      : E(E), Result(Result), Where(Where) {}
+
+  static Term constant(Wide Value) { return {Value}; }
+  Term input(Input Source) { return {E.input(Source)}; }
+  Term make(Op How, const Term &A, const Term &B = {}, const Term &C = {}) {
+    return derived(E.Atoms.make(How, A.Value, B.Value, C.Value),
+                   derived(0, A, B), C);
+  }
+  Term bits(Value *V) { return E.term(V); }
+  Term read(Value *V, bool IsSigned) { return E.read(V, IsSigned, Where); }
+  Term index(Value *V) { return E.bitsOf(V) == 64 ? bits(V) : read(V, true); }
+  /// The result of a signed operation is in range already.
+  Term signedOperand(Value *V) {
+    auto *Earlier = dyn_cast<Instruction>(V);
+    return Earlier && isSignedOperation(*Earlier) ? bits(V) : read(V, true);
+  }
+  Term mustFit(Term X) {
+    X.Signed.emplace_back(X.Value, E.bitsOf(Result));
+    return X;
+  }
+  Term definedIf(Term X, const Term &Slack) {
+    E.rely(X, Slack.Value, Where, nullptr, {});
+    return X;
+  }
+  Term dividedBy(Value *V, Term &B, function_ref<Term()> Make) {
+    if (!E.GivenUp.count({V, Assumption::NotNegative})) {
+      E.rely(B, B.Value - 1, Where, V, Assumption::NotNegative);
+      return Make();
+    }
+    auto *Division = cast<Instruction>(Result);
+    return derived(E.unknown(Result).Value,
+                   E.settled(Division->getOperand(0), Where), B);
+  }
+  bool isNotNegative(Value *V, Term &X) {
+    if (E.GivenUp.count({V, Assumption::NotNegative}))
+      return false;
+    E.rely(X, X.Value, Where, V, Assumption::NotNegative);
+    return true;
+  }
+  Term unknown(Wide Low, Wide High) {
+    return E.unknown(Result, Interval{Low, High});
+  }
+
+  Window<Term> objectWindow(const Access &A) {
+    unsigned Index = A.From.Objects[0];
+    return windowOf(E.Kernel.Pointers.objects()[Index], Index, *this);
+  }
+  Term offsetOf(const Access &A, Value *Pointer) {
+    return E.offsetIn(A.From.Objects[0], Pointer, Where);
+  }
+
+private:
+  PolynomialEncoder &E;
+  Value *Result;
+  ProgramPoint Where;
+};
 
 PolynomialEncoder::PolynomialEncoder(KernelAccesses &Kernel,
                                      const DominatorTree &Dominators,
@@ -54,7 +116,17 @@ unsigned PolynomialEncoder::levelAt(const Value *V) const {
   return Levels.lookup(blockOf(V));
 }
 
-Polynomial PolynomialEncoder::launchInput(InputKind Kind, unsigned Index) {
+Polynomial PolynomialEncoder::input(Input Source) {
+  auto [Kind, Index] = Source;
+  if (Kind == InputKind::ThreadIdx || Kind == InputKind::BlockIdx) {
+    Polynomial Last = input({Kind == InputKind::ThreadIdx ? InputKind::BlockDim
+                                                          : InputKind::GridDim,
+                             Index}) -
+                      1;
+    Polynomial Own = Atoms.input(Source, {0, Atoms.range(Last).High});
+    Atoms[Own.top()].Known = {{Last - Own}};
+    return Own;
+  }
   Interval Range{-LargestAddress, LargestAddress};
   if (Kind == InputKind::Field) {
     const Field &F = Kernel.Params.fields()[Index];
@@ -66,44 +138,13 @@ Polynomial PolynomialEncoder::launchInput(InputKind Kind, unsigned Index) {
   } else if (Kind == InputKind::BlockDim) {
     Range = {1, std::min(mostThreads(Kernel.Clean), Index == 2 ? 64u : 1024u)};
   }
-  return Atoms.input({Kind, Index}, Range);
-}
-
-Polynomial PolynomialEncoder::threadInput(InputKind Kind, InputKind Extent,
-                                          unsigned Axis) {
-  Polynomial Last = launchInput(Extent, Axis) - 1;
-  Polynomial Index = Atoms.input({Kind, Axis}, {0, Atoms.range(Last).High});
-  Atoms[Index.top()].Known = {{Last - Index}};
-  return Index;
-}
-
-std::optional<Polynomial> PolynomialEncoder::specialRegister(StringRef Name) {
-  auto [Register, Suffix] = Name.split('.');
-  if (Name == "warpsize")
-    return 32;
-  if (Name == "dynamic_smem_size")
-    return launchInput(InputKind::DynamicShared, 0);
-  if (Suffix != "x" && Suffix != "y" && Suffix != "z")
-    return std::nullopt;
-  // Under __block_size__, a launch's numbers are not the kernel's geometry.
-  if (Kernel.Clean.hasFnAttribute("nvvm.blocksareclusters"))
-    return std::nullopt;
-  unsigned Axis = Suffix[0] - 'x';
-  if (Register == "ntid")
-    return launchInput(InputKind::BlockDim, Axis);
-  if (Register == "nctaid")
-    return launchInput(InputKind::GridDim, Axis);
-  if (Register == "tid")
-    return threadInput(InputKind::ThreadIdx, InputKind::BlockDim, Axis);
-  if (Register == "ctaid")
-    return threadInput(InputKind::BlockIdx, InputKind::GridDim, Axis);
-  return std::nullopt;
+  return Atoms.input(Source, Range);
 }
 
 ObligationId PolynomialEncoder::require(const Polynomial &Slack,
                                         ProgramPoint Where, bool IsGuess) {
-  auto [It, IsNew] = KnownNeeds.try_emplace(
-      {Slack, Where.Block, Where.Next, IsGuess}, Needs.size());
+  auto [It, IsNew] =
+      KnownNeeds.try_emplace({Slack, Where.key(), IsGuess}, Needs.size());
   if (IsNew)
     Needs.push_back({Slack, Where, {}, {}, IsGuess});
   return It->second;
@@ -161,9 +202,23 @@ Term PolynomialEncoder::offsetIn(unsigned Object, Value *Pointer,
   return Address;
 }
 
+ObligationSet PolynomialEncoder::staysInside(const Access &A) {
+  assert(A.From.Objects.size() == 1 && "an offset is into one object");
+  ProgramPoint Where(A);
+  Algebra Numbers(*this, nullptr, Where);
+  ObligationSet Needed;
+  for (const Term &Slack : boundsOf(A, Numbers).slacks(Numbers)) {
+    Needed |= Slack.Needs;
+    Needed.insert(require(Slack.Value, Where));
+  }
+  return Needed;
+}
+
 /// How the users of \p V read it. Either answer is sound.
 static bool looksSigned(const Value *V) {
   bool Unsigned = V->getType()->isPointerTy() || V->getType()->isIntegerTy(1);
+  if (!V->hasUseList())
+    return !Unsigned;
   for (const User *U : V->users()) {
     const auto *I = dyn_cast<Instruction>(U);
     const auto *Compare = dyn_cast<ICmpInst>(U);
@@ -194,10 +249,11 @@ Term PolynomialEncoder::term(Value *V) {
   constexpr unsigned DeepestNesting = 200, MostSignedSteps = 16,
                      MostNeeds = 512;
   ++Nesting;
-  Term T = Nesting > DeepestNesting ? Term() : encode(V);
+  bool IsTooDeep = Nesting > DeepestNesting && !isa<ConstantData>(V);
+  Term T = IsTooDeep ? Term() : encode(V);
   // A value too deep to follow may hide an overflow, so nothing rests on it.
   // A chain that is met a little at a time shows its depth in its needs.
-  if (Nesting > DeepestNesting || T.Needs.size() > MostNeeds) {
+  if (IsTooDeep || T.Needs.size() > MostNeeds) {
     T = unknown(V);
     T.Needs.insert(require(-1, blockOf(V)));
   }
@@ -219,9 +275,14 @@ Term PolynomialEncoder::encode(Value *V) {
   if (isa<ConstantPointerNull>(V))
     return {};
   if (std::optional<unsigned> Index = Kernel.Params.fieldOf(V))
-    return {launchInput(InputKind::Field, *Index)};
+    return {input({InputKind::Field, *Index})};
   if (auto *GEP = dyn_cast<GEPOperator>(V))
-    return encodeIndexing(*GEP);
+    return all_of(GEP->indices(),
+                  [&](Value *Index) { return bitsOf(Index) <= 64; })
+               ? Algebra(*this, V, blockOf(V))
+                     .indexed(*GEP, term(GEP->getPointerOperand()),
+                              Kernel.Clean.getDataLayout())
+               : unknown(V);
   // Generic and specific addresses differ, but not in how they move.
   if (auto *Cast = dyn_cast<AddrSpaceCastOperator>(V))
     return term(Cast->getPointerOperand());
@@ -229,25 +290,23 @@ Term PolynomialEncoder::encode(Value *V) {
   return I ? encodeInstruction(*I) : unknown(V);
 }
 
-Term PolynomialEncoder::encodeIndexing(GEPOperator &GEP) {
-  const DataLayout &DL = Kernel.Clean.getDataLayout();
-  Term Address = term(GEP.getPointerOperand());
-  for (auto It = gep_type_begin(GEP); It != gep_type_end(GEP); ++It) {
-    Value *Index = It.getOperand();
-    if (StructType *Struct = It.getStructTypeOrNull()) {
-      Address.Value =
-          Address.Value + Wide(DL.getStructLayout(Struct)->getElementOffset(
-                              cast<ConstantInt>(Index)->getZExtValue()));
-      continue;
-    }
-    if (bitsOf(Index) > 64)
-      return unknown(&GEP);
-    Term Step =
-        bitsOf(Index) < 64 ? read(Index, true, blockOf(&GEP)) : term(Index);
-    Wide Stride = It.getSequentialElementStride(DL).getFixedValue();
-    Address = derived(Address.Value + Step.Value * Stride, Address, Step);
-  }
-  return Address;
+/// For x | c and x ^ c. The search bounds this more easily than the exact
+/// value.
+std::optional<Term> PolynomialEncoder::withLowBitsChanged(Instruction &I) {
+  Value *Left;
+  const APInt *Bits;
+  if (!match(&I, m_CombineOr(m_c_Or(m_Value(Left), m_APInt(Bits)),
+                             m_c_Xor(m_Value(Left), m_APInt(Bits)))) ||
+      match(&I, m_Not(m_Value())))
+    return std::nullopt;
+  Term A = term(Left);
+  Wide Span = pow2(Bits->getActiveBits());
+  if (A.Value.isUniform() || A.Value.content() % Span == 0)
+    return std::nullopt;
+  Wide Least = I.getOpcode() == Instruction::Or ? Bits->getZExtValue() : 0;
+  return derived(Atoms.divide(A.Value, Span) * Span +
+                     unknown(&I, Interval{Least, Span - 1}).Value,
+                 A);
 }
 
 Term PolynomialEncoder::encodeInstruction(Instruction &I) {
@@ -256,10 +315,6 @@ Term PolynomialEncoder::encodeInstruction(Instruction &I) {
   };
   if (!all_of(I.operand_values(), IsModelled))
     return unknown(&I);
-  if (auto *Binary = dyn_cast<BinaryOperator>(&I))
-    return encodeArithmetic(*Binary);
-  if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
-    return encodeIntrinsic(*Intrinsic);
   if (auto *Phi = dyn_cast<PHINode>(&I))
     return isMerge(*Phi) ? encodeMerge(*Phi) : encodeCarried(*Phi);
   if (isa<SelectInst>(I))
@@ -267,12 +322,18 @@ Term PolynomialEncoder::encodeInstruction(Instruction &I) {
                         term(I.getOperand(2)));
   if (isa<ICmpInst>(I))
     return encodeSelect(I, &I, {1}, {0});
-  if (!isa<CastInst>(I))
-    return unknown(&I);
+  if (match(&I, m_Intrinsic<Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size>()))
+    return {input({InputKind::DynamicShared, 0})};
+  if (std::optional<Term> Loose = withLowBitsChanged(I))
+    return *Loose;
+  if (!isa<CastInst>(I) || isa<SExtInst, ZExtInst>(I)) {
+    std::optional<Term> Lowered = Algebra(*this, &I, I.getParent()).lower(I);
+    return Lowered ? *Lowered : unknown(&I);
+  }
 
   Value *From = I.getOperand(0);
   if (bitsOf(&I) > bitsOf(From))
-    return read(From, isa<SExtInst>(I), I.getParent());
+    return read(From, false, I.getParent());
   // The integer is the address in one space, which the terms do not tell apart.
   if (isa<PtrToIntInst>(I) && From->getType()->getPointerAddressSpace() != 0)
     return unknown(&I);
@@ -283,145 +344,6 @@ Term PolynomialEncoder::encodeInstruction(Instruction &I) {
       (isa<TruncInst>(I) && Index && !Kernel.Params.isDeclaredInteger(*Index)))
     T.Value = wrap(T.Value, bitsOf(&I), bitsOf(&I) > 1);
   return T;
-}
-
-Term PolynomialEncoder::encodeArithmetic(BinaryOperator &I) {
-  Value *Left = I.getOperand(0), *Right = I.getOperand(1);
-  if (I.isIntDivRem())
-    return encodeDivision(I);
-  if (I.isBitwiseLogicOp())
-    return encodeBitwise(I);
-
-  Term A = I.isShift() && I.getOpcode() != Instruction::Shl
-               ? read(Left, I.getOpcode() == Instruction::AShr, I.getParent())
-               : term(Left);
-  Term B = I.isShift() ? read(Right, false, I.getParent()) : term(Right);
-  if (I.isShift()) {
-    // Shifting by the width or more is undefined.
-    rely(B, Wide(bitsOf(&I)) - 1 - B.Value, I.getParent(), nullptr, {});
-    B.Value = Atoms.powerOfTwo(B.Value);
-  }
-  // Overflow is judged on the operands as signed numbers.
-  if (isSignedOperation(I))
-    for (auto [Operand, T] : {std::pair(Left, &A), std::pair(Right, &B)}) {
-      auto *Earlier = dyn_cast<Instruction>(Operand);
-      if ((Earlier && isSignedOperation(*Earlier)) || (I.isShift() && T == &B))
-        continue;
-      *T = read(Operand, true, I.getParent());
-    }
-
-  Polynomial Result;
-  if (I.getOpcode() == Instruction::Add)
-    Result = A.Value + B.Value;
-  else if (I.getOpcode() == Instruction::Sub)
-    Result = A.Value - B.Value;
-  else if (I.getOpcode() == Instruction::Mul ||
-           I.getOpcode() == Instruction::Shl)
-    Result = A.Value * B.Value;
-  else
-    Result = Atoms.divide(A.Value, B.Value);
-  Term T = derived(Result, A, B);
-  if (isSignedOperation(I))
-    T.Signed.emplace_back(Result, bitsOf(&I));
-  return T;
-}
-
-Term PolynomialEncoder::encodeDivision(BinaryOperator &I) {
-  unsigned Opcode = I.getOpcode();
-  bool IsSigned = Opcode == Instruction::SDiv || Opcode == Instruction::SRem;
-  bool IsRemainder = Opcode == Instruction::SRem || Opcode == Instruction::URem;
-  Value *Left = I.getOperand(0), *Right = I.getOperand(1);
-  Term A = read(Left, IsSigned, I.getParent());
-  Term B = read(Right, IsSigned, I.getParent());
-  if (GivenUp.count({Right, Assumption::NotNegative}))
-    return derived(unknown(&I).Value, A, B);
-  rely(B, B.Value - 1, I.getParent(), Right, Assumption::NotNegative);
-  auto Floor = [&](const Polynomial &Dividend) {
-    return IsRemainder ? Atoms.modulo(Dividend, B.Value)
-                       : Atoms.divide(Dividend, B.Value);
-  };
-  if (IsSigned && GivenUp.count({Left, Assumption::NotNegative}))
-    return derived(Atoms.select(A.Value, Floor(A.Value), -Floor(-A.Value)), A,
-                   B);
-  if (IsSigned)
-    rely(A, A.Value, I.getParent(), Left, Assumption::NotNegative);
-  return derived(Floor(A.Value), A, B);
-}
-
-Term PolynomialEncoder::encodeBitwise(BinaryOperator &I) {
-  Value *Left = I.getOperand(0), *Right = I.getOperand(1);
-  if (isa<ConstantInt>(Left))
-    std::swap(Left, Right);
-  unsigned Opcode = I.getOpcode();
-  auto *Mask = dyn_cast<ConstantInt>(Right);
-  if (!Mask) {
-    Term A = read(Left, false, I.getParent());
-    Term B = read(Right, false, I.getParent());
-    Polynomial Both = Atoms.bitAnd(A.Value, B.Value);
-    return derived(Opcode == Instruction::And
-                       ? Both
-                       : A.Value + B.Value -
-                             Both * (Opcode == Instruction::Or ? 1 : 2),
-                   A, B);
-  }
-
-  // The low bits of a congruent polynomial are right as they stand.
-  Term A = term(Left);
-  const APInt &Bits = Mask->getValue();
-  Wide Unit = Bits.isZero() ? 1 : pow2(Bits.countr_zero());
-  Wide Span = pow2(Bits.getActiveBits());
-  if (Opcode == Instruction::Xor && Bits.isAllOnes())
-    return derived(-A.Value - 1, A);
-  if (Opcode == Instruction::And && Bits.isNegatedPowerOf2())
-    return derived(Atoms.divide(A.Value, Unit) * Unit, A);
-  if (Opcode == Instruction::And && Bits.isShiftedMask())
-    return derived(Atoms.divide(Atoms.modulo(A.Value, Span), Unit) * Unit, A);
-  if (Opcode == Instruction::And)
-    return derived(Atoms.bitAnd(A.Value, Wide(Bits.getZExtValue())), A);
-  if (A.Value.isUniform() || A.Value.content() % Span == 0) {
-    Wide Value = Bits.getZExtValue();
-    Polynomial Both =
-        A.Value.content() % Span == 0 ? 0 : Atoms.bitAnd(A.Value, Value);
-    return derived(A.Value + Value - Both * (Opcode == Instruction::Or ? 1 : 2),
-                   A);
-  }
-  // Only the bits below Span can change.
-  Wide Least = Opcode == Instruction::Or ? Bits.getZExtValue() : 0;
-  return derived(Atoms.divide(A.Value, Span) * Span +
-                     unknown(&I, Interval{Least, Span - 1}).Value,
-                 A);
-}
-
-Term PolynomialEncoder::encodeIntrinsic(IntrinsicInst &I) {
-  StringRef Name = I.getCalledFunction()->getName();
-  if (Name.consume_front("llvm.nvvm.read.ptx.sreg.")) {
-    if (std::optional<Polynomial> Known = specialRegister(Name))
-      return {*Known};
-    return Name == "laneid" ? unknown(&I, Interval{0, 31}) : unknown(&I);
-  }
-  if (auto *Extreme = dyn_cast<MinMaxIntrinsic>(&I)) {
-    Term A = read(Extreme->getLHS(), Extreme->isSigned(), I.getParent());
-    Term B = read(Extreme->getRHS(), Extreme->isSigned(), I.getParent());
-    return derived(Extreme->isMin() ? Atoms.min(A.Value, B.Value)
-                                    : Atoms.max(A.Value, B.Value),
-                   A, B);
-  }
-  switch (I.getIntrinsicID()) {
-  case Intrinsic::expect:
-    return term(I.getArgOperand(0));
-  case Intrinsic::abs: {
-    Term A = read(I.getArgOperand(0), true, I.getParent());
-    A.Value = Atoms.max(Atoms.max(A.Value, -A.Value), 0);
-    A.Signed.emplace_back(A.Value, bitsOf(&I));
-    return A;
-  }
-  case Intrinsic::ctpop:
-  case Intrinsic::ctlz:
-  case Intrinsic::cttz:
-    return unknown(&I, Interval{0, bitsOf(&I)});
-  default:
-    return unknown(&I);
-  }
 }
 
 } // namespace gpubounds

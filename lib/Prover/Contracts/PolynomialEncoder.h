@@ -16,19 +16,23 @@
 
 #include <set>
 
-namespace llvm {
-class GEPOperator;
-class IntrinsicInst;
-} // namespace llvm
-
 namespace gpubounds {
 
 /// A block, or the edge from it to Next.
 struct ProgramPoint {
   const llvm::BasicBlock *Block = nullptr, *Next = nullptr;
+  /// If it is not null, only the threads in Block for which this is true.
+  llvm::Value *Predicate = nullptr;
+
   ProgramPoint(const llvm::BasicBlock *Block,
                const llvm::BasicBlock *Next = nullptr)
       : Block(Block), Next(Next) {}
+  /// Where \p A is made.
+  explicit ProgramPoint(const Access &A)
+      : Block(A.First->getParent()), Predicate(A.Predicate) {}
+
+  using Key = std::tuple<const void *, const void *, const void *>;
+  Key key() const { return {Block, Next, Predicate}; }
 };
 
 /// The guards that hold somewhere: some of its own, and its parent's.
@@ -67,13 +71,14 @@ public:
                     const llvm::DominatorTree &Dominators,
                     const llvm::LoopInfo &Loops, const Assumptions &GivenUp);
 
+  /// What must hold for \p A, which has one object, to be in bounds.
+  ObligationSet staysInside(const Access &A);
   /// The bytes from where \p Pointer enters \p Object to \p Pointer.
   Term offsetIn(unsigned Object, llvm::Value *Pointer, ProgramPoint Where);
   /// The number that \p V holds at \p Where.
   Term read(llvm::Value *V, bool IsSigned, ProgramPoint Where);
   /// \p V, with its signed operations turned into needs.
   Term settled(llvm::Value *V, ProgramPoint Where);
-  Polynomial launchInput(InputKind Kind, unsigned Index);
 
   ObligationId require(const Polynomial &Slack, ProgramPoint Where,
                        bool IsGuess = false);
@@ -83,17 +88,14 @@ public:
   std::deque<Obligation> Needs;
 
 private:
+  class Algebra;
+
   // PolynomialEncoder.cpp: straight-line code.
   Term term(llvm::Value *V);
   Term encode(llvm::Value *V);
   Term encodeInstruction(llvm::Instruction &I);
-  Term encodeArithmetic(llvm::BinaryOperator &I);
-  Term encodeDivision(llvm::BinaryOperator &I);
-  Term encodeBitwise(llvm::BinaryOperator &I);
-  Term encodeIntrinsic(llvm::IntrinsicInst &I);
-  Term encodeIndexing(llvm::GEPOperator &GEP);
-  std::optional<Polynomial> specialRegister(llvm::StringRef Name);
-  Polynomial threadInput(InputKind Kind, InputKind Extent, unsigned Axis);
+  std::optional<Term> withLowBitsChanged(llvm::Instruction &I);
+  Polynomial input(Input Source);
   Term unknown(llvm::Value *V, std::optional<Interval> Range = std::nullopt);
   Term settle(Term T, ProgramPoint Where);
   Polynomial wrap(const Polynomial &P, unsigned Bits, bool IsSigned);
@@ -121,9 +123,7 @@ private:
 
   // EncodeLoops.cpp: values that are carried around a loop.
   Term encodeCarried(llvm::PHINode &Phi);
-  bool isInvariant(llvm::Value *V, const llvm::Loop &L, unsigned Depth = 12);
-  std::optional<Term> stepOf(llvm::Value *Next, llvm::PHINode &Phi,
-                             const llvm::Loop &L, unsigned Depth = 12);
+  std::optional<Term> stepOf(llvm::PHINode &Phi, const llvm::Loop &L);
   Polynomial counterOf(const llvm::Loop &L);
   void boundCounter(const llvm::Loop &L);
   void guessMonotone(llvm::PHINode &Phi, AtomId Self, const llvm::Loop &L);
@@ -137,14 +137,10 @@ private:
   bool IsReducible = true;
   unsigned Nesting = 0, MergeNesting = 0;
   std::map<const llvm::Value *, Term> Terms;
-  std::map<std::tuple<Polynomial, const llvm::BasicBlock *,
-                      const llvm::BasicBlock *, bool>,
-           ObligationId>
+  std::map<std::tuple<Polynomial, ProgramPoint::Key, bool>, ObligationId>
       KnownNeeds;
   std::deque<Scope> Scopes;
-  llvm::DenseMap<std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>,
-                 const Scope *>
-      ScopeAt;
+  llvm::DenseMap<ProgramPoint::Key, const Scope *> ScopeAt;
   llvm::DenseMap<const llvm::Loop *, AtomId> Counters;
   /// Work on a loop's back edge waits until nothing is half encoded.
   std::vector<std::function<void()>> AfterLoops;

@@ -1,4 +1,6 @@
 #include "Prover/Contracts/Requirements.h"
+#include "Format/Wording.h"
+#include "Support/JsonText.h"
 
 #include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/StringExtras.h"
@@ -46,10 +48,8 @@ std::string Describer::spellOut(AtomId Id) const {
   const Atom &A = Atoms[Id];
   switch (*A.Operation) {
   case Op::Input:
-    if (A.Source.Kind == InputKind::Field)
-      return Kernel.Params.fields()[A.Source.Index].Name;
-    return (A.Source.Kind == InputKind::GridDim ? "gridDim." : "blockDim.") +
-           std::string(1, "xyz"[A.Source.Index % 3]);
+    return describeInput(A.Source, Kernel.Params.fields(),
+                         Kernel.Pointers.objects());
   case Op::Min:
   case Op::Max:
     return (A.Operation == Op::Min ? "min(" : "max(") + sum(A.Operands[0]) +
@@ -106,7 +106,9 @@ std::optional<AtomId> Describer::sizeIn(const Polynomial &Slack) const {
   for (const Polynomial::Term &T : Slack.terms())
     for (AtomId Id : T.Factors)
       if (Atoms[Id].Operation == Op::Input &&
-          Atoms[Id].Source.Kind >= InputKind::DynamicShared)
+          is_contained({InputKind::DynamicShared, InputKind::BytesBefore,
+                        InputKind::BytesAfter},
+                       Atoms[Id].Source.Kind))
         return Id;
   return std::nullopt;
 }
@@ -143,10 +145,11 @@ std::string Describer::condition(const Polynomial &Slack) const {
 
 } // namespace
 
-std::vector<std::string> describeClauses(const std::vector<Clause> &Clauses,
-                                         const AtomTable &Atoms,
-                                         const KernelAccesses &Kernel) {
+ContractWords describeClauses(const std::vector<Clause> &Clauses,
+                              const AtomTable &Atoms,
+                              const KernelAccesses &Kernel) {
   Describer Words(Atoms, Kernel);
+  ContractWords Result;
   // Sizes come first. What is printed is enough, if not all that would do.
   std::set<std::pair<bool, std::string>> Sorted;
   for (const Clause &C : Clauses) {
@@ -162,6 +165,12 @@ std::vector<std::string> describeClauses(const std::vector<Clause> &Clauses,
     for (const std::string &Condition : Side)
       Sorted.emplace(true, Condition);
     auto [IsAboutShape, Length, Text] = Shortest;
+    constexpr size_t Longest = 240;
+    std::string &Own = Result.ByClause.emplace_back(Text);
+    for (const std::string &Condition : Side)
+      Own.append(", and ").append(Condition);
+    if (Own.size() > Longest)
+      Own = asUtf8(Own.substr(0, Longest)) + "...";
     // It goes without saying, though the runtime still tests it.
     if (StringRef(Text).ends_with("before its buffer"))
       continue;
@@ -171,8 +180,7 @@ std::vector<std::string> describeClauses(const std::vector<Clause> &Clauses,
         Text.append(", or ").append(std::get<2>(Other));
     Sorted.emplace(IsAboutShape, Text);
   }
-  std::vector<std::string> Result;
-  append_range(Result, make_second_range(Sorted));
+  append_range(Result.Requirements, make_second_range(Sorted));
   return Result;
 }
 

@@ -6,8 +6,14 @@
 
 namespace gpubounds {
 
-std::vector<std::string> describeClauses(const std::vector<Clause> &Clauses,
-                                         const AtomTable &Atoms,
-                                         const KernelAccesses &Kernel);
+struct ContractWords {
+  std::vector<std::string> ByClause;
+  /// Enough for all of them to hold, with each condition once and sizes first.
+  std::vector<std::string> Requirements;
+};
+
+ContractWords describeClauses(const std::vector<Clause> &Clauses,
+                              const AtomTable &Atoms,
+                              const KernelAccesses &Kernel);
 
 } // namespace gpubounds

@@ -82,13 +82,12 @@ FaultFinder::instantiate(const Site &S, const ThreadInputs &Thread,
   if (!S.Model)
     return std::nullopt;
   const Object &O = K.Objects[S.Model->Object];
-  LaunchFamily::Extent Room{L.constant(0), L.constant(O.Bytes)};
-  if (O.Kind == ObjectKind::DynamicShared)
-    Room.After = Launches.SharedBytes;
-  else if (Launches.Buffers.count(S.Model->Object))
-    Room = Launches.Buffers.at(S.Model->Object);
-  else if (O.Kind == ObjectKind::Buffer || O.Kind == ObjectKind::Null)
+  if (O.Kind == ObjectKind::Null || (O.Kind == ObjectKind::Buffer &&
+                                     !Launches.Buffers.count(S.Model->Object)))
     return std::nullopt;
+  Rewriter AtLaunch(L, L.all(), [&](Input In) { return launchInput(In); });
+  Window<ExprId> Room = windowOf(O, S.Model->Object, L);
+  Room.Before = AtLaunch(Room.Before), Room.After = AtLaunch(Room.After);
 
   Rewriter Here(
       L, K.Model,
@@ -99,9 +98,8 @@ FaultFinder::instantiate(const Site &S, const ThreadInputs &Thread,
          NoWrap = Here.noWrap();
   // An address wraps too, which could bring a huge offset back inside.
   Must = L.both(Must, L.within(Offset, -pow2(62), pow2(62)));
-  ExprId IsOutside =
-      L.either(L.less(L.add(Offset, Room.Before), L.constant(0)),
-               L.less(Room.After, L.plus(Offset, S.Model->Bytes)));
+  auto [Below, Above] = slacksIn(Room, Offset, L.constant(S.Model->Bytes), L);
+  ExprId IsOutside = L.negate(L.both(Below, Above));
   return Instance{Must,   L.both(Exists, Here(S.Model->MayReach)),
                   Offset, IsOutside,
                   NoWrap, Room};

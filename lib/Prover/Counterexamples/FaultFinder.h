@@ -2,6 +2,8 @@
 // faults.
 #pragma once
 
+#include "Format/ReportKinds.h"
+#include "Format/Window.h"
 #include "Format/Wording.h"
 #include "Solver/Models.h"
 
@@ -34,7 +36,8 @@ struct Counterexample {
   std::optional<Wide> EnoughBytes;
 
   const char *kind() const {
-    return IsOverflow ? "index-overflow" : "out-of-bounds";
+    return name(IsOverflow ? ReportKind::IndexOverflow
+                           : ReportKind::OutOfBounds);
   }
   /// "out-of-bounds: write of 4 bytes in kernel scale(float*, int)".
   std::string headline(const Kernel &K, const Site &S) const;
@@ -67,7 +70,7 @@ public:
 private:
   struct Instance {
     ExprId Must, May, Offset, IsOutside, NoWrap;
-    LaunchFamily::Extent Room;
+    Window<ExprId> Room;
   };
   using ThreadInputs = std::function<ExprId(Input)>;
 

@@ -1,9 +1,10 @@
 #include "Prover/Symbolic/ExactEncoder.h"
-#include "Prover/Symbolic/SoundEncoder.h"
+#include "Analysis/Induction.h"
+#include "Prover/Operators.h"
+#include "Prover/Symbolic/Conditions.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -14,6 +15,41 @@ using namespace llvm::PatternMatch;
 namespace gpubounds {
 
 constexpr unsigned DeepestValue = 100;
+
+/// For one instruction. Signed results wrap, as they do on the GPU.
+class ExactEncoder::Algebra : public Operators<Algebra, Number> {
+public:
+  Algebra(ExactEncoder &E, const BasicBlock *In) : E(E), L(E.L), In(In) {}
+
+  Number constant(Wide Value) { return E.exact(L.constant(Value)); }
+  Number input(Input Source) { return E.exact(L.input(Source)); }
+  Number make(Op How, Number A) { return {L.make(How, A.Value), A.IsExact}; }
+  Number make(Op How, Number A, Number B) {
+    return {L.make(How, A.Value, B.Value), L.both(A.IsExact, B.IsExact)};
+  }
+  Number make(Op How, Number A, Number B, Number C) {
+    return {L.make(How, A.Value, B.Value, C.Value),
+            L.all({A.IsExact, B.IsExact, C.IsExact})};
+  }
+  Number bits(Value *V) { return E.number(V, In); }
+  Number read(Value *V, bool IsSigned) { return E.read(V, IsSigned, In); }
+  Number index(Value *V) { return read(V, true); }
+  Number signedOperand(Value *V) { return bits(V); }
+  static Number mustFit(Number X) { return X; }
+  Number definedIf(Number X, Number Slack) {
+    return {X.Value, L.both(X.IsExact, Slack.Value)};
+  }
+  Number dividedBy(Value *, Number B, function_ref<Number()> Make) {
+    return definedIf(Make(), sub(B, constant(1)));
+  }
+  static bool isNotNegative(Value *, Number) { return false; }
+  Number unknown(Wide, Wide) { return E.unknown(64); }
+
+private:
+  ExactEncoder &E;
+  Logic &L;
+  const BasicBlock *In;
+};
 
 unsigned ExactEncoder::bitsOf(const Value *V) const {
   return V->getType()->isIntegerTy() ? V->getType()->getIntegerBitWidth() : 64;
@@ -47,20 +83,19 @@ ExactEncoder::Number ExactEncoder::translate(Value *V, const BasicBlock *In) {
     return exact(L.constant(0));
   if (std::optional<Number> Given = input(V))
     return *Given;
-  if (isa<GEPOperator>(V))
-    return indexing(*cast<User>(V), In);
-  if (isa<AddrSpaceCastOperator, TruncInst>(V))
-    return number(cast<User>(V)->getOperand(0), In);
-  if (isa<SExtInst, ZExtInst>(V))
-    return read(cast<User>(V)->getOperand(0), isa<SExtInst>(V), In);
-  if (auto *Binary = dyn_cast<BinaryOperator>(V); Binary && bitsOf(V) > 1)
-    return Binary->isBitwiseLogicOp() ? bitwise(*Binary) : arithmetic(*Binary);
-  if (auto *Extreme = dyn_cast<MinMaxIntrinsic>(V)) {
-    Number A = read(Extreme->getLHS(), Extreme->isSigned(), In);
-    Number B = read(Extreme->getRHS(), Extreme->isSigned(), In);
-    return {L.make(Extreme->isMin() ? Op::Min : Op::Max, A.Value, B.Value),
-            L.both(A.IsExact, B.IsExact)};
-  }
+  // A narrower address would wrap, and might come back inside.
+  if (auto *GEP = dyn_cast<GEPOperator>(V))
+    return In->getDataLayout().getIndexTypeSizeInBits(V->getType()) != 64
+               ? unknown(64)
+               : Algebra(*this, In).indexed(
+                     *GEP, number(GEP->getPointerOperand(), In),
+                     In->getDataLayout());
+  if (auto *Cast = dyn_cast<AddrSpaceCastOperator>(V))
+    return number(Cast->getPointerOperand(), In);
+  if (auto *I = dyn_cast<Instruction>(V);
+      I && (bitsOf(V) > 1 || !isa<BinaryOperator>(V)))
+    if (std::optional<Number> Result = Algebra(*this, In).lower(*I))
+      return *Result;
   if (auto *Phi = dyn_cast<PHINode>(V))
     return Loops.isLoopHeader(In) ? carried(*Phi, *Loops.getLoopFor(In))
                                   : merge(*Phi);
@@ -74,75 +109,6 @@ ExactEncoder::Number ExactEncoder::translate(Value *V, const BasicBlock *In) {
       Select ? number(Select->getFalseValue(), In) : exact(L.constant(0));
   return {L.make(Op::Select, T.Must, A.Value, B.Value),
           L.all({L.either(T.Must, L.negate(T.May)), A.IsExact, B.IsExact})};
-}
-
-ExactEncoder::Number ExactEncoder::indexing(User &GEP, const BasicBlock *In) {
-  SmallMapVector<Value *, APInt, 4> Scaled;
-  APInt Fixed(64, 0);
-  if (In->getDataLayout().getIndexTypeSizeInBits(GEP.getType()) != 64 ||
-      !cast<GEPOperator>(GEP).collectOffset(In->getDataLayout(), 64, Scaled,
-                                            Fixed))
-    return unknown(64);
-  Number Address = number(GEP.getOperand(0), In);
-  Address.Value = L.plus(Address.Value, Fixed.getSExtValue());
-  for (auto &[Index, Scale] : Scaled) {
-    Number N = read(Index, true, In);
-    Address = {
-        L.add(Address.Value, L.mul(N.Value, L.constant(Scale.getSExtValue()))),
-        L.both(Address.IsExact, N.IsExact)};
-  }
-  return Address;
-}
-
-ExactEncoder::Number ExactEncoder::arithmetic(BinaryOperator &I) {
-  unsigned Opcode = I.getOpcode();
-  bool IsSigned = Opcode == Instruction::SDiv || Opcode == Instruction::SRem ||
-                  Opcode == Instruction::AShr;
-  bool Reads = I.isIntDivRem() || (I.isShift() && Opcode != Instruction::Shl);
-  auto Operand = [&](unsigned Index, bool IsRead) {
-    Value *V = I.getOperand(Index);
-    return IsRead ? read(V, IsSigned, I.getParent()) : number(V, I.getParent());
-  };
-  Number A = Operand(0, Reads), B = Operand(1, Reads || I.isShift());
-  ExprId IsExact = L.both(A.IsExact, B.IsExact);
-  if (I.isShift()) {
-    IsExact = L.both(IsExact, L.within(B.Value, 0, bitsOf(&I) - 1));
-    return {
-        L.make(Reads ? Op::Div : Op::Mul, A.Value, L.make(Op::Pow2, B.Value)),
-        IsExact};
-  }
-  if (!I.isIntDivRem())
-    return {Opcode == Instruction::Add   ? L.add(A.Value, B.Value)
-            : Opcode == Instruction::Sub ? L.sub(A.Value, B.Value)
-                                         : L.mul(A.Value, B.Value),
-            IsExact};
-  ExprId Quotient = IsSigned ? L.quotient(A.Value, B.Value)
-                             : L.make(Op::Div, A.Value, B.Value);
-  bool IsRemainder = Opcode == Instruction::SRem || Opcode == Instruction::URem;
-  return {IsRemainder ? L.sub(A.Value, L.mul(Quotient, B.Value)) : Quotient,
-          L.both(IsExact, L.plus(B.Value, -1))};
-}
-
-ExactEncoder::Number ExactEncoder::bitwise(BinaryOperator &I) {
-  Number A = number(I.getOperand(0), I.getParent());
-  Number B = number(I.getOperand(1), I.getParent());
-  auto *Mask = dyn_cast<ConstantInt>(I.getOperand(1));
-  unsigned Low = 0, Length = 0;
-  ExprId Both;
-  if (Mask && Mask->getValue().isShiftedMask(Low, Length)) {
-    ExprId Below = L.make(Op::Mod, A.Value, L.constant(pow2(Low)));
-    Both = L.sub(Mask->isNegative()
-                     ? A.Value
-                     : L.make(Op::Mod, A.Value, L.constant(pow2(Low + Length))),
-                 Below);
-  } else {
-    Both = L.make(Op::BitAnd, A.Value, B.Value);
-  }
-  Wide Shared = I.getOpcode() == Instruction::Or ? 1 : 2;
-  return {I.getOpcode() == Instruction::And
-              ? Both
-              : L.sub(L.add(A.Value, B.Value), L.mul(Both, L.constant(Shared))),
-          L.both(A.IsExact, B.IsExact)};
 }
 
 ExactEncoder::Number ExactEncoder::merge(PHINode &Phi) {
@@ -163,36 +129,27 @@ ExprId ExactEncoder::counter(const Loop &Around) {
        Counters.try_emplace(&Around, Counters.size()).first->second});
 }
 
-/// \p V, if it is the same in every round of \p Around.
-std::optional<ExactEncoder::Number>
-ExactEncoder::invariant(Value *V, const Loop &Around, unsigned Depth) {
-  auto IsInvariant = [&](Value *Operand) {
-    return invariant(Operand, Around, Depth - 1);
-  };
-  if (Around.isLoopInvariant(V) ||
-      (Depth && isa<BinaryOperator, CastInst>(V) &&
-       all_of(cast<User>(V)->operand_values(), IsInvariant)) ||
-      input(V))
-    return number(V, Around.getLoopLatch());
-  return std::nullopt;
-}
-
 ExactEncoder::Number ExactEncoder::carried(PHINode &Phi, const Loop &Around) {
   if (!Around.getLoopPredecessor() || !Around.getLoopLatch())
     return unknown(bitsOf(&Phi));
   Number First =
       number(Phi.getIncomingValueForBlock(Around.getLoopPredecessor()),
              Phi.getParent());
-  Value *Next = Phi.getIncomingValueForBlock(Around.getLoopLatch()), *Added;
-  bool IsSub = match(Next, m_Sub(m_Specific(&Phi), m_Value(Added)));
-  if (IsSub ||
-      match(Next, m_TruncOrSelf(m_c_Add(m_ZExtOrSExtOrSelf(m_Specific(&Phi)),
-                                        m_Value(Added)))))
-    if (std::optional<Number> Step = invariant(Added, Around)) {
-      ExprId Moved = L.mul(Step->Value, counter(Around));
-      return {IsSub ? L.sub(First.Value, Moved) : L.add(First.Value, Moved),
-              L.both(First.IsExact, Step->IsExact)};
+  std::optional<Induction> Variable = inductionOf(Phi, Around);
+  auto IsInput = [&](Value *V) { return input(V).has_value(); };
+  if (Variable && Variable->Kind == Induction::Adds &&
+      all_of(Variable->Steps, [&](const Induction::Step &S) {
+        return isInvariant(S.Amount, Around, IsInput);
+      })) {
+    Algebra N(*this, Around.getLoopLatch());
+    for (auto [At, Amount, Scale] : Variable->Steps) {
+      Number Step =
+          At->getType()->isPointerTy() ? N.index(Amount) : N.bits(Amount);
+      First = N.add(
+          First, N.make(Op::Mul, N.times(Step, Scale), exact(counter(Around))));
     }
+    return First;
+  }
   // Anything else is known in the first round only.
   return {First.Value,
           L.both(First.IsExact, L.atMost(counter(Around), L.constant(0)))};
@@ -215,14 +172,8 @@ ExactEncoder::Truth ExactEncoder::truth(Value *Condition,
     bool IsSigned = !Compare->isUnsigned();
     Number A = read(Compare->getOperand(0), IsSigned, UsedIn);
     Number B = read(Compare->getOperand(1), IsSigned, UsedIn);
-    CmpInst::Predicate P = Compare->getPredicate();
-    ExprId Holds = Compare->isEquality() ? L.equal(A.Value, B.Value)
-                   : ICmpInst::isLT(P) || ICmpInst::isGE(P)
-                       ? L.less(A.Value, B.Value)
-                       : L.atMost(A.Value, B.Value);
-    if (P == CmpInst::ICMP_NE || ICmpInst::isGE(P) || ICmpInst::isGT(P))
-      Holds = L.negate(Holds);
-    Result = Known(Holds, L.both(A.IsExact, B.IsExact));
+    Result = Known(compare(L, Compare->getPredicate(), A.Value, B.Value),
+                   L.both(A.IsExact, B.IsExact));
   } else if (IsAtHand && match(I, m_Not(m_Value()))) {
     Result =
         negate(truth(I->getOperand(isa<Constant>(I->getOperand(0))), UsedIn));
@@ -345,18 +296,10 @@ ExactEncoder::Truth ExactEncoder::edge(const BasicBlock *From,
         Taken = negate(Taken);
     }
   } else if (auto *Switch = dyn_cast<SwitchInst>(End)) {
+    if (bitsOf(Switch->getCondition()) > 64)
+      return {L.truth(false), L.truth(true)};
     Number N = read(Switch->getCondition(), true, From);
-    bool IsDefault = Switch->getDefaultDest() == To;
-    ExprId Matches = L.truth(false);
-    for (const auto &Case : Switch->cases())
-      if ((Case.getCaseSuccessor() == To) != IsDefault)
-        Matches =
-            L.either(Matches, L.equal(N.Value, read(const_cast<ConstantInt *>(
-                                                        Case.getCaseValue()),
-                                                    true, From)
-                                                   .Value));
-    if (IsDefault)
-      Matches = L.negate(Matches);
+    ExprId Matches = goesTo(L, *Switch, To, N.Value);
     Taken = {L.both(N.IsExact, Matches),
              L.either(L.negate(N.IsExact), Matches)};
   }
@@ -388,6 +331,14 @@ ExactEncoder::Truth ExactEncoder::reaches(const Instruction &I) const {
   const Instruction *Stop = Stops.lookup(I.getParent());
   return {Stop && Stop->comesBefore(&I) ? L.truth(false) : It->second.Must,
           It->second.May};
+}
+
+ExactEncoder::Truth ExactEncoder::makes(const Access &A) {
+  Truth There = reaches(*A.First);
+  if (!A.Predicate)
+    return There;
+  Truth Holds = truth(A.Predicate, A.First->getParent());
+  return {L.both(There.Must, Holds.Must), L.both(There.May, Holds.May)};
 }
 
 void ExactEncoder::run(Function &Clean) {

@@ -2,6 +2,7 @@
 // encoder may widen what can happen, this says when it does not know.
 #pragma once
 
+#include "Analysis/Accesses.h"
 #include "Support/Logic.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -30,6 +31,8 @@ public:
   void run(llvm::Function &Clean);
   /// Whether a thread gets to \p I, in the rounds that the loop counters give.
   Truth reaches(const llvm::Instruction &I) const;
+  /// Whether it makes \p A too.
+  Truth makes(const Access &A);
   Number number(llvm::Value *V, const llvm::BasicBlock *UsedIn);
   Number read(llvm::Value *V, bool IsSigned, const llvm::BasicBlock *UsedIn);
 
@@ -45,14 +48,11 @@ protected:
   Logic &L;
 
 private:
+  class Algebra;
+
   Number translate(llvm::Value *V, const llvm::BasicBlock *In);
-  Number arithmetic(llvm::BinaryOperator &I);
-  Number bitwise(llvm::BinaryOperator &I);
-  Number indexing(llvm::User &GEP, const llvm::BasicBlock *In);
   Number merge(llvm::PHINode &Phi);
   Number carried(llvm::PHINode &Phi, const llvm::Loop &Around);
-  std::optional<Number> invariant(llvm::Value *V, const llvm::Loop &Around,
-                                  unsigned Depth = 8);
   Truth truth(llvm::Value *Condition, const llvm::BasicBlock *UsedIn);
   Truth negate(Truth T) { return {L.negate(T.May), L.negate(T.Must)}; }
   Truth edge(const llvm::BasicBlock *From, const llvm::BasicBlock *To);

@@ -1,8 +1,9 @@
 #include "Prover/Symbolic/KernelModel.h"
+#include "Analysis/Bounds.h"
 #include "Analysis/CallEffects.h"
+#include "Analysis/Geometry.h"
 #include "Normalize/Peeling.h"
 #include "Prover/Symbolic/ExactEncoder.h"
-#include "Prover/Symbolic/SoundEncoder.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -31,9 +32,9 @@ std::optional<uint32_t> globalIndexAxis(Value *V) {
   return Thread->Index;
 }
 
-class KernelTranslator : public ExactEncoder {
+class KernelEncoder : public ExactEncoder {
 public:
-  KernelTranslator(KernelAccesses &Kernel, Logic &L)
+  KernelEncoder(KernelAccesses &Kernel, Logic &L)
       : ExactEncoder(Kernel.Clean, L), Kernel(Kernel) {}
 
 private:
@@ -62,6 +63,35 @@ private:
   KernelAccesses &Kernel;
 };
 
+/// The algebra for one access's bounds.
+struct ExactOffsets {
+  KernelAccesses &Kernel;
+  ExactEncoder &Exact;
+  Logic &L;
+  const BasicBlock *In;
+  ExprId IsExact = L.truth(true);
+
+  ExprId take(ExactEncoder::Number N) {
+    IsExact = L.both(IsExact, N.IsExact);
+    return N.Value;
+  }
+  ExprId constant(Wide Value) { return L.constant(Value); }
+  ExprId read(Value *V, bool IsSigned) {
+    return take(Exact.read(V, IsSigned, In));
+  }
+  Window<ExprId> objectWindow(const Access &A) {
+    unsigned Index = A.From.Objects[0];
+    return windowOf(Kernel.Pointers.objects()[Index], Index, L);
+  }
+  ExprId offsetOf(const Access &A, Value *Pointer) {
+    Value *Root = Kernel.Pointers.rootOf(A.From.Objects[0]);
+    auto *Made = dyn_cast<Instruction>(Root);
+    ExprId Address = take(Exact.number(Pointer, In));
+    return L.sub(Address,
+                 Exact.number(Root, Made ? Made->getParent() : In).Value);
+  }
+};
+
 } // namespace
 
 void addModel(KernelAccesses &Accesses, Kernel &K,
@@ -71,36 +101,29 @@ void addModel(KernelAccesses &Accesses, Kernel &K,
   for (auto [Index, A, S] : enumerate(Accesses.All, K.Sites))
     if (S.Result != Verdict::Proved && A.isCheckable() &&
         A.From.Objects.size() == 1 &&
-        K.Objects[A.From.Objects[0]].Kind < ObjectKind::Loaded &&
-        A.fixedLength() && IsWanted(A))
+        isSizedAtLaunch(K.Objects[A.From.Objects[0]].Kind) && A.fixedLength() &&
+        IsWanted(A))
       Wanted.push_back(Index);
   if (Wanted.empty() || Accesses.Clean.size() > MostBlocks)
     return;
 
   Logic L, Kept;
-  KernelTranslator Exact(Accesses, L);
+  KernelEncoder Exact(Accesses, L);
   Exact.run(Accesses.Clean);
   Rewriter Keep(Kept, L.all(), [&](Input In) { return Kept.input(In); });
   for (size_t Index : Wanted) {
     const Access &A = Accesses.All[Index];
-    Value *Root = Accesses.Pointers.rootOf(A.From.Objects[0]);
-    ExactEncoder::Number Address =
-        Exact.number(A.Pointer, A.First->getParent());
-    ExactEncoder::Truth Reach = Exact.reaches(*A.First);
-    ExprId Must = L.both(Reach.Must, Address.IsExact);
+    ExactOffsets Numbers{Accesses, Exact, L, A.First->getParent()};
+    ExprId Offset = boundsOf(A, Numbers).Offset;
+    ExactEncoder::Truth Reach = Exact.makes(A);
+    ExprId Must = L.both(Reach.Must, Numbers.IsExact);
     if (L.asConstant(Must) == -1 || Kept.all().size() > LargestModel)
       continue;
     // A round that always faults says nothing of launches that end before it.
     if (isPeeled(*A.First))
       Reach.May = L.truth(true);
-    ExprId Base = Exact
-                      .number(Root, isa<Instruction>(Root)
-                                        ? cast<Instruction>(Root)->getParent()
-                                        : A.First->getParent())
-                      .Value;
-    K.Sites[Index].Model = {Keep(Must), Keep(Reach.May),
-                            Keep(L.sub(Address.Value, Base)), A.From.Objects[0],
-                            *A.fixedLength()};
+    K.Sites[Index].Model = {Keep(Must), Keep(Reach.May), Keep(Offset),
+                            A.From.Objects[0], *A.fixedLength()};
   }
   K.Model = Kept.all();
 }

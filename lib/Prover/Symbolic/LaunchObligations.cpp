@@ -28,37 +28,12 @@ private:
 };
 
 bool Collector::addAccess(const Access &A, bool MayDependOnData) {
-  if (!Threads.isUsable() || !A.Pointer || A.From.Objects.size() != 1)
+  if (!Threads.isUsable() || !A.Pointer || A.From.Objects.size() != 1 ||
+      !isSizedAtLaunch(Kernel.Pointers.objects()[A.From.Objects[0]].Kind) ||
+      (!MayDependOnData &&
+       Threads.dependsOnData(Threads.read(A.Pointer, true))))
     return false;
-  uint32_t Index = A.From.Objects[0];
-  Object O = Kernel.Pointers.objects()[Index];
-  ExprId Zero = L.constant(0), Before = Zero, After = L.constant(O.Bytes),
-         Skew = Zero;
-  if (O.Kind == ObjectKind::Buffer) {
-    Before = L.input({InputKind::BytesBefore, Index});
-    After = L.input({InputKind::BytesAfter, Index});
-    Skew = L.input({InputKind::Skew, Index});
-  } else if (O.Kind == ObjectKind::DynamicShared) {
-    After = L.input({InputKind::DynamicShared, 0});
-  } else if (!isLaidOut(O.Kind)) {
-    return false;
-  }
-  ExprId Offset = Threads.read(A.Pointer, true),
-         Length = Threads.read(A.Length, false);
-  if (!MayDependOnData && Threads.dependsOnData(Offset))
-    return false;
-  ExprId IsRight = L.all(
-      {L.add(Offset, Before), L.atMost(L.add(Offset, Length), After),
-       L.atMost(L.make(Op::Mod, L.add(Offset, Skew), L.constant(A.Alignment)),
-                Zero)});
-  for (GetElementPtrInst *Step : A.Members) {
-    ExprId Into = L.sub(Offset, Threads.read(Step->getPointerOperand(), true));
-    IsRight =
-        L.all({IsRight, Into,
-               L.atMost(L.add(Into, Length), L.constant(memberBytes(*Step)))});
-  }
-  Conditions.insert(L.all({Threads.reaches(A.First->getParent()),
-                           L.plus(Length, -1), L.negate(IsRight)}));
+  Conditions.insert(Threads.faults(A));
   return !Threads.isTooLarge();
 }
 

@@ -1,38 +1,20 @@
 #include "Prover/Symbolic/SoundEncoder.h"
-#include "Normalize/Assumptions.h"
+#include "Analysis/Bounds.h"
+#include "Analysis/Induction.h"
 #include "Normalize/Peeling.h"
+#include "Prover/Operators.h"
+#include "Prover/Symbolic/Conditions.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
-#include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
-using namespace llvm::PatternMatch;
 
 namespace gpubounds {
 
 constexpr unsigned Deepest = 400;
-
-std::optional<Input> dimensionReadBy(const Value *V) {
-  const auto *Call = dyn_cast<IntrinsicInst>(V);
-  StringRef Name = Call ? Call->getCalledFunction()->getName() : "";
-  // Under __block_size__, a launch's numbers are not the kernel's geometry.
-  if (!Name.consume_front("llvm.nvvm.read.ptx.sreg.") ||
-      Call->getFunction()->hasFnAttribute("nvvm.blocksareclusters"))
-    return std::nullopt;
-  auto [Register, Axis] = Name.split('.');
-  for (auto [Known, Kind] : {std::pair("tid", InputKind::ThreadIdx),
-                             std::pair("ctaid", InputKind::BlockIdx),
-                             std::pair("ntid", InputKind::BlockDim),
-                             std::pair("nctaid", InputKind::GridDim)})
-    if (Register == Known && (Axis == "x" || Axis == "y" || Axis == "z"))
-      return Input{Kind, uint32_t(Axis[0] - 'x')};
-  return std::nullopt;
-}
 
 static unsigned bitsOf(const Value *V) {
   return V->getType()->isIntegerTy() ? V->getType()->getIntegerBitWidth() : 64;
@@ -41,6 +23,52 @@ static unsigned bitsOf(const Value *V) {
 static bool isModelled(const Value *V) {
   return V->getType()->isIntOrPtrTy() && bitsOf(V) <= 64;
 }
+
+/// For one instruction.
+class SoundEncoder::Algebra : public Operators<Algebra, ExprId> {
+public:
+  Algebra(SoundEncoder &E, unsigned Bits)
+      : IsDefined(E.L.truth(true)), E(E), L(E.L), Bits(Bits) {}
+
+  ExprId constant(Wide Value) { return L.constant(Value); }
+  ExprId input(Input In) { return L.input(In); }
+  ExprId make(Op How, ExprId A, ExprId B = 0, ExprId C = 0) {
+    return L.make(How, A, B, C);
+  }
+  ExprId bits(Value *V) { return E.value(V); }
+  ExprId read(Value *V, bool IsSigned) { return E.read(V, IsSigned); }
+  ExprId index(Value *V) { return read(V, true); }
+  ExprId signedOperand(Value *V) { return read(V, true); }
+  ExprId mustFit(ExprId X) { return definedIf(X, E.fits(X, Bits, true)); }
+  ExprId definedIf(ExprId X, ExprId Slack) {
+    IsDefined = L.both(IsDefined, Slack);
+    return X;
+  }
+  ExprId dividedBy(Value *, ExprId B, function_ref<ExprId()> Make) {
+    ExprId Result = Make();
+    return L.make(Op::Select, L.plus(B, -1), Result, E.unlikelySymbol());
+  }
+  static bool isNotNegative(Value *, ExprId) { return false; }
+  ExprId unknown(Wide Low, Wide High) {
+    return L.plus(L.make(Op::Mod, E.symbol(), constant(High - Low + 1)), Low);
+  }
+
+  Window<ExprId> objectWindow(const Access &A) {
+    unsigned Index = A.From.Objects[0];
+    return windowOf(E.Kernel.Pointers.objects()[Index], Index, L);
+  }
+  ExprId offsetOf(const Access &, Value *Pointer) {
+    return read(Pointer, true);
+  }
+
+  /// The optimised kernel may compute anything where the source is undefined.
+  ExprId IsDefined;
+
+private:
+  SoundEncoder &E;
+  Logic &L;
+  unsigned Bits;
+};
 
 SoundEncoder::SoundEncoder(KernelAccesses &Kernel, Logic &L)
     : Kernel(Kernel), L(L), Dominators(Kernel.Clean), Loops(Dominators) {
@@ -139,16 +167,12 @@ ExprId SoundEncoder::translate(Value *V) {
   if (auto *Compare = dyn_cast<ICmpInst>(V))
     return L.make(Op::Select, comparison(*Compare), L.constant(1),
                   L.constant(0));
-  if (isa<TruncInst>(V))
-    return value(cast<User>(V)->getOperand(0));
-  if (isa<SExtInst, ZExtInst>(V))
-    return read(cast<User>(V)->getOperand(0), isa<SExtInst>(V));
-  if (auto *Binary = dyn_cast<BinaryOperator>(V))
-    return Binary->isIntDivRem()        ? division(*Binary)
-           : Binary->isBitwiseLogicOp() ? bitwise(*Binary)
-                                        : arithmetic(*Binary);
-  auto *Call = dyn_cast<IntrinsicInst>(V);
-  return Call ? intrinsic(*Call) : symbol();
+  auto *I = dyn_cast<Instruction>(V);
+  Algebra Numbers(*this, bitsOf(V));
+  std::optional<ExprId> Result = I ? Numbers.lower(*I) : std::nullopt;
+  if (!(L.asConstant(Numbers.IsDefined) >= 0))
+    Risks.try_emplace(I, L.negate(Numbers.IsDefined));
+  return Result ? *Result : symbol();
 }
 
 ExprId SoundEncoder::offset(Value *Pointer) {
@@ -157,97 +181,27 @@ ExprId SoundEncoder::offset(Value *Pointer) {
     return L.constant(0);
   if (D.Kind == Derivation::Same)
     return value(D.From);
-  SmallMapVector<Value *, APInt, 4> Scaled;
-  APInt Fixed(64, 0);
-  const DataLayout &DL = Kernel.Clean.getDataLayout();
-  if (D.Kind != Derivation::Indexed ||
-      DL.getIndexTypeSizeInBits(Pointer->getType()) != 64 ||
-      !cast<GEPOperator>(Pointer)->collectOffset(DL, 64, Scaled, Fixed))
+  if (D.Kind != Derivation::Indexed)
     return symbol();
-  ExprId Sum = L.plus(value(D.From), Fixed.getSExtValue());
-  for (auto &[Index, Scale] : Scaled)
-    Sum =
-        L.add(Sum, L.mul(read(Index, true), L.constant(Scale.getSExtValue())));
-  return Sum;
+  return Algebra(*this, 64).indexed(*cast<GEPOperator>(Pointer), value(D.From),
+                                    Kernel.Clean.getDataLayout());
 }
 
-ExprId SoundEncoder::arithmetic(BinaryOperator &I) {
-  unsigned Opcode = I.getOpcode(), Bits = bitsOf(&I);
-  bool IsSigned = isSignedOperation(I),
-       Divides = I.isShift() && Opcode != Instruction::Shl;
-  auto Operand = [&](unsigned Index) {
-    return IsSigned || Divides
-               ? read(I.getOperand(Index), Opcode != Instruction::LShr)
-               : value(I.getOperand(Index));
-  };
-  ExprId A = Operand(0),
-         B = I.isShift() ? read(I.getOperand(1), false) : Operand(1);
-  ExprId Result =
-      I.isShift() ? L.make(Divides ? Op::Div : Op::Mul, A, L.make(Op::Pow2, B))
-      : Opcode == Instruction::Add ? L.add(A, B)
-      : Opcode == Instruction::Sub ? L.sub(A, B)
-                                   : L.mul(A, B);
-  // The optimised kernel may compute anything where the source is undefined.
-  ExprId IsDefined =
-      L.both(IsSigned ? fits(Result, Bits, true) : L.truth(true),
-             I.isShift() ? L.less(B, L.constant(Bits)) : L.truth(true));
-  if (!(L.asConstant(IsDefined) >= 0))
-    Risks.try_emplace(&I, L.negate(IsDefined));
-  return Result;
-}
-
-ExprId SoundEncoder::division(BinaryOperator &I) {
-  bool IsSigned =
-      I.getOpcode() == Instruction::SDiv || I.getOpcode() == Instruction::SRem;
-  ExprId A = read(I.getOperand(0), IsSigned),
-         B = read(I.getOperand(1), IsSigned);
-  ExprId Quotient = IsSigned ? L.quotient(A, B) : L.make(Op::Div, A, B);
-  bool IsRemainder =
-      I.getOpcode() == Instruction::SRem || I.getOpcode() == Instruction::URem;
-  return L.make(Op::Select, L.plus(B, -1),
-                IsRemainder ? L.sub(A, L.mul(Quotient, B)) : Quotient,
-                unlikelySymbol());
-}
-
-ExprId SoundEncoder::bitwise(BinaryOperator &I) {
-  ExprId A = read(I.getOperand(0), false), B = read(I.getOperand(1), false);
-  ExprId Both =
-      bitsOf(&I) == 1 ? L.make(Op::Min, A, B) : L.make(Op::BitAnd, A, B);
-  Wide Shared = I.getOpcode() == Instruction::Or ? 1 : 2;
-  return I.getOpcode() == Instruction::And
-             ? Both
-             : L.sub(L.add(A, B), L.mul(Both, L.constant(Shared)));
-}
-
-ExprId SoundEncoder::intrinsic(CallBase &Call) {
-  if (std::optional<Input> Dimension = dimensionReadBy(&Call))
-    return L.input(*Dimension);
-  auto Argument = [&](unsigned Index, bool IsSigned) {
-    return read(Call.getArgOperand(Index), IsSigned);
-  };
-  if (auto *Extreme = dyn_cast<MinMaxIntrinsic>(&Call))
-    return L.make(Extreme->isMin() ? Op::Min : Op::Max,
-                  Argument(0, Extreme->isSigned()),
-                  Argument(1, Extreme->isSigned()));
-  switch (Intrinsic::ID Id = Call.getIntrinsicID()) {
-  case Intrinsic::nvvm_mulhi_i:
-  case Intrinsic::nvvm_mulhi_ui:
-  case Intrinsic::nvvm_mulhi_ll:
-  case Intrinsic::nvvm_mulhi_ull: {
-    bool IsSigned =
-        Id == Intrinsic::nvvm_mulhi_i || Id == Intrinsic::nvvm_mulhi_ll;
-    return L.make(Op::Div, L.mul(Argument(0, IsSigned), Argument(1, IsSigned)),
-                  L.constant(pow2(bitsOf(&Call))));
-  }
-  case Intrinsic::expect:
-    return value(Call.getArgOperand(0));
-  case Intrinsic::nvvm_read_ptx_sreg_warpsize:
-    return L.constant(32);
-  case Intrinsic::nvvm_read_ptx_sreg_laneid:
-    return L.make(Op::Mod, symbol(), L.constant(32));
-  default:
-    return symbol();
-  }
+ExprId SoundEncoder::faults(const Access &A) {
+  assert(A.From.Objects.size() == 1 && "an offset is into one object");
+  Algebra Numbers(*this, 64);
+  AccessBounds<ExprId> Bounds = boundsOf(A, Numbers);
+  uint32_t Index = A.From.Objects[0];
+  ExprId Address = Bounds.Offset;
+  if (Kernel.Pointers.objects()[Index].Kind == ObjectKind::Buffer)
+    Address = L.add(Address, L.input({InputKind::Skew, Index}));
+  ExprId IsRight = L.atMost(L.make(Op::Mod, Address, L.constant(A.Alignment)),
+                            L.constant(0));
+  for (ExprId Slack : Bounds.slacks(L))
+    IsRight = L.both(IsRight, Slack);
+  return L.all({reaches(A.First->getParent()),
+                A.Predicate ? truth(A.Predicate) : L.truth(true),
+                L.plus(Bounds.Length, -1), L.negate(IsRight)});
 }
 
 /// In one round, exactly one of the edges into a block is taken.
@@ -277,12 +231,7 @@ ExprId SoundEncoder::comparison(ICmpInst &Compare) {
   }
   ExprId A = read(Left, !Compare.isUnsigned()),
          B = read(Right, !Compare.isUnsigned());
-  ExprId Holds = Compare.isEquality()                     ? L.equal(A, B)
-                 : ICmpInst::isLT(P) || ICmpInst::isGE(P) ? L.less(A, B)
-                                                          : L.atMost(A, B);
-  return P == CmpInst::ICMP_NE || ICmpInst::isGE(P) || ICmpInst::isGT(P)
-             ? L.negate(Holds)
-             : Holds;
+  return compare(L, P, A, B);
 }
 
 ExprId SoundEncoder::truth(Value *Condition) {
@@ -300,17 +249,9 @@ ExprId SoundEncoder::edge(const BasicBlock *From, const BasicBlock *To) {
       Branch && !all_equal(successors(From))) {
     Taken = truth(Branch->getCondition());
     Taken = Branch->getSuccessor(0) == To ? Taken : L.negate(Taken);
-  } else if (auto *Switch = dyn_cast<SwitchInst>(End)) {
-    bool IsDefault = Switch->getDefaultDest() == To;
-    ExprId Chosen = read(Switch->getCondition(), true),
-           Matches = L.truth(false);
-    for (const auto &Case : Switch->cases())
-      if ((Case.getCaseSuccessor() == To) != IsDefault)
-        Matches = L.either(
-            Matches,
-            L.equal(Chosen, read(const_cast<ConstantInt *>(Case.getCaseValue()),
-                                 true)));
-    Taken = IsDefault ? L.negate(Matches) : Matches;
+  } else if (auto *Switch = dyn_cast<SwitchInst>(End);
+             Switch && isModelled(Switch->getCondition())) {
+    Taken = goesTo(L, *Switch, To, read(Switch->getCondition(), true));
   } else if (!Branch) {
     IsTooDeep = true;
   }
@@ -348,60 +289,41 @@ ExprId SoundEncoder::counter(const Loop &Around) {
        Counters.try_emplace(&Around, Counters.size()).first->second});
 }
 
-bool SoundEncoder::isInvariant(Value *V, const Loop &Around, unsigned Depth) {
-  return Around.isLoopInvariant(V) || Kernel.Params.fieldOf(V) ||
-         dimensionReadBy(V) ||
-         (Depth && isa<BinaryOperator, CastInst>(V) &&
-          !cast<Instruction>(V)->isIntDivRem() &&
-          all_of(cast<User>(V)->operand_values(), [&](Value *Operand) {
-            return isInvariant(Operand, Around, Depth - 1);
-          }));
-}
-
 ExprId SoundEncoder::carried(PHINode &Phi) {
   const Loop &Around = *Loops.getLoopFor(Phi.getParent());
   auto Unknown = [&] {
     return isPeeled(*Phi.getParent()) ? unlikelySymbol() : symbol();
   };
-  if (!Around.getLoopPredecessor() || !Around.getLoopLatch() ||
-      !Phi.getType()->isIntegerTy())
+  std::optional<Induction> Variable = inductionOf(Phi, Around);
+  if (!Variable)
     return Unknown();
-  Value *Start = Phi.getIncomingValueForBlock(Around.getLoopPredecessor()),
-        *Step;
-  auto *Next = dyn_cast<Instruction>(
-      Phi.getIncomingValueForBlock(Around.getLoopLatch()));
-  if (!Next)
+  const Induction::Step *Step = Variable->onlyStep();
+  auto IsField = [&](Value *V) { return Kernel.Params.fieldOf(V).has_value(); };
+  // A power of two stops rising at 63, which only 32 bits never need.
+  if (Variable->Kind == Induction::Adds
+          ? !Step || !isInvariant(Step->Amount, Around, IsField)
+          : bitsOf(&Phi) > 32)
     return Unknown();
-  auto Self = m_Specific(&Phi);
-  bool IsSub = match(Next, m_Sub(Self, m_Value(Step)));
+  Value *Start = *Variable->Start;
+  auto *Next = cast<Instruction>(Variable->Next);
   bool IsSigned = isSignedOperation(*Next) || any_of(Phi.users(), [](User *U) {
                     return isa<SExtInst>(U) ||
                            (isa<ICmpInst>(U) && cast<ICmpInst>(U)->isSigned());
                   });
   ExprId Rounds = counter(Around), Now, Then;
-  if (bool IsLogical = match(Next, m_LShr(Self, m_One())) ||
-                       match(Next, m_UDiv(Self, m_SpecificInt(2)));
-      IsLogical || match(Next, m_AShr(Self, m_One())) ||
-      match(Next, m_SDiv(Self, m_SpecificInt(2)))) {
-    // The power stops rising at 63, by when nothing is left to halve.
-    if (bitsOf(&Phi) > 32)
-      return Unknown();
-    ExprId First = read(Start, !IsLogical), Power = L.make(Op::Pow2, Rounds);
-    return Next->getOpcode() == Instruction::SDiv
-               ? L.quotient(First, Power)
-               : L.make(Op::Div, First, Power);
+  if (Variable->Kind == Induction::Halves) {
+    bool Truncates = Next->getOpcode() == Instruction::SDiv;
+    ExprId First = read(Start, Truncates || Next->isArithmeticShift()),
+           Power = L.make(Op::Pow2, Rounds);
+    return Truncates ? L.quotient(First, Power) : L.make(Op::Div, First, Power);
   }
-  if (bitsOf(&Phi) <= 32 && (match(Next, m_Shl(Self, m_One())) ||
-                             match(Next, m_c_Mul(Self, m_SpecificInt(2))))) {
+  if (Variable->Kind == Induction::Doubles) {
     Now = L.mul(read(Start, IsSigned), L.make(Op::Pow2, Rounds));
     Then = L.mul(Now, L.constant(2));
-  } else if ((IsSub || match(Next, m_c_Add(Self, m_Value(Step)))) &&
-             isInvariant(Step, Around)) {
-    ExprId Stride = L.mul(read(Step, true), L.constant(IsSub ? -1 : 1));
+  } else {
+    ExprId Stride = L.mul(read(Step->Amount, true), L.constant(Step->Scale));
     Now = L.add(read(Start, IsSigned), L.mul(Stride, Rounds));
     Then = L.add(Now, Stride);
-  } else {
-    return Unknown();
   }
   InRange[&Phi] = fits(Now, bitsOf(&Phi), IsSigned);
   Risks[Next] =

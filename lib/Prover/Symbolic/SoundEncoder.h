@@ -10,22 +10,11 @@
 #include "Support/Logic.h"
 
 #include "llvm/ADT/MapVector.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
 
 namespace gpubounds {
-
-/// Which of the thread's and the launch's dimensions \p V reads, if any.
-std::optional<Input> dimensionReadBy(const llvm::Value *V);
-
-/// A switch comes into a block once for each case, and one edge covers them
-/// all.
-template <typename Range> auto distinct(Range Blocks) {
-  return llvm::SmallSetVector<const llvm::BasicBlock *, 4>(llvm::from_range,
-                                                           Blocks);
-}
 
 class SoundEncoder {
 public:
@@ -35,6 +24,8 @@ public:
   bool isUsable() const { return IsReducible; }
   /// True if the thread is in \p Block, or has been through it in this round.
   ExprId reaches(const llvm::BasicBlock *Block);
+  /// True if the thread makes \p A, and that is out of bounds or misaligned.
+  ExprId faults(const Access &A);
   /// The number that \p V's bits stand for. For a pointer, that is its offset
   /// from where its object is entered.
   ExprId read(llvm::Value *V, bool IsSigned);
@@ -49,6 +40,8 @@ public:
   bool isTooLarge() const { return IsTooDeep || L.all().size() > 20000; }
 
 private:
+  class Algebra;
+
   ExprId value(llvm::Value *V);
   ExprId translate(llvm::Value *V);
   ExprId symbol();
@@ -56,18 +49,12 @@ private:
   ExprId unlikelySymbol();
   ExprId parameterElement(llvm::LoadInst &Load);
   ExprId offset(llvm::Value *Pointer);
-  ExprId arithmetic(llvm::BinaryOperator &I);
-  ExprId division(llvm::BinaryOperator &I);
-  ExprId bitwise(llvm::BinaryOperator &I);
-  ExprId intrinsic(llvm::CallBase &Call);
   ExprId merge(llvm::PHINode &Phi);
   ExprId truth(llvm::Value *Condition);
   ExprId comparison(llvm::ICmpInst &Compare);
   ExprId edge(const llvm::BasicBlock *From, const llvm::BasicBlock *To);
 
   ExprId counter(const llvm::Loop &Around);
-  bool isInvariant(llvm::Value *V, const llvm::Loop &Around,
-                   unsigned Depth = 8);
   ExprId carried(llvm::PHINode &Phi);
   ExprId fits(ExprId Value, unsigned Bits, bool IsSigned);
 

@@ -8,12 +8,15 @@ namespace gpubounds {
 /// CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, which is new in CUDA 12.4.
 constexpr auto DeviceUpdatable = CUlaunchAttributeID(13);
 
+constexpr LaunchOutcome LeftAlone{Ran::Unchecked, Loss::GraphNode};
+
 void Graphs::keepArguments(Node &N, void **Arguments) {
+  if (!N.Loaded)
+    return;
   const std::vector<uint32_t> &Sizes = N.Loaded->Described->ParamBytes;
-  N.Name = N.Loaded->Described->Name;
-  std::tie(N.How, N.Why) = N.Loaded->Otherwise == Variant::Original
-                               ? N.Loaded->outcomeOf(Variant::Original)
-                               : std::pair(Ran::Unchecked, Loss::GraphNode);
+  N.Held = N.Loaded->Otherwise == Variant::Original
+               ? N.Loaded->outcomeOf(Variant::Original, false)
+               : LeftAlone;
   if (!Arguments && !Sizes.empty())
     N.Handle = nullptr;
   for (size_t I = 0; Arguments && I < Sizes.size(); ++I)
@@ -21,12 +24,9 @@ void Graphs::keepArguments(Node &N, void **Arguments) {
 }
 
 Graphs::Node Graphs::read(Context &In, CUgraphNode Handle) {
-  Node N{Handle};
   CUDA_KERNEL_NODE_PARAMS P{};
-  const char *Symbol = nullptr;
-  CUmodule Home = nullptr;
   Cuda.cuGraphKernelNodeGetParams(Handle, &P);
-  N.Original = P.func;
+  Node N{Finder.identify(In, {P.func}), Handle};
   N.Config = {{P.gridDimX, P.gridDimY, P.gridDimZ},
               {P.blockDimX, P.blockDimY, P.blockDimZ},
               P.sharedMemBytes};
@@ -39,18 +39,7 @@ Graphs::Node Graphs::read(Context &In, CUgraphNode Handle) {
   // union.
   if (Updatable.cooperative)
     N.Handle = nullptr;
-
-  if (P.func && Cuda.FunctionName &&
-      Cuda.FunctionName(&Symbol, P.func) == CUDA_SUCCESS &&
-      Cuda.cuFuncGetModule(&Home, P.func) == CUDA_SUCCESS)
-    for (auto [M, Stub] : Code.withSymbol(Symbol))
-      if (LoadedKernel *K = In.kernel(*M, Stub, Code);
-          K && K->In->Handle == Home)
-        N.Loaded = K;
-  if (N.Loaded)
-    keepArguments(N, P.kernelParams);
-  else
-    N.Name = foreignName(Cuda, {P.func, nullptr, {}, false, true});
+  keepArguments(N, P.kernelParams);
   return N;
 }
 
@@ -64,7 +53,7 @@ void Graphs::replace(Node &Old, Node New) {
 
 CUresult Graphs::set(const Exec &E, const Node &N, CUfunction Function,
                      void **Arguments) const {
-  const abi::LaunchConfig &C = N.Config;
+  const LaunchConfig &C = N.Config;
   CUDA_KERNEL_NODE_PARAMS P{
       Function,  C.Grid.X,  C.Grid.Y,  C.Grid.Z,
       C.Block.X, C.Block.Y, C.Block.Z, unsigned(C.SharedBytes),
@@ -82,11 +71,11 @@ static std::vector<void *> addressesOf(std::vector<std::string> &Values) {
 
 void Graphs::restore(Exec &E, Node &N) {
   if (N.Extras.empty() || !N.Handle ||
-      set(E, N, N.Original, addressesOf(N.Values).data()) != CUDA_SUCCESS)
+      set(E, N, N.Function, addressesOf(N.Values).data()) != CUDA_SUCCESS)
     return;
   Past.retire(N.Extras[abi::ExtraLaunch]);
   N.Extras.clear(), N.Table.reset();
-  N.How = Ran::Unchecked, N.Why = Loss::GraphNode;
+  N.Held = LeftAlone;
 }
 
 /// Leaves \p N to the program for good.
@@ -94,7 +83,7 @@ void Graphs::release(Exec &E, Node &N) {
   restore(E, N);
   N.Handle = nullptr, N.RestsOnNeighbours = false;
   if (N.Loaded && N.Extras.empty() && N.Loaded->Otherwise != Variant::Original)
-    N.How = Ran::Unchecked, N.Why = Loss::GraphNode;
+    N.Held = LeftAlone;
 }
 
 void Graphs::plan(Exec &E, Node &N, const Place &Where) {
@@ -103,11 +92,12 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   LoadedKernel &K = *N.Loaded;
   std::vector<void *> Own = addressesOf(N.Values);
   ContractMemo Memo(*K.Described);
-  Work.Launch.Config = N.Config, Work.Launch.Where = Where,
-  Work.Launch.Graph = E.Handle;
-  Variant Chosen = Plans.choose(*E.In, K, Own.data(), Memo, Work);
-  N.HadUnknownPointer = Work.HasUnknownPointer;
-  N.RestsOnNeighbours = Work.RestsOnNeighbours;
+  static_cast<LaunchHeader &>(Work.Launch) = {K.Described, N.Config, Where,
+                                              E.Handle};
+  Bounds.resolve(*E.In, K, Own.data(), Memo, Work);
+  Variant Chosen = Verdicts.choose(*E.In, K, Work, N.WhyFull);
+  bool HadUnknownPointer = Work.Bounds.HasUnknownPointer;
+  N.RestsOnNeighbours = Work.Bounds.RestsOnNeighbours;
   Loader.preload(*E.In, K, /*IsLaunched=*/true);
   // A cooperative grid that is too large would fail only when the graph runs.
   auto [Function, Why] = Chosen == Variant::Original
@@ -117,27 +107,29 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   if (!Function) {
     restore(E, N);
     if (N.Extras.empty())
-      std::tie(N.How, N.Why) = Why == Loss::None
-                                   ? K.outcomeOf(Chosen)
-                                   : std::pair(Ran::Unchecked, Why);
+      N.Held = Why == Loss::None
+                   ? K.outcomeOf(Chosen, HadUnknownPointer)
+                   : LaunchOutcome{Ran::Unchecked, Why, HadUnknownPointer};
     return;
   }
 
   PointerTables::Lease Table = K.UsesTable ? E.Table : nullptr;
   uint64_t OldNumber = N.Extras.empty() ? 0 : N.Extras[abi::ExtraLaunch];
-  Plans.setArguments(*E.In, K, Own.data(), OldNumber,
-                     Table ? Table->Address : 0, Work);
-  if (Work.Extras == N.Extras && N.How == Ran(Chosen))
+  Variants.setArguments(*E.In, K, Own.data(), OldNumber,
+                        Table ? Table->Address : 0, Work);
+  if (Work.Extras == N.Extras && N.Held.How == Ran(Chosen))
     return;
   uint64_t Number = Work.Extras[abi::ExtraLaunch] = Past.pin(Work.Launch);
   if (set(E, N, Function, Work.Arguments.data()) != CUDA_SUCCESS) {
     Past.retire(Number);
-    N.How = N.Extras.empty() ? Ran::Unchecked : N.How, N.Why = Loss::Refused;
+    if (N.Extras.empty())
+      N.Held = {Ran::Unchecked, Loss::Refused, HadUnknownPointer};
     return restore(E, N);
   }
   if (OldNumber)
     Past.retire(OldNumber);
-  N.How = Ran(Chosen), N.Extras = Work.Extras, N.Table = std::move(Table);
+  N.Held = K.outcomeOf(Chosen, HadUnknownPointer);
+  N.Extras = Work.Extras, N.Table = std::move(Table);
 }
 
 void Graphs::tally(Exec &E) {
@@ -154,21 +146,20 @@ void Graphs::tally(Exec &E) {
     const LoadedKernel *K = N.Loaded;
     LaunchStats::Entry *Entry =
         &Launches.entry({E.In->Handle, N.Name, K ? K->Described : nullptr,
-                         N.How, N.HadUnknownPointer,
-                         N.How == Ran::Unchecked || !K ? N.Why : K->Uncovered});
+                         N.Held.How, N.Held.HadUnknownPointer, N.Held.Why});
     auto [It, IsNew] = Places.try_emplace(Entry, E.Tallies.size());
     if (IsNew)
       E.Tallies.push_back({Entry, N.Config, 0});
     ++E.Tallies[It->second].Count;
     if (!K)
       continue;
-    E.RestsOnNeighbours |= N.RestsOnNeighbours && N.How != Ran::Original;
+    E.RestsOnNeighbours |= N.RestsOnNeighbours && N.Held.How != Ran::Original;
     E.UsesTable |= K->UsesTable, E.UsesHeap |= K->UsesHeap;
     E.HasFailedContract |=
-        N.How != Ran(K->IfContractHolds) || N.HadUnknownPointer;
+        N.Held.How != Ran(K->IfContractHolds) || N.Held.HadUnknownPointer;
     if (K->UsesTable)
       Tables.expectGraphs(*E.In);
-    if (K->UsesHeap && N.How == Ran::Unchecked)
+    if (K->UsesHeap && N.Held.How == Ran::Unchecked)
       Tables.loseHeap(*E.In);
   }
 }
@@ -202,7 +193,7 @@ void Graphs::instantiated(CUgraphExec Handle, CUgraph Graph, uint64_t Flags,
   planAll(E, Sites.here(Where));
 }
 
-int Graphs::launch(const abi::Call &Call, CUgraphExec Handle, CUstream Stream) {
+int Graphs::launch(const CudaCall &Call, CUgraphExec Handle, CUstream Stream) {
   std::unique_lock Locked(Lock);
   auto It = Execs.find(Handle);
   if (It == Execs.end() || (Stream && Cuda.isCapturing(Stream))) {
@@ -229,7 +220,7 @@ int Graphs::launch(const abi::Call &Call, CUgraphExec Handle, CUstream Stream) {
     Launches.note(*Entry, Where, Config, Count);
   }
   for (size_t I = 0; Options.Trace && I < E.Nodes.size(); ++I)
-    trace(Options, E.Nodes[I].How, E.Nodes[I].Name);
+    trace(E.Nodes[I].Held.How, E.Nodes[I].Name, E.Nodes[I].WhyFull);
   const Context &In = *E.In;
   // The launch may wait for room in the stream.
   Locked.unlock();
@@ -255,8 +246,8 @@ void Graphs::updated(CUgraphExec Handle, CUgraphNode Child, CUgraph Graph,
   Outline New(Cuda, Graph);
   bool IsPaired = Current.IsAlive && !New.Parts.empty() &&
                   New.Parts.back().Shape == Part->Shape;
-  Node Unpaired{nullptr, nullptr, "a kernel of an updated graph"};
-  Unpaired.How = Ran::Unchecked, Unpaired.Why = Loss::GraphNode;
+  Node Unpaired{{nullptr, nullptr, "a kernel of an updated graph"}};
+  Unpaired.Held = LeftAlone;
   for (size_t I = 0; I < Part->NumKernels; ++I) {
     Node &N = E.Nodes[Part->FirstKernel + I];
     Unpaired.Handle = N.Handle;
@@ -265,9 +256,8 @@ void Graphs::updated(CUgraphExec Handle, CUgraphNode Child, CUgraph Graph,
   planAll(E, Sites.here(Where));
 }
 
-void Graphs::kernelChanged(const Module *Caller, CUgraphExec Handle,
-                           CUgraphNode Changed, const abi::Launch &Request,
-                           const abi::CallChain &Where) {
+void Graphs::kernelChanged(const CudaCall &Call, CUgraphExec Handle,
+                           CUgraphNode Changed, const LaunchRequest &Request) {
   std::lock_guard Locked(Lock);
   auto It = Execs.find(Handle);
   if (It == Execs.end())
@@ -279,24 +269,21 @@ void Graphs::kernelChanged(const Module *Caller, CUgraphExec Handle,
     return;
   CurrentContext Current(Cuda, *E.In);
   Node &N = E.Nodes[Found - E.Layout.Kernels.begin()];
-  Node New{Changed};
-  New.Config = Request.Config, New.IsCooperative = N.IsCooperative;
-  const Module *Owner = Code.owner(Request.Function, Caller);
-  LoadedKernel *K = Owner && Current.IsAlive
-                        ? E.In->kernel(*Owner, Request.Function, Code)
-                        : nullptr;
-  if (K &&
-      Cuda.cuModuleGetFunction(&New.Original, K->In->Handle,
-                               K->Described->Symbol.c_str()) == CUDA_SUCCESS) {
-    New.Loaded = K;
-    keepArguments(New, Request.Arguments);
-  } else {
-    New.Name = foreignName(Cuda, Request);
-  }
-  auto Before = std::tuple(N.Name, N.How, N.HadUnknownPointer);
+  Node New{{nullptr, nullptr, "a kernel of an updated graph"},
+           Changed,
+           Request.Config};
+  New.IsCooperative = N.IsCooperative;
+  if (Current.IsAlive)
+    static_cast<Identity &>(New) =
+        Finder.identify(*E.In, {Request.Function, Call.Module, Call.Library});
+  keepArguments(New, Request.Arguments);
+  auto Kind = [&] {
+    return std::tuple(N.Name, N.Held.How, N.Held.HadUnknownPointer);
+  };
+  auto Before = Kind();
   replace(N, std::move(New));
-  plan(E, N, Sites.here(Where));
-  if (Before != std::tie(N.Name, N.How, N.HadUnknownPointer))
+  plan(E, N, Sites.here(*Call.Where));
+  if (Before != Kind())
     tally(E);
 }
 
@@ -365,7 +352,7 @@ void Graphs::forget(const Module &M) {
   std::lock_guard Locked(Lock);
   for (auto &[Key, E] : Execs)
     for (Node &N : E.Nodes)
-      if (N.Loaded && N.Loaded->In->Serial == M.Serial)
+      if (N.Loaded && N.Loaded->In->Host == M.Serial)
         N.Loaded = nullptr;
 }
 

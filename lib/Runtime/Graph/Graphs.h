@@ -16,12 +16,11 @@ public:
 
   void instantiated(CUgraphExec Handle, CUgraph Graph, uint64_t Flags,
                     const abi::CallChain &Where);
-  int launch(const abi::Call &Call, CUgraphExec Handle, CUstream Stream);
+  int launch(const CudaCall &Call, CUgraphExec Handle, CUstream Stream);
   void updated(CUgraphExec Handle, CUgraphNode Child, CUgraph Graph,
                const abi::CallChain &Where);
-  void kernelChanged(const Module *Caller, CUgraphExec Handle,
-                     CUgraphNode Changed, const abi::Launch &Request,
-                     const abi::CallChain &Where);
+  void kernelChanged(const CudaCall &Call, CUgraphExec Handle,
+                     CUgraphNode Changed, const LaunchRequest &Request);
 
   /// Puts the originals back, and leaves the graph alone from now on.
   void abandon(CUgraphExec Handle);
@@ -33,25 +32,22 @@ public:
   void forget(const Context &In);
 
 private:
-  struct Node {
+  struct Node : Identity {
     CUgraphNode Handle = nullptr; ///< Null if it must not be set.
-    LoadedKernel *Loaded = nullptr;
-    std::string Name;
-    CUfunction Original = nullptr;
-    abi::LaunchConfig Config{};
+    LaunchConfig Config{};
     std::vector<std::string> Values;
     bool IsCooperative = false;
 
     // What the executable graph holds.
-    Ran How = Ran::Foreign;
-    Loss Why = Loss::None; ///< If it is unchecked.
-    bool HadUnknownPointer = false, RestsOnNeighbours = false;
+    LaunchOutcome Held;
+    std::string WhyFull;
+    bool RestsOnNeighbours = false;
     std::vector<uint64_t> Extras;
     PointerTables::Lease Table;
   };
   struct Share {
     LaunchStats::Entry *Entry;
-    abi::LaunchConfig Config;
+    LaunchConfig Config;
     uint64_t Count;
   };
   struct Exec {

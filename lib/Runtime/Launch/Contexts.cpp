@@ -115,16 +115,9 @@ void Context::clearLog(uint32_t Count) {
 
 bool Context::settle(CUstream Own) {
   constexpr int Milliseconds = 50;
-  CUevent Done = nullptr;
-  if (!Own ||
-      Cuda.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
-    return false;
   // Freed memory is given back only at a synchronisation.
-  bool IsIdle = Cuda.cuEventRecord(Done, Own) == CUDA_SUCCESS &&
-                Cuda.await(Done, Milliseconds) &&
-                Cuda.cuStreamSynchronize(Own) == CUDA_SUCCESS;
-  Cuda.cuEventDestroy(Done);
-  return IsIdle;
+  return Own && Cuda.await(Own, Milliseconds) &&
+         Cuda.cuStreamSynchronize(Own) == CUDA_SUCCESS;
 }
 
 } // namespace gpubounds

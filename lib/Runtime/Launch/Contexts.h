@@ -5,20 +5,14 @@
 #include "Format/Tally.h"
 #include "Runtime/Launch/Modules.h"
 #include "Runtime/Launch/StackLimit.h"
-#include "Runtime/Memory/Pointers.h"
+#include "Runtime/Memory/LiveMemory.h"
 #include "Runtime/Proofs/Proofs.h"
 
 #include <atomic>
 
 namespace gpubounds {
 
-struct LoadedModule {
-  uint64_t Serial = 0;
-  CUmodule Handle = nullptr;
-  const Image *Code = nullptr; ///< Null if it cannot be checked.
-  CUdeviceptr Counters = 0;
-  bool IsAdopted = false;
-};
+struct LoadedModule;
 
 struct LoadedVariant {
   std::atomic<CUfunction> Handle{nullptr};
@@ -50,10 +44,24 @@ struct LoadedKernel {
   uint64_t Tolerated = 0;
 
   /// How to count a launch that has run as \p Chosen.
-  std::pair<Ran, Loss> outcomeOf(Variant Chosen) const {
+  LaunchOutcome outcomeOf(Variant Chosen, bool HadUnknownPointer) const {
     bool IsLost = Uncovered == Loss::NotBuilt || Uncovered == Loss::Unsupported;
-    return {IsLost ? Ran::Unchecked : Ran(Chosen), Uncovered};
+    return {IsLost ? Ran::Unchecked : Ran(Chosen),
+            HadUnknownPointer && Uncovered == Loss::None ? Loss::Partly
+                                                         : Uncovered,
+            HadUnknownPointer};
   }
+};
+
+/// One translation unit's code, in a module of the driver's.
+struct LoadedModule {
+  CUmodule Handle = nullptr;
+  const Image *Code = nullptr;
+  CUdeviceptr Counters = 0;
+  /// The serial of the Module that brought it, whose end the runtime sees, or
+  /// 0.
+  uint64_t Host = 0;
+  std::map<const Kernel *, LoadedKernel> Kernels;
 };
 
 /// Never freed, so that any thread can look at the log without a lock.
@@ -62,11 +70,11 @@ public:
   /// It describes the current context.
   Context(const Driver &Cuda, uint64_t Id, Context *Next);
 
-  /// Null if the kernel cannot be checked. This context must be current.
-  LoadedKernel *kernel(const Module &M, const void *Function, Modules &All);
-  /// As kernel(), for a function or a kernel of the driver's. The module itself
-  /// holds its descriptor, however it was loaded.
-  LoadedKernel *adopt(void *Function, Modules &All);
+  /// The kernel \p Symbol of the module \p Home, however that was loaded. Null
+  /// if it has no descriptor. \p Owner may be null. This context must be
+  /// current.
+  LoadedKernel *kernel(CUmodule Home, std::string_view Symbol,
+                       const Module *Owner, Modules &All);
   void forget(uint64_t Serial);
   /// The log's address on the GPU, or 0 if it cannot be had.
   CUdeviceptr mapLog();
@@ -105,18 +113,16 @@ public:
   std::atomic<bool> IsGreeted{false};
 
 private:
-  LoadedModule load(const Module &M, Modules &All) const;
   CUstream stream(size_t Index);
-  CUfunction functionOf(void *Handle) const;
   bool download(void *To, CUdeviceptr From, size_t Bytes);
-  LoadedModule examine(CUmodule Handle, Modules &All);
-  LoadedKernel *kernelIn(const LoadedModule &In, std::string_view Symbol,
-                         Modules &All);
+  CUdeviceptr countersOf(const Image &Code, CUmodule Home) const;
+  const Image *ownImageOf(CUmodule Home, Modules &All);
+  LoadedModule examine(CUmodule Home, std::string_view Symbol,
+                       const Module *Owner, Modules &All);
 
   const Driver &Cuda;
   std::mutex Lock;
-  std::map<uint64_t, LoadedModule> BySerial;
-  std::map<std::pair<uint64_t, const Kernel *>, LoadedKernel> Kernels;
+  std::list<LoadedModule> Loaded; ///< The newest first.
   std::once_flag LogOnce, StreamsOnce;
   CUdeviceptr LogOnDevice = 0;
   CUstream Streams[2] = {};

@@ -11,14 +11,14 @@ void LaunchCache::keep(const Context &In, const LoadedKernel &K,
   forget();
   Chosen = Planned;
   if (K.UsesTable || K.MayRecurse || K.Otherwise == Variant::Original ||
-      Work.RestsOnNeighbours)
+      Work.Bounds.RestsOnNeighbours)
     return;
   Ids.clear();
   for (uint32_t I : K.Buffers) {
     const Buffer &B = Work.Launch.Buffers[I];
     if (!B.Pointer)
       continue;
-    if (!B.restsOnOwnerAlone(In.Device) || B.Low != B.Owner.Start)
+    if (!B.restsOnOwnerAlone(In.Device.Ordinal) || B.Low != B.Owner.Start)
       return;
     Ids.emplace_back(B.Pointer, B.Owner.Id);
     // A new neighbour would make the pointer an end pointer too.
@@ -32,11 +32,11 @@ void LaunchCache::keep(const Context &In, const LoadedKernel &K,
   NumLosses = Losses;
 }
 
-bool LaunchCache::covers(const Kernel &K, const abi::Launch &Request,
+bool LaunchCache::covers(const Kernel &K, const LaunchRequest &Request,
                          const Place &Where, const Allocations &Memory) const {
   if (NumLosses != Memory.numBoundsChanges() ||
-      std::memcmp(&Config, &Request.Config,
-                  offsetof(abi::LaunchConfig, Stream)) != 0 ||
+      std::memcmp(&Config, &Request.Config, offsetof(LaunchConfig, Stream)) !=
+          0 ||
       (Chosen != Variant::Original &&
        std::memcmp(&Launched, &Where, sizeof Where) != 0))
     return false;

@@ -2,7 +2,7 @@
 // has to be asked whether the buffers are still there.
 #pragma once
 
-#include "Runtime/Launch/Planner.h"
+#include "Runtime/Launch/Resolve.h"
 
 namespace gpubounds {
 
@@ -12,7 +12,7 @@ public:
   void keep(const Context &In, const LoadedKernel &K, Variant Planned,
             const Workspace &Work, uint64_t Losses);
   void forget() { NumLosses = 0; }
-  bool covers(const Kernel &K, const abi::Launch &Request, const Place &Where,
+  bool covers(const Kernel &K, const LaunchRequest &Request, const Place &Where,
               const Allocations &Memory) const;
 
   Variant Chosen = Variant::Original;
@@ -20,7 +20,7 @@ public:
 
 private:
   uint64_t NumLosses = 0; ///< 0 if it covers nothing.
-  abi::LaunchConfig Config{};
+  LaunchConfig Config{};
   Place Launched;
   std::vector<Wide> Fields;
   /// Addresses, and the driver's ids for what lay there.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Format/Descriptor.h"
-#include "Runtime/Memory/Pointers.h"
+#include "Runtime/Memory/LiveMemory.h"
 
 #include <memory>
 
@@ -10,7 +10,7 @@ namespace gpubounds {
 
 struct LaunchHeader {
   const Kernel *Launched = nullptr;
-  abi::LaunchConfig Config{};
+  LaunchConfig Config{};
   Place Where;
   const void *Graph = nullptr; ///< The executable graph that it is a node of.
 };

@@ -1,4 +1,5 @@
 #include "Runtime/Launch/LaunchStats.h"
+#include "Runtime/Report/Output.h"
 
 #include <algorithm>
 #include <fcntl.h>
@@ -31,10 +32,9 @@ LaunchStats::LaunchStats() {
   close(File);
 }
 
-void LaunchStats::count(Entry &E, int64_t More) {
-  E.Count.fetch_add(More, std::memory_order_relaxed);
-  if (Shared)
-    Shared->add(E.Kind->How, E.Kind->Why, E.Kind->Name, More);
+void trace(Ran How, const std::string &Name, const std::string &WhyFull) {
+  print(std::string("gpubounds-trace: ") + name(How) + " " + Name +
+        (How == Ran::Full && !WhyFull.empty() ? ": " + WhyFull : "") + "\n");
 }
 
 /// The same handle means a different stream in each thread.
@@ -54,17 +54,19 @@ LaunchStats::Entry &LaunchStats::entry(const LaunchKind &Kind) {
   return It->second;
 }
 
-void LaunchStats::note(Entry &E, const Place &Where,
-                       const abi::LaunchConfig &Config, uint64_t Count) {
+void LaunchStats::note(Entry &E, const Place &Where, const LaunchConfig &Config,
+                       uint64_t Count) {
   constexpr auto Relaxed = std::memory_order_relaxed;
-  count(E, Count);
+  E.Count.fetch_add(Count, Relaxed);
+  if (Shared)
+    Shared->add(E.Kind->How, E.Kind->Why, E.Kind->Name, Count);
   uint64_t Stream = streamKey(uintptr_t(Config.Stream)),
            Now = Period.load(Relaxed);
   uint64_t Then = E.Period.load(Relaxed);
   // Once it is in two streams, waiting for either tells nothing.
   if (Stream != E.Stream.load(Relaxed))
-    E.Stream.store(
-        Then > E.CleanUpTo->load(Relaxed) ? abi::WholeDevice : Stream, Relaxed);
+    E.Stream.store(Then > E.CleanUpTo->load(Relaxed) ? WholeDevice : Stream,
+                   Relaxed);
   if (Then == Now || E.IsBusy.test_and_set(std::memory_order_acquire))
     return;
   E.Last = {Where, Config, ++NumNoted};
@@ -76,9 +78,9 @@ void LaunchStats::synchronised(CUcontext In, uint64_t Stream, uint64_t Ended) {
   constexpr size_t MostStreams = 4096;
   std::lock_guard Locked(Lock);
   Marks &Own = Clean[In];
-  if (Stream == abi::WholeDevice || Own.ByStream.size() == MostStreams)
+  if (Stream == WholeDevice || Own.ByStream.size() == MostStreams)
     Own.ByStream.clear();
-  if (Stream == abi::WholeDevice)
+  if (Stream == WholeDevice)
     Own.WholeDevice = Ended;
   else
     Own.ByStream[streamKey(Stream)] = Ended;

@@ -1,6 +1,6 @@
-// How each kernel has been launched, and which have been since the GPU was last
-// seen to be well. It has an entry for each kernel, so no launch is crowded
-// out.
+// Stage 5 of a launch: how each kernel has been launched, and which have been
+// since the GPU was last seen to be well. It has an entry for each kernel, so
+// no launch is crowded out.
 #pragma once
 
 #include "Format/Descriptor.h"
@@ -33,7 +33,7 @@ public:
   /// The first launch in the latest period that had any.
   struct Latest {
     Place Where;
-    abi::LaunchConfig Config{};
+    LaunchConfig Config{};
     uint64_t Order = 0;
   };
   /// Never freed.
@@ -53,10 +53,8 @@ public:
   };
 
   Entry &entry(const LaunchKind &Kind);
-  void note(Entry &E, const Place &Where, const abi::LaunchConfig &Config,
+  void note(Entry &E, const Place &Where, const LaunchConfig &Config,
             uint64_t Count = 1);
-  /// Takes back a launch that the driver has refused.
-  void retract(Entry &E) { count(E, -1); }
 
   /// Gives the period that has just ended. A wait for the GPU starts with this.
   uint64_t endPeriod() { return Period++; }
@@ -73,13 +71,14 @@ private:
     std::map<uint64_t, uint64_t> ByStream;
   };
 
-  void count(Entry &E, int64_t More);
-
   Tally *Shared = nullptr;
   std::atomic<uint64_t> Period{1}, NumNoted{0};
   std::mutex Lock;
   std::map<LaunchKind, Entry> Entries;
   std::map<CUcontext, Marks> Clean;
 };
+
+/// Prints a line of trace=1. \p WhyFull is shown for the full variant.
+void trace(Ran How, const std::string &Name, const std::string &WhyFull);
 
 } // namespace gpubounds

@@ -1,10 +1,11 @@
-// Launches, in a stream, the variant that a launch calls for.
+// Takes a launch in a stream through its stages: identify, resolve bounds,
+// judge, submit, record.
 #pragma once
 
+#include "Runtime/Launch/Identify.h"
+#include "Runtime/Launch/Judge.h"
 #include "Runtime/Launch/LaunchStats.h"
-#include "Runtime/Launch/Planner.h"
-#include "Runtime/Launch/VariantLoader.h"
-#include "Runtime/Memory/PointerTables.h"
+#include "Runtime/Launch/Submit.h"
 #include "Runtime/Report/PythonBridge.h"
 
 #include <pthread.h>
@@ -15,11 +16,13 @@ namespace gpubounds {
 struct LaunchServices {
   const Driver &Cuda;
   const RuntimeOptions &Options;
-  Modules &Code;
   Contexts &Known;
   Allocations &Memory;
   CallSites &Sites;
-  Planner &Plans;
+  KernelFinder &Finder;
+  Resolver &Bounds;
+  Judge &Verdicts;
+  Submitter &Variants;
   VariantLoader &Loader;
   PointerTables &Tables;
   LaunchRecords &Past;
@@ -27,50 +30,31 @@ struct LaunchServices {
   PythonBridge &Script;
 };
 
-/// For a kernel that has no descriptor.
-std::string foreignName(const Driver &Cuda, const abi::Launch &Request);
-void trace(const RuntimeOptions &Options, Ran How, const std::string &Name);
-
 class Launcher : LaunchServices {
 public:
   explicit Launcher(const LaunchServices &Services);
 
-  /// False if the original is to run.
-  bool launch(const Module *Caller, const abi::Launch &Request,
-              const abi::CallChain &Where);
-
-  /// The program has loaded \p Function, which is a stub unless it \p IsHandle.
-  void preload(const Module *Caller, const void *Function, bool IsHandle);
+  /// Makes \p Call, or starts a variant in its place.
+  int launch(const CudaCall &Call, LaunchRequest Request);
+  /// The program has loaded a kernel.
+  void preload(const KernelName &Given);
 
   /// The driver's launches and unloads all come to the runtime.
-  void trustHandles() { IsHooked = true; }
-  bool isHooked() const { return IsHooked; }
-  /// The call that this thread was told to make has been made.
-  void originalLaunched(int Status);
+  std::atomic<bool> SeesDriver{false};
 
 private:
   struct Binding;
   struct ThreadState;
 
   ThreadState &threadState();
-  bool launch(ThreadState &Thread, const Module *Caller,
-              const abi::Launch &Given, const abi::CallChain &Where);
-  Binding *bind(ThreadState &Thread, const Module *Caller,
-                const abi::Launch &Request);
-  bool launchAgain(Workspace &Work, Binding &Bound, const abi::Launch &Request,
-                   const Place &Where);
-  std::pair<Ran, Loss> launchAnew(Workspace &Work, Binding &Bound,
-                                  const abi::Launch &Request,
-                                  const Place &Where);
-  Loss launchVariant(Workspace &Work, const Binding &Bound, Variant &Chosen,
-                     const abi::Launch &Request);
-  void awaitIfEarly(LoadedVariant &Launched, CUstream Stream) const;
-  CUresult submit(CUfunction Function, const abi::Launch &Request,
-                  void **Arguments) const;
+  Binding *identify(ThreadState &Thread, const KernelName &Given);
+  LaunchOutcome check(Binding &Bound, const LaunchRequest &Request,
+                      const Place &Where, Workspace &Work);
+  void record(Binding &Bound, LaunchOutcome Result, int Status,
+              const LaunchConfig &Config, const Place &Where);
 
   /// Not thread_local, whose objects die before static destructors launch.
   pthread_key_t ThreadKey;
-  std::atomic<bool> IsHooked{false}, HasLost{false};
 };
 
 } // namespace gpubounds

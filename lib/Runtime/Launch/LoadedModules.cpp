@@ -1,15 +1,12 @@
 // How a context finds the modules and kernels that it has loaded.
 #include "Runtime/Launch/Contexts.h"
-#include "Runtime/Report/Output.h"
 
 #include <algorithm>
 
 namespace gpubounds {
 
 static bool usesHeap(const Kernel &K) {
-  return std::any_of(K.Sites.begin(), K.Sites.end(), [](const Site &S) {
-    return S.Kind == AccessKind::Allocate || S.Kind == AccessKind::Free;
-  });
+  return K.has(AccessKind::Allocate) || K.has(AccessKind::Free);
 }
 
 static Loss uncoveredIn(const Kernel &K) {
@@ -38,64 +35,12 @@ static void noteNeeds(LoadedKernel &Loaded, Modules &All) {
   Loaded.UsesTable |= Loaded.UsesHeap;
 }
 
-LoadedModule Context::load(const Module &M, Modules &All) const {
-  LoadedModule Result{M.Serial};
-  void *Anchor = nullptr;
-  // If this fails, so does the program's own launch, which then says why.
-  if (M.Record.GetFunction(&Anchor, M.Record.Anchor) != 0 ||
-      Cuda.cuFuncGetModule(&Result.Handle, static_cast<CUfunction>(Anchor)) !=
-          CUDA_SUCCESS)
-    return {};
-  // The driver chose an architecture. Only its symbols are there.
-  std::vector<const Image *> Images = All.imagesOf(M);
-  for (const Image *Candidate : Images)
-    if (Cuda.cuModuleGetGlobal(&Result.Counters, nullptr, Result.Handle,
-                               countersSymbol(Candidate->Id).c_str()) ==
-        CUDA_SUCCESS) {
-      Result.Code = Candidate;
-      return Result;
-    }
-  // The device linker drops the counters of a module that has no variants.
-  for (const Image *Candidate : Images)
-    if (std::all_of(Candidate->Described.Kernels.begin(),
-                    Candidate->Described.Kernels.end(), [](const Kernel &K) {
-                      return K.variantFor(false) == Variant::Original;
-                    }))
-      Result.Code = Candidate;
-  if (!Result.Code && !Images.empty())
-    warn(
-        "some kernels run unchecked: the driver loaded code for which there is "
-        "no descriptor. Add this GPU's --cuda-gpu-arch to the build");
-  return Result;
-}
-
-LoadedKernel *Context::kernel(const Module &M, const void *Function,
+static LoadedKernel *kernelIn(LoadedModule &In, std::string_view Symbol,
                               Modules &All) {
-  std::unique_lock Locked(Lock);
-  if (!BySerial.count(M.Serial)) {
-    // Loading may wait for the GPU, and a report must not wait for that.
-    Locked.unlock();
-    RelaxedCapture Relaxed(Cuda);
-    LoadedModule Loaded = load(M, All);
-    if (!Loaded.Handle)
-      return nullptr;
-    Locked.lock();
-    BySerial.try_emplace(M.Serial, Loaded);
-  }
-  return kernelIn(BySerial[M.Serial], M.Symbols.at(Function), All);
-}
-
-LoadedKernel *Context::kernelIn(const LoadedModule &In, std::string_view Symbol,
-                                Modules &All) {
-  if (!In.Code)
-    return nullptr;
-  auto Found = In.Code->BySymbol.find(Symbol);
-  if (Found == In.Code->BySymbol.end())
-    return nullptr;
-  auto [It, IsNew] = Kernels.try_emplace({In.Serial, Found->second});
+  const Kernel &K = *In.Code->BySymbol.at(Symbol);
+  auto [It, IsNew] = In.Kernels.try_emplace(&K);
   LoadedKernel &New = It->second;
   if (IsNew) {
-    const Kernel &K = *Found->second;
     New.Described = &K;
     New.In = &In;
     New.IfContractHolds = K.variantFor(true);
@@ -109,75 +54,86 @@ LoadedKernel *Context::kernelIn(const LoadedModule &In, std::string_view Symbol,
   return &New;
 }
 
-/// A launch takes a CUkernel as well.
-CUfunction Context::functionOf(void *Handle) const {
-  auto *Function = static_cast<CUfunction>(Handle);
-  CUmodule Ignored;
-  if (!Handle || Cuda.cuFuncGetModule(&Ignored, Function) == CUDA_SUCCESS)
-    return Function;
-  return Cuda.cuKernelGetFunction(&Function, static_cast<CUkernel>(Handle)) ==
-                 CUDA_SUCCESS
-             ? Function
-             : nullptr;
+/// 0 if \p Home has none of \p Code.
+CUdeviceptr Context::countersOf(const Image &Code, CUmodule Home) const {
+  CUdeviceptr Counters = 0;
+  Cuda.cuModuleGetGlobal(&Counters, nullptr, Home,
+                         countersSymbol(Code.Id).c_str());
+  return Counters;
 }
 
-/// It has no code if it was built without gpubounds.
-LoadedModule Context::examine(CUmodule Handle, Modules &All) {
+/// Reads it from the GPU. Null if the module was built without gpubounds.
+const Image *Context::ownImageOf(CUmodule Home, Modules &All) {
   CUdeviceptr At = 0;
   size_t Bytes = 0;
   uint64_t Id = 0;
-  if (Cuda.cuModuleGetGlobal(&At, nullptr, Handle, IdSymbol) != CUDA_SUCCESS ||
+  if (Cuda.cuModuleGetGlobal(&At, nullptr, Home, IdSymbol) != CUDA_SUCCESS ||
       !download(&Id, At, sizeof Id))
-    return {};
-  LoadedModule Result{All.newSerial(), Handle, All.image(Id), 0,
-                      /*IsAdopted=*/true};
-  if (!Result.Code &&
-      Cuda.cuModuleGetGlobal(&At, &Bytes, Handle,
-                             descriptorSymbol(Id).c_str()) == CUDA_SUCCESS)
-    if (std::string Encoded(Bytes, '\0'); download(Encoded.data(), At, Bytes))
-      Result.Code = All.image(Id, Encoded);
-  Cuda.cuModuleGetGlobal(&Result.Counters, nullptr, Handle,
-                         countersSymbol(Id).c_str());
-  return Result;
+    return nullptr;
+  if (const Image *Known = All.image(Id))
+    return Known;
+  if (Cuda.cuModuleGetGlobal(&At, &Bytes, Home, descriptorSymbol(Id).c_str()) !=
+      CUDA_SUCCESS)
+    return nullptr;
+  std::string Encoded(Bytes, '\0');
+  return download(Encoded.data(), At, Bytes) ? All.image(Id, Encoded) : nullptr;
 }
 
-LoadedKernel *Context::adopt(void *Handle, Modules &All) {
-  RelaxedCapture Relaxed(Cuda);
-  CUfunction Function = functionOf(Handle);
-  CUmodule Home = nullptr;
-  const char *Symbol = nullptr;
-  if (!Function || !Cuda.FunctionName ||
-      Cuda.FunctionName(&Symbol, Function) != CUDA_SUCCESS ||
-      Cuda.cuFuncGetModule(&Home, Function) != CUDA_SUCCESS)
-    return nullptr;
-  auto Known = [&]() -> const LoadedModule * {
-    for (const auto &[Serial, In] : BySerial)
-      if (CUdeviceptr Counters = 0;
-          In.Handle == Home && In.IsAdopted &&
-          Cuda.cuModuleGetGlobal(&Counters, nullptr, Home,
-                                 countersSymbol(In.Code->Id).c_str()) ==
-              CUDA_SUCCESS &&
-          Counters == In.Counters)
-        return &In;
+/// It has no code if none describes \p Symbol.
+LoadedModule Context::examine(CUmodule Home, std::string_view Symbol,
+                              const Module *Owner, Modules &All) {
+  LoadedModule WithoutVariants;
+  for (const Module *Host : Owner ? std::vector{Owner} : All.withSymbol(Symbol))
+    for (const Image *Code : All.imagesOf(*Host)) {
+      if (!Code->BySymbol.count(Symbol))
+        continue;
+      // The driver chose an architecture. Only its symbols are there.
+      if (CUdeviceptr Counters = countersOf(*Code, Home))
+        return {Home, Code, Counters, Host->Serial};
+      const std::vector<Kernel> &Own = Code->Described.Kernels;
+      if (std::all_of(Own.begin(), Own.end(), [](const Kernel &K) {
+            return K.variantFor(false) == Variant::Original;
+          }))
+        WithoutVariants = {Home, Code, 0, Host->Serial};
+    }
+  if (const Image *Code = Owner ? nullptr : ownImageOf(Home, All);
+      Code && Code->BySymbol.count(Symbol))
+    if (CUdeviceptr Counters = countersOf(*Code, Home))
+      return {Home, Code, Counters};
+  // The device linker drops the counters of a module that has no variants.
+  if (CUfunction Anchor = nullptr;
+      WithoutVariants.Code &&
+      Cuda.cuModuleGetFunction(&Anchor, Home, AnchorSymbol) == CUDA_SUCCESS)
+    return WithoutVariants;
+  return {};
+}
+
+LoadedKernel *Context::kernel(CUmodule Home, std::string_view Symbol,
+                              const Module *Owner, Modules &All) {
+  auto Known = [&]() -> LoadedKernel * {
+    // A module may have been unloaded unseen, and its handle used again.
+    for (LoadedModule &In : Loaded)
+      if (In.Handle == Home && In.Code->BySymbol.count(Symbol) &&
+          countersOf(*In.Code, Home) == In.Counters)
+        return kernelIn(In, Symbol, All);
     return nullptr;
   };
   std::unique_lock Locked(Lock);
-  if (const LoadedModule *In = Known())
-    return kernelIn(*In, Symbol, All);
+  if (LoadedKernel *K = Known())
+    return K;
+  // Loading may wait for the GPU, and a report must not wait for that.
   Locked.unlock();
-  LoadedModule Found = examine(Home, All);
-  Locked.lock();
-  if (!Found.Code || !Found.Counters)
+  LoadedModule Found = examine(Home, Symbol, Owner, All);
+  if (!Found.Code)
     return nullptr;
-  const LoadedModule *In = Known();
-  return kernelIn(In ? *In : BySerial[Found.Serial] = Found, Symbol, All);
+  Locked.lock();
+  LoadedKernel *K = Known();
+  return K ? K : kernelIn(Loaded.emplace_front(std::move(Found)), Symbol, All);
 }
 
 void Context::forget(uint64_t Serial) {
   std::lock_guard Locked(Lock);
-  Kernels.erase(Kernels.lower_bound({Serial, nullptr}),
-                Kernels.lower_bound({Serial + 1, nullptr}));
-  BySerial.erase(Serial);
+  Loaded.remove_if([&](const LoadedModule &In) { return In.Host == Serial; });
 }
 
 static std::optional<Context::Counted>
@@ -200,19 +156,16 @@ Context::ownerOf(CUdeviceptr Counter, const Kernel *Launched, Modules &All) {
     auto It = In.Code->BySymbol.find(Launched->Symbol);
     return It != In.Code->BySymbol.end() && It->second == Launched;
   };
-  for (auto It = BySerial.rbegin(); It != BySerial.rend(); ++It)
-    if (const LoadedModule &In = It->second;
-        In.Code && (!Launched || HasLaunched(In)))
+  for (const LoadedModule &In : Loaded)
+    if (In.Counters && (!Launched || HasLaunched(In)))
       if (auto Found = findCounter(*In.Code, In.Counters, Counter))
         return Found;
   // The device linker may have added the functions of other files.
   for (const Image *Code : All.images())
-    for (const auto &[Serial, In] : BySerial)
-      if (CUdeviceptr Counters = 0;
-          !Code->Described.Functions.empty() && !In.IsAdopted &&
-          Cuda.cuModuleGetGlobal(&Counters, nullptr, In.Handle,
-                                 countersSymbol(Code->Id).c_str()) ==
-              CUDA_SUCCESS)
+    for (const LoadedModule &In : Loaded)
+      if (CUdeviceptr Counters = In.Host && !Code->Described.Functions.empty()
+                                     ? countersOf(*Code, In.Handle)
+                                     : 0)
         if (auto Found = findCounter(*Code, Counters, Counter))
           return Found;
   return std::nullopt;

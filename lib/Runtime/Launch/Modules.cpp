@@ -30,19 +30,19 @@ const Module *Modules::owner(const void *Function, const Module *Preferred) {
   return Found;
 }
 
-std::vector<std::pair<const Module *, const void *>>
-Modules::withSymbol(std::string_view Symbol) {
+std::vector<const Module *> Modules::withSymbol(std::string_view Symbol) {
   std::lock_guard Locked(Lock);
-  std::vector<std::pair<const Module *, const void *>> Found;
+  std::vector<const Module *> Found;
   for (const Module &M : Loaded)
-    if (auto It = M.Stubs.find(Symbol); It != M.Stubs.end())
-      Found.emplace_back(&M, It->second);
+    if (M.Stubs.count(Symbol))
+      Found.push_back(&M);
   return Found;
 }
 
-uint64_t Modules::newSerial() {
+void Modules::warnOnce(const std::string &Problem) {
   std::lock_guard Locked(Lock);
-  return ++NumAdded;
+  if (Problems.insert(Problem).second)
+    warn("some kernels run unchecked: " + Problem);
 }
 
 std::vector<const Image *> Modules::images() {
@@ -69,7 +69,7 @@ const void *Modules::recursiveKernel() {
     for (const Kernel &K : Code->Described.Kernels)
       if (Calls(K))
         if (auto Found = withSymbol(K.Symbol); !Found.empty())
-          return Found[0].second;
+          return Found[0]->Stubs.at(K.Symbol);
   return nullptr;
 }
 
@@ -83,8 +83,7 @@ const Image *Modules::image(uint64_t Id, std::string_view Encoded) {
   std::string Problem;
   std::optional<Descriptor> D = decode(Encoded, Problem);
   if (!D) {
-    if (Problems.insert(Problem).second)
-      warn("some kernels run unchecked: " + Problem);
+    warnOnce(Problem);
     return nullptr;
   }
   Image &New = Known.emplace(Image{Id, std::move(*D)});

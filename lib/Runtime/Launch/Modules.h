@@ -34,9 +34,8 @@ public:
   /// The module that has the kernel with the stub \p Function, or null. Many
   /// may have a template's; then it is \p Preferred.
   const Module *owner(const void *Function, const Module *Preferred);
-  /// Each module that has a kernel named \p Symbol, and that kernel's stub.
-  std::vector<std::pair<const Module *, const void *>>
-  withSymbol(std::string_view Symbol);
+  /// Each module that has a kernel named \p Symbol.
+  std::vector<const Module *> withSymbol(std::string_view Symbol);
   /// The images of all modules, and all that have been met.
   std::vector<const Image *> images();
   /// The stub of some kernel that may call a checked function that calls
@@ -44,7 +43,8 @@ public:
   const void *recursiveKernel();
   /// Null if \p Encoded cannot be read, or is empty and \p Id is not known yet.
   const Image *image(uint64_t Id, std::string_view Encoded = {});
-  uint64_t newSerial();
+  /// Says, once for each \p Problem, that some kernels run unchecked.
+  void warnOnce(const std::string &Problem);
   /// Decoded when first asked for. Images stay, since reports may need them.
   std::vector<const Image *> imagesOf(const Module &M);
 

@@ -92,7 +92,7 @@ void VariantLoader::preload(Context &In, LoadedKernel &K,
 }
 
 bool VariantLoader::isResident(const Context &In, CUfunction Function,
-                               const abi::LaunchConfig &Config) const {
+                               const LaunchConfig &Config) const {
   const auto &[Grid, Block] = std::pair(Config.Grid, Config.Block);
   int Each = 0;
   Cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -102,7 +102,7 @@ bool VariantLoader::isResident(const Context &In, CUfunction Function,
 
 VariantLoader::Loaded VariantLoader::load(Context &In, LoadedKernel &K,
                                           Variant &Chosen,
-                                          const abi::LaunchConfig &Config,
+                                          const LaunchConfig &Config,
                                           bool KeepsResidency) const {
   if (!In.mapLog() || !refresh(In, K, Chosen))
     return {nullptr, Loss::NotLoaded};

@@ -22,10 +22,10 @@ public:
   /// A block that is too large for the residual variant gets the full one. If
   /// \p KeepsResidency, a grid that the original fits on the GPU must fit too.
   Loaded load(Context &In, LoadedKernel &K, Variant &Chosen,
-              const abi::LaunchConfig &Config, bool KeepsResidency) const;
+              const LaunchConfig &Config, bool KeepsResidency) const;
   /// Whether all of a grid's blocks can run at once.
   bool isResident(const Context &In, CUfunction Function,
-                  const abi::LaunchConfig &Config) const;
+                  const LaunchConfig &Config) const;
 
   /// What the program set on the original must hold for whatever runs.
   bool copyAttributes(LoadedKernel &K, CUfunction To) const;

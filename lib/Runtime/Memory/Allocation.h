@@ -5,8 +5,6 @@
 
 namespace gpubounds {
 
-using abi::MemoryKind;
-
 /// The driver packs allocations in units of this size.
 constexpr uint64_t Granule = 512;
 constexpr uint64_t Padding = 256;

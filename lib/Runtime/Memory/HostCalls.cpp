@@ -29,8 +29,8 @@ bool HostCalls::mayBeBounded(void *Pool) {
   return !UnboundedPools.count(Chosen);
 }
 
-int HostCalls::allocate(const abi::AllocateCall &Call, void *Pool) {
-  bool IsScarce = Call.Kind == MemoryKind::Pool && mayBeBounded(Pool);
+int HostCalls::allocate(const AllocateCall &Call) {
+  bool IsScarce = Call.Kind == MemoryKind::Pool && mayBeBounded(Call.Pool);
   bool MayPad =
       (Call.Kind == MemoryKind::Device || Call.Kind == MemoryKind::Pool) &&
       !IsScarce && !Memory.isCrowded();
@@ -38,8 +38,8 @@ int HostCalls::allocate(const abi::AllocateCall &Call, void *Pool) {
   int Status = Call(Size);
   Context *In = Known.current();
   auto RetryIf = [&](bool HasRoom) {
-    if (HasRoom && Call.ClearError)
-      Call.ClearError();
+    if (HasRoom && Call.Library)
+      Call.Library->ClearError();
     if (HasRoom)
       Status = Call(Size = Call.Bytes);
   };
@@ -76,7 +76,7 @@ int HostCalls::allocate(const abi::AllocateCall &Call, void *Pool) {
   return Status;
 }
 
-bool HostCalls::isNew(const abi::Call &Call) {
+bool HostCalls::isNew(const CudaCall &Call) {
   return Reports.isNew(Call.Name + joinLines(Sites.describe({*Call.Where})));
 }
 
@@ -85,8 +85,8 @@ void HostCalls::report(const Report &R) {
   Reports.haltIfAsked();
 }
 
-void HostCalls::reportFree(const abi::FreeCall &Call) {
-  uint64_t Pointer = uintptr_t(Call.Pointer);
+void HostCalls::reportFree(const FreeCall &Call) {
+  uint64_t Pointer = Call.Pointer;
   std::optional<Allocation> A = Memory.holding(Pointer);
   if (!A) {
     A = Memory.goneFrom(Pointer);
@@ -100,8 +100,8 @@ void HostCalls::reportFree(const abi::FreeCall &Call) {
     report(Words.badFree(Call, A));
 }
 
-int HostCalls::free(const abi::FreeCall &Call) {
-  uint64_t Pointer = uintptr_t(Call.Pointer);
+int HostCalls::free(const FreeCall &Call) {
+  uint64_t Pointer = Call.Pointer;
   if (!Pointer || (Call.Kind == MemoryKind::Pool && Call.Stream &&
                    Cuda.isCapturing(static_cast<CUstream>(Call.Stream))))
     return Call(Pointer);
@@ -115,7 +115,7 @@ int HostCalls::free(const abi::FreeCall &Call) {
   else if (A && A->Start == Pointer && In)
     Status = Freed.take(*In, *A, Call, Where);
   if (Status == CUDA_SUCCESS && Call.Kind == MemoryKind::Device)
-    Launches.synchronised(In->Handle, abi::WholeDevice, Period);
+    Launches.synchronised(In->Handle, WholeDevice, Period);
   if (!Status) {
     Status = Call(Pointer);
     if (A && Status == CUDA_SUCCESS) {
@@ -128,19 +128,18 @@ int HostCalls::free(const abi::FreeCall &Call) {
   return *Status;
 }
 
-static bool fits(const abi::Span &S, const Allocation &A) {
+static bool fits(const Span &S, const Allocation &A) {
   return Wide(uintptr_t(S.Base) - A.Start) + S.Offset + S.Bytes <= A.Bytes;
 }
 
 /// CUDA would let these pass, as the memory is padding or in the quarantine.
-std::optional<Allocation> HostCalls::overrunBy(const abi::Span &S) {
+std::optional<Allocation> HostCalls::overrunBy(const Span &S) {
   std::optional<Allocation> A =
       S.Bytes ? Memory.holding(uintptr_t(S.Base)) : std::nullopt;
   return A && (A->IsFreed || (A->IsPadded && !fits(S, *A))) ? A : std::nullopt;
 }
 
-/// False if \p S is not seen to be why CUDA refused the call.
-bool HostCalls::explainFailure(const abi::Call &Call, const abi::Span &S) {
+bool HostCalls::explainFailure(const CudaCall &Call, const Span &S) {
   uint64_t Base = uintptr_t(S.Base);
   if (!S.Bytes)
     return false;
@@ -161,17 +160,17 @@ bool HostCalls::explainFailure(const abi::Call &Call, const abi::Span &S) {
   return true;
 }
 
-int HostCalls::transfer(const abi::Call &Call, const abi::Span *Spans,
-                        size_t Count) {
-  for (const abi::Span *S = Spans; S != Spans + Count; ++S)
-    if (std::optional<Allocation> A = overrunBy(*S)) {
+int HostCalls::transfer(const CudaCall &Call,
+                        std::initializer_list<Span> Spans) {
+  for (const Span &S : Spans)
+    if (std::optional<Allocation> A = overrunBy(S)) {
       if (isNew(Call))
-        report(Words.badTransfer(Call, *S, A));
+        report(Words.badTransfer(Call, S, A));
       return CUDA_ERROR_INVALID_VALUE;
     }
   int Status = Call();
-  for (size_t I = 0; I < Count && Status == CUDA_ERROR_INVALID_VALUE; ++I)
-    if (explainFailure(Call, Spans[I]))
+  for (const Span &S : Spans)
+    if (Status != CUDA_ERROR_INVALID_VALUE || explainFailure(Call, S))
       break;
   return Status;
 }

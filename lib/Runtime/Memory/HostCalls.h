@@ -18,12 +18,13 @@ public:
         Sites(Sites), Reports(Reports), Freed(Cuda, Options, Memory),
         Words(Memory, Sites) {}
 
-  /// \p Pool is null if the call names none.
-  int allocate(const abi::AllocateCall &Call, void *Pool);
+  int allocate(const AllocateCall &Call);
   /// \p IsUnbounded is false too for a pool that is about to be destroyed.
   void notePool(void *Pool, bool IsUnbounded);
-  int free(const abi::FreeCall &Call);
-  int transfer(const abi::Call &Call, const abi::Span *Spans, size_t Count);
+  int free(const FreeCall &Call);
+  int transfer(const CudaCall &Call, std::initializer_list<Span> Spans);
+  /// False if \p S is not seen to be why CUDA refused the call.
+  bool explainFailure(const CudaCall &Call, const Span &S);
   /// The size that was asked for, where the driver gives \p Bytes.
   uint64_t unpadded(uint64_t Address, uint64_t Bytes);
   /// Whether the driver holds \p Address only for the quarantine.
@@ -33,10 +34,9 @@ public:
 
 private:
   bool mayBeBounded(void *Pool);
-  void reportFree(const abi::FreeCall &Call);
-  std::optional<Allocation> overrunBy(const abi::Span &S);
-  bool explainFailure(const abi::Call &Call, const abi::Span &S);
-  bool isNew(const abi::Call &Call);
+  void reportFree(const FreeCall &Call);
+  std::optional<Allocation> overrunBy(const Span &S);
+  bool isNew(const CudaCall &Call);
   void report(const Report &R);
 
   const Driver &Cuda;

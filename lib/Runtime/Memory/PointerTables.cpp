@@ -11,19 +11,18 @@ static_assert(sizeof(abi::PointerTable) == sizeof(abi::PointerRange));
 /// Asks the driver again, and says whether the claim has changed.
 bool PointerTables::retest(Claim &C, Gpu From) {
   const Allocation &A = C.What;
+  LiveMemory Live(Cuda, Memory, From);
   auto Old = std::pair(C.State, C.Border);
   uint64_t Id = Memory.idAt(A.Start);
-  if (C.IsGone
-          ? Id || Memory.idAt(A.end() - 1) || !Reach.isStillGone(A.Start, From)
-          : Id != A.Id) {
+  if (C.IsGone ? Id || Memory.idAt(A.end() - 1) || !Live.isStillGone(A.Start)
+               : Id != A.Id) {
     if (!C.IsGone)
       Memory.remove(A);
     C.State = PointerState::Unknown;
   } else {
-    C.State = Reach.stateOf(A, From);
+    C.State = Live.stateOf(A);
     Buffer Entry{A.Start, A.Start, A.Start, A, 0, C.State, C.IsShielded};
-    Reach.widenOnBorder(Entry, From);
-    C.Border = Entry.Low == A.Start ? 0 : Entry.Low;
+    C.Border = borderOf(Entry, Live);
   }
   return Old != std::pair(C.State, C.Border);
 }
@@ -43,7 +42,7 @@ void PointerTables::gather(OfContext &Own, Gpu From) {
       ++Known;
     if (C.IsShielded && A.Device == From.Ordinal && Known != Old.end() &&
         Known->What.Id == A.Id)
-      C.State = Reach.stateOf(A, From);
+      C.State = LiveMemory(Cuda, Memory, From).stateOf(A);
     else
       retest(C, From);
     Own.Claims.push_back(C);
@@ -96,6 +95,15 @@ void PointerTables::retestSome(OfContext &Own, Gpu From) {
   Own.LastTested = steady_clock::now();
 }
 
+/// If there is a \p Border, the first pointer of \p R may reach from there too.
+static void addRange(abi::PointerRange R, uint64_t Border,
+                     std::vector<abi::PointerRange> &Ranges) {
+  if (Border)
+    Ranges.push_back({R.Start, R.First++, Border, R.Start - Border + R.Bytes});
+  if (R.First <= R.Last)
+    Ranges.push_back(R);
+}
+
 /// Regions take the place of the ranges of their blocks.
 void PointerTables::addRegions(const OfContext &Own,
                                std::vector<abi::PointerRange> &Ranges) {
@@ -107,8 +115,10 @@ void PointerTables::addRegions(const OfContext &Own,
   };
   if (Own.HasGraphs || !Own.NumRegionChanges)
     return;
-  std::vector<abi::PointerRange> Parts = Memory.regions().ranges(
-      [&](uint64_t Address) { return Meets(Ranges, Address, Address); });
+  std::vector<abi::PointerRange> Parts;
+  for (auto [Range, Border] : Memory.regions().pieces(
+           [&](uint64_t Address) { return Meets(Ranges, Address, Address); }))
+    addRange(Range, Border, Parts);
   // A freed block stays, and its regions go.
   std::vector<abi::PointerRange> Freed;
   std::copy_if(Ranges.begin(), Ranges.end(), std::back_inserter(Freed),
@@ -134,14 +144,9 @@ std::vector<abi::PointerRange> PointerTables::contentOf(const OfContext &Own) {
     if (C.State == PointerState::Unknown)
       continue;
     const Allocation &A = C.What;
-    uint64_t Bytes = C.State == PointerState::Live ? A.Bytes : 0,
-             First = A.Start;
+    uint64_t Bytes = C.State == PointerState::Live ? A.Bytes : 0;
     uint64_t Last = A.end() - 1 + (A.IsPadded && !C.IsGone ? Padding : 0);
-    if (C.Border)
-      Ranges.push_back(
-          {A.Start, First++, C.Border, A.Start - C.Border + Bytes});
-    if (First <= Last)
-      Ranges.push_back({First, Last, A.Start, Bytes});
+    addRange({A.Start, Last, A.Start, Bytes}, C.Border, Ranges);
   }
   addRegions(Own, Ranges);
   Ranges.emplace(Ranges.begin());
@@ -178,12 +183,13 @@ PointerTables::Lease PointerTables::place(OfContext &Own, size_t Bytes) {
   }
   // The odd size keeps its end from being the start of the program's buffer.
   Table Fresh{0, (Bytes + Bytes / 2) / Granule * Granule + Granule + Padding};
-  if (Total > Allowance + MostCopies * Bytes ||
+  if (Total > Allowance + MostCopies * Bytes || Own.IsPinningRefused ||
       Cuda.cuMemAlloc(&Fresh.Address, Fresh.Capacity) != CUDA_SUCCESS)
     return nullptr;
-  if (Cuda.cuMemHostAlloc(&Fresh.Content, Fresh.Capacity, 0) != CUDA_SUCCESS)
-    return nullptr;
-  return std::make_shared<Table>(std::move(Fresh));
+  Own.IsPinningRefused =
+      Cuda.cuMemHostAlloc(&Fresh.Content, Fresh.Capacity, 0) != CUDA_SUCCESS;
+  return Own.IsPinningRefused ? nullptr
+                              : std::make_shared<Table>(std::move(Fresh));
 }
 
 CUdeviceptr PointerTables::allocateZeros(Context &In, size_t Bytes) const {

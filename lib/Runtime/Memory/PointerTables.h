@@ -31,8 +31,8 @@ public:
   using Lease = std::shared_ptr<Table>;
 
   PointerTables(const Driver &Cuda, const RuntimeOptions &Options,
-                Allocations &Memory, Pointers &Reach)
-      : Cuda(Cuda), Options(Options), Memory(Memory), Reach(Reach) {}
+                Allocations &Memory)
+      : Cuda(Cuda), Options(Options), Memory(Memory) {}
 
   /// Null if there is no room for a table. \p In must be current, here and
   /// below.
@@ -68,6 +68,8 @@ private:
     std::chrono::steady_clock::time_point LastTested;
     uint64_t NumChanges = 0, NumRegionChanges = 0;
     bool IsOutdated = true, HasLostHeap = false, HasGraphs = false;
+    /// Asking again would take more device memory each time.
+    bool IsPinningRefused = false;
     CUdeviceptr Heap = 0, Misses = 0, Hints = 0;
     Lease Current;
     std::vector<Lease> Retired;
@@ -89,7 +91,6 @@ private:
   const Driver &Cuda;
   const RuntimeOptions &Options;
   Allocations &Memory;
-  Pointers &Reach;
   std::atomic<bool> HasHeap{false};
   std::mutex Lock;
   std::map<uint64_t, OfContext> ByContext;

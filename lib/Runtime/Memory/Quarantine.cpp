@@ -50,7 +50,7 @@ void Quarantine::release(Context &In, const Kept &K) {
 /// It has the call free something else. So the program gets the very waiting,
 /// and the very errors, that it would have.
 std::optional<int> Quarantine::waitAsFreeDoes(Context &In, const Allocation &A,
-                                              const abi::FreeCall &Call) {
+                                              const FreeCall &Call) {
   std::optional<Kept> Other = evict(In, false, costOf(A));
   if (Other && Memory.idAt(Other->What.Start) != Other->What.Id) {
     release(In, *Other);
@@ -73,8 +73,7 @@ std::optional<int> Quarantine::waitAsFreeDoes(Context &In, const Allocation &A,
 }
 
 std::optional<int> Quarantine::take(Context &In, const Allocation &A,
-                                    const abi::FreeCall &Call,
-                                    const Place &Where) {
+                                    const FreeCall &Call, const Place &Where) {
   bool IsPool = A.Kind == MemoryKind::Pool;
   if (IsClosed || !A.IsSeen || A.IsScarce || costOf(A) > limit() ||
       A.Kind == MemoryKind::Pinned ||

@@ -16,7 +16,7 @@ public:
   /// nothing if \p A is really to be freed. \p In must be current, here and
   /// below.
   std::optional<int> take(Context &In, const Allocation &A,
-                          const abi::FreeCall &Call, const Place &Where);
+                          const FreeCall &Call, const Place &Where);
 
   /// Frees what it keeps, and says whether there was any. Unless \p MayWait, it
   /// leaves what cannot be freed without waiting for the GPU.
@@ -46,7 +46,7 @@ private:
   std::optional<Kept> evict(const Context &In, bool IsPool, uint64_t Bytes);
   void release(Context &In, const Kept &K);
   std::optional<int> waitAsFreeDoes(Context &In, const Allocation &A,
-                                    const abi::FreeCall &Call);
+                                    const FreeCall &Call);
 
   const Driver &Cuda;
   const RuntimeOptions &Options;

@@ -27,10 +27,11 @@ Regions::Entry *Regions::liveEndingAt(uint64_t Address) {
   return E && !E->second.IsFreed ? E : nullptr;
 }
 
-/// A pointer on the border of two regions may reach either.
-uint64_t Regions::lowFor(const Entry &E, uint64_t Pointer) {
-  Entry *Before = Pointer == E.first ? liveEndingAt(Pointer) : nullptr;
-  return Before ? Before->first : E.first;
+/// The start of the region that ends at \p Address, if \p E starts there. Else
+/// 0.
+uint64_t Regions::borderAt(const Entry &E, uint64_t Address) {
+  Entry *Before = Address == E.first ? liveEndingAt(Address) : nullptr;
+  return Before ? Before->first : 0;
 }
 
 Allocation Regions::describe(Entry &E, Allocation Block) {
@@ -136,59 +137,32 @@ void Regions::dropOutdated(uint64_t Pointer, const Allocation &Block) {
       Outermost.erase(uint64_t(E->first));
 }
 
-Regions::Entry *Regions::nearestLive(uint64_t Pointer,
-                                     const Allocation &Block) {
+RegionsAround Regions::around(uint64_t Pointer, const Allocation &Block) {
+  std::lock_guard Locked(Lock);
+  dropOutdated(Pointer, Block);
+  RegionsAround Near;
+  Entry *Holder = innermost(Pointer), *Ending = liveEndingAt(Pointer);
+  if (Holder)
+    Near.Holder = describe(*Holder, Block);
+  if (Ending)
+    Near.Ending = describe(*Ending, Block),
+    Near.IsEndingPartial = Ending->second.IsPartial;
+  if (Holder || Ending)
+    return Near;
   constexpr int MostSteps = 64;
-  auto FirstOf = [&](auto It, const auto &End) -> Entry * {
+  auto FirstOf = [&](auto It, const auto &End) -> std::optional<Allocation> {
     for (int Step = 0; It != End && Step < MostSteps &&
                        It->first < Block.end() && It->second.End > Block.Start;
          ++It, ++Step)
       if (const Region &R = It->second;
           !R.IsFreed && R.BlockId == Cuda.bufferId(It->first))
-        return R.IsPartial ? nullptr : &*It;
-    return nullptr;
+        return R.IsPartial ? std::nullopt : std::optional(describe(*It, Block));
+    return std::nullopt;
   };
   auto Above = Outermost.upper_bound(Pointer);
-  Entry *Before = FirstOf(std::make_reverse_iterator(Above), Outermost.rend()),
-        *After = FirstOf(Above, Outermost.end());
-  if (Before && After)
-    return Pointer - Before->second.End <= After->first - Pointer ? Before
-                                                                  : After;
-  return Before ? Before : After;
-}
-
-std::optional<RegionReach> Regions::judge(uint64_t Pointer,
-                                          const Allocation &Block) {
-  dropOutdated(Pointer, Block);
-  Entry *E = innermost(Pointer);
-  if (!E || E->second.IsFreed) {
-    Entry *Ended = liveEndingAt(Pointer);
-    // A part that was not declared may start here.
-    if (Ended && (Ended->second.IsPartial || Pointer == Block.Start))
-      return std::nullopt;
-    E = Ended ? Ended : E ? E : nearestLive(Pointer, Block);
-  }
-  if (!E)
-    return std::nullopt;
-  return RegionReach{describe(*E, Block), lowFor(*E, Pointer)};
-}
-
-std::optional<RegionReach> Regions::find(uint64_t Pointer,
-                                         const Allocation &Block) {
-  std::lock_guard Locked(Lock);
-  return judge(Pointer, Block);
-}
-
-/// Makes \p Into cover \p Other too.
-static void widen(RegionReach &Into, const std::optional<RegionReach> &Other,
-                  const Allocation &Block) {
-  if (!Other || Other->Owner.IsFreed) {
-    Into = {Block, Block.Start};
-    return;
-  }
-  Into.Low = std::min(Into.Low, Other->Low);
-  if (Other->Owner.end() > Into.Owner.end())
-    Into.Owner = Other->Owner;
+  Near.Before = FirstOf(std::make_reverse_iterator(Above), Outermost.rend());
+  Near.After = FirstOf(Above, Outermost.end());
+  return Near;
 }
 
 /// Past this many, none is trusted, as a later capture may have needed more.
@@ -196,73 +170,65 @@ constexpr size_t MostCaptured = 1 << 18;
 
 void Regions::noteCapture(const void *Kernel, uint64_t Pointer,
                           const Allocation &Block) {
+  RegionsAround Now = around(Pointer, Block);
   std::lock_guard Locked(Lock);
-  if (Captured.size() == MostCaptured)
-    return;
-  std::optional<RegionReach> Now = judge(Pointer, Block);
-  RegionReach &Kept = Captured[{Kernel, Pointer}];
-  if (Now && Kept.Owner.Id != Block.Id)
-    Kept = *Now;
-  widen(Kept, Now, Block);
+  if (Captured.size() < MostCaptured)
+    addCapture(Captured[{Kernel, Pointer}], Pointer, Block, Now);
 }
 
-std::optional<RegionReach> Regions::findCaptured(const void *Kernel,
-                                                 uint64_t Pointer,
-                                                 const Allocation &Block) {
+std::optional<RegionReach> Regions::captured(const void *Kernel,
+                                             uint64_t Pointer,
+                                             const Allocation &Block) {
   std::lock_guard Locked(Lock);
   auto It = Captured.find({Kernel, Pointer});
   if (It == Captured.end() || It->second.Owner.Id != Block.Id ||
       Captured.size() == MostCaptured)
     return std::nullopt;
-  // The program may have given a node this pointer since, for a larger region.
-  RegionReach Found = It->second;
-  if (std::optional<RegionReach> Now = judge(Pointer, Block);
-      Now && Now->Owner.holds(Pointer)) {
-    Now->Owner.IsFreed = false;
-    widen(Found, Now, Block);
-  }
-  return Found;
+  return It->second;
 }
 
-void Regions::flatten(Entry &E, std::vector<abi::PointerRange> &Ranges) {
+void Regions::flatten(Entry &E, std::vector<Piece> &Pieces) {
   uint64_t Start = E.first, At = Start;
   Region &R = E.second;
   auto CoverUpTo = [&](uint64_t End) {
-    if (uint64_t Low = At < End ? lowFor(E, At) : Start; Low != Start)
-      Ranges.push_back({Start, At++, Low, (R.IsFreed ? Start : R.End) - Low});
     if (At < End)
-      Ranges.push_back({At, End - 1, Start, R.IsFreed ? 0 : R.End - Start});
+      Pieces.push_back({{At, End - 1, Start, R.IsFreed ? 0 : R.End - Start},
+                        borderAt(E, At)});
   };
   for (Entry &Child : R.Inner) {
     CoverUpTo(Child.first);
-    flatten(Child, Ranges);
+    flatten(Child, Pieces);
     At = Child.second.End;
   }
   CoverUpTo(R.End);
 }
 
-std::vector<abi::PointerRange>
-Regions::ranges(const std::function<bool(uint64_t)> &IsWatched) {
+std::vector<Regions::Piece>
+Regions::pieces(const std::function<bool(uint64_t)> &IsWatched) {
   // The table is built again whenever a region changes.
   constexpr size_t Most = 2048;
   std::lock_guard Locked(Lock);
-  std::vector<abi::PointerRange> Ranges;
+  std::vector<Piece> Pieces;
   if (Outermost.size() <= Most)
     for (Entry &E : Outermost)
       if ((!E.second.IsFreed || IsWatched(E.first)) &&
           E.second.BlockId == Cuda.bufferId(E.first))
-        flatten(E, Ranges);
-  return Ranges;
+        flatten(E, Pieces);
+  return Pieces;
 }
 
 std::optional<Allocation> Regions::behindRange(uint64_t Start, uint64_t Bytes) {
   std::lock_guard Locked(Lock);
   // A range that spans a border ends with the second region.
   uint64_t Last = Bytes ? Start + Bytes - 1 : Start;
+  auto Reaches = [&](const Entry &E) {
+    uint64_t Border = borderAt(E, E.first);
+    return (Border ? Border : E.first) <= Start;
+  };
   Entry *Found = nullptr;
   for (Entry *E = holder(Outermost, Last); E; E = holder(E->second.Inner, Last))
-    if (Bytes ? E->second.End == Last + 1 && lowFor(*E, E->first) <= Start &&
-                    E->first >= Start && (!Found || Found->first != Start)
+    if (Bytes ? E->second.End == Last + 1 && Reaches(*E) && E->first >= Start &&
+                    (!Found || Found->first != Start)
               : E->second.IsFreed)
       Found = E;
   if (!Found || Found->second.BlockId != Cuda.bufferId(Found->first))

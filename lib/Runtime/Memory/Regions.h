@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Runtime/Driver.h"
-#include "Runtime/Memory/Allocation.h"
+#include "Runtime/Memory/Bounds.h"
 
 #include <atomic>
 #include <deque>
@@ -10,12 +10,6 @@
 #include <optional>
 
 namespace gpubounds {
-
-/// A pointer may reach from Low to the end of Owner, unless that is freed.
-struct RegionReach {
-  Allocation Owner;
-  uint64_t Low = 0;
-};
 
 class Regions {
 public:
@@ -31,21 +25,25 @@ public:
     return Changes.load(std::memory_order_acquire);
   }
 
-  /// Nothing if \p Pointer may reach all of \p Block.
-  std::optional<RegionReach> find(uint64_t Pointer, const Allocation &Block);
+  RegionsAround around(uint64_t Pointer, const Allocation &Block);
 
   // A graph goes on using what its pool has taken back, so it is judged by the
   // regions as they were at its capture. \p Kernel only tells launches apart.
   void noteCapture(const void *Kernel, uint64_t Pointer,
                    const Allocation &Block);
-  std::optional<RegionReach> findCaptured(const void *Kernel, uint64_t Pointer,
-                                          const Allocation &Block);
+  std::optional<RegionReach> captured(const void *Kernel, uint64_t Pointer,
+                                      const Allocation &Block);
 
+  /// A stretch of a region that no region inside it covers.
+  struct Piece {
+    abi::PointerRange Range;
+    uint64_t Border; ///< The start of a live region that ends at this, or 0.
+  };
   /// For a table of pointers, in rising order, and empty if there are too many.
   /// Freed ones are left out, unless someone watches that their block stays.
-  std::vector<abi::PointerRange>
-  ranges(const std::function<bool(uint64_t Address)> &IsWatched);
-  /// The region behind one of those ranges.
+  std::vector<Piece>
+  pieces(const std::function<bool(uint64_t Address)> &IsWatched);
+  /// The region behind a range of that table.
   std::optional<Allocation> behindRange(uint64_t Start, uint64_t Bytes);
 
   Life lifeOf(const Allocation &Region);
@@ -66,12 +64,10 @@ private:
   static Allocation describe(Entry &E, Allocation Block);
   Entry *innermost(uint64_t Address);
   Entry *liveEndingAt(uint64_t Address);
-  Entry *nearestLive(uint64_t Pointer, const Allocation &Block);
-  uint64_t lowFor(const Entry &E, uint64_t Pointer);
+  uint64_t borderAt(const Entry &E, uint64_t Address);
   void retire(Region &R);
   void dropOutdated(uint64_t Pointer, const Allocation &Block);
-  std::optional<RegionReach> judge(uint64_t Pointer, const Allocation &Block);
-  void flatten(Entry &E, std::vector<abi::PointerRange> &Ranges);
+  void flatten(Entry &E, std::vector<Piece> &Pieces);
 
   const Driver &Cuda;
   std::mutex Lock;

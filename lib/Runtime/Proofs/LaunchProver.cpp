@@ -1,4 +1,5 @@
 #include "Runtime/Proofs/LaunchProver.h"
+#include "Format/Window.h"
 #include "Runtime/Proofs/Specialiser.h"
 
 #include <algorithm>
@@ -148,17 +149,15 @@ findCertainFaults(const Kernel &K, const std::function<Wide(Input)> &Launch,
     const std::optional<SiteModel> &M = K.Sites[I].Model;
     if (!M || K.Objects[M->Object].Kind == ObjectKind::Null)
       continue;
-    const Object &O = K.Objects[M->Object];
-    bool IsBuffer = O.Kind == ObjectKind::Buffer;
-    Wide Before = IsBuffer ? Launch({InputKind::BytesBefore, M->Object}) : 0;
-    Wide After = IsBuffer ? Launch({InputKind::BytesAfter, M->Object})
-                 : O.Kind == ObjectKind::DynamicShared
-                     ? Launch({InputKind::DynamicShared, 0})
-                     : Wide(O.Bytes);
     ExprId Offset = Here(M->Offset);
+    Rewriter AtLaunch(L, L.all(),
+                      [&](Input In) { return Fixed(In.Kind, In.Index); });
+    Window<ExprId> Room = windowOf(K.Objects[M->Object], M->Object, L);
+    Room.Before = AtLaunch(Room.Before), Room.After = AtLaunch(Room.After);
+    auto [Below, Above] = slacksIn(Room, Offset, L.constant(M->Bytes), L);
     if (Solution Found = Models.solve(L.all(
             {Exists, Here(M->MustReach), L.within(Offset, -pow2(60), pow2(60)),
-             L.negate(L.within(Offset, -Before, After - M->Bytes))})))
+             L.negate(L.both(Below, Above))})))
       Faults.push_back({I, Found.Values, Found.Values.valueOf(L, Offset)});
   }
   return Faults;

@@ -48,7 +48,8 @@ const std::vector<Parameter> &Proofs::parametersOf(const Goal &G) {
 
 SolverOptions Proofs::solverOptions() const {
   constexpr unsigned ResourceLimit = 2000000, TimeoutMs = 5000;
-  return {Chosen.WorkerPath, ResourceLimit, TimeoutMs, /*IsQuiet=*/true};
+  return {Chosen.WorkerPath, ResourceLimit, TimeoutMs, /*IsQuiet=*/true,
+          Chosen.DumpFolder.empty() ? "" : Chosen.DumpFolder + "/launch"};
 }
 
 bool Proofs::isProved(Goal &G, const std::vector<Wide> &Values) {

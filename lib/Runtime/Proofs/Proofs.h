@@ -18,6 +18,7 @@ public:
   struct Settings {
     std::string WorkerPath;
     DiskCache Cache;
+    std::string DumpFolder; ///< For each query, if it is not empty.
     bool Waits;
     /// Called, on any thread, when a launch may have become cheaper.
     std::function<void()> Learnt;

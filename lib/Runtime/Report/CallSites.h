@@ -2,9 +2,9 @@
 // copied, as a library may be unloaded before a report names them.
 #pragma once
 
-#include "Format/Abi.h"
 #include "Runtime/Options.h"
 #include "Runtime/Report/Stacks.h"
+#include "Runtime/Requests.h"
 
 #include <map>
 #include <mutex>

@@ -41,18 +41,8 @@ bool FaultCollector::hasNews() const {
 /// With a limit, since a kernel may never end: by design, or because it waits
 /// for a write that was skipped.
 bool FaultCollector::waitUntilIdle(const Context &C) const {
-  CUevent Done = nullptr;
-  if (Cuda.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
-    return false;
-  CUresult Status = Cuda.RecordWholeContext
-                        ? Cuda.RecordWholeContext(C.Handle, Done)
-                        : CUDA_ERROR_NOT_SUPPORTED;
   // The legacy stream waits for all others but the non-blocking ones.
-  if (Status != CUDA_SUCCESS)
-    Status = Cuda.cuEventRecord(Done, nullptr);
-  bool IsIdle = Status == CUDA_SUCCESS && Cuda.await(Done, Options.WaitMs);
-  Cuda.cuEventDestroy(Done);
-  return IsIdle;
+  return Cuda.await(nullptr, Options.WaitMs, C.Handle);
 }
 
 /// In a thread of its own. While the program waits in a copy for a kernel that
@@ -148,7 +138,8 @@ std::vector<Fault> FaultCollector::read(Context &C, uint32_t End, bool IsIdle) {
     std::optional<Fault> F = resolve(C, C.Log.load()->Records[I]);
     if (!F) {
       if (Reports.isNew("lost"))
-        Reports.add({"out-of-bounds", " access, whose record was lost"});
+        Reports.add(
+            {ReportKind::OutOfBounds, " access, whose record was lost"});
       continue;
     }
     F->Count = IsIdle ? C.readCounter(F->Record.Counter) & ~abi::IsRecorded : 0;

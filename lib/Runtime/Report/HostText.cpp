@@ -1,23 +1,24 @@
 #include "Runtime/Report/HostText.h"
 #include "Format/Wording.h"
-#include "Runtime/Memory/Pointers.h"
+#include "Runtime/Memory/LiveMemory.h"
 #include "Runtime/Report/Output.h"
 
 namespace gpubounds {
 
-Report HostText::start(const char *Kind, const std::string &What,
-                       const abi::Call &Call) {
+Report HostText::start(ReportKind Kind, const std::string &What,
+                       const CudaCall &Call) {
   Report R{Kind, What + " in " + Call.Name};
   R.Facts.set("call", R.Subjects.emplace_back(Call.Name));
   R.addPlace("called", "called", Sites.describe(Sites.here(*Call.Where, 2)));
   return R;
 }
 
-Report HostText::badFree(const abi::FreeCall &Call,
+Report HostText::badFree(const FreeCall &Call,
                          const std::optional<Allocation> &A) {
-  uint64_t Pointer = uintptr_t(Call.Pointer);
+  uint64_t Pointer = Call.Pointer;
   bool IsStart = A && A->Start == Pointer;
-  Report R = start(IsStart && A->IsFreed ? "double-free" : "invalid-free",
+  Report R = start(IsStart && A->IsFreed ? ReportKind::DoubleFree
+                                         : ReportKind::InvalidFree,
                    " of " + hex(Pointer), Call);
   R.Facts.set("address", hex(Pointer));
   if (!A)
@@ -42,7 +43,7 @@ Report HostText::badFree(const abi::FreeCall &Call,
   return R;
 }
 
-Report HostText::badTransfer(const abi::Call &Call, const abi::Span &S,
+Report HostText::badTransfer(const CudaCall &Call, const Span &S,
                              const std::optional<Allocation> &A) {
   uint64_t Base = uintptr_t(S.Base);
   AccessKind Access = S.IsWritten ? AccessKind::Write : AccessKind::Read;
@@ -50,10 +51,10 @@ Report HostText::badTransfer(const abi::Call &Call, const abi::Span &S,
   bool IsNull = Base < abi::NullPage, IsOnHost = !A && isHostMemory(Base);
   bool IsFreed = A && A->IsFreed && A->holds(Base);
   Report R =
-      start(IsNull     ? "null-pointer"
-            : IsFreed  ? "use-after-free"
-            : IsOnHost ? "host-pointer"
-                       : "out-of-bounds",
+      start(IsNull     ? ReportKind::NullPointer
+            : IsFreed  ? ReportKind::UseAfterFree
+            : IsOnHost ? ReportKind::HostPointer
+                       : ReportKind::OutOfBounds,
             std::string(" ") + name(Access) + " of " + countOf(S.Bytes, "byte"),
             Call);
   R.Facts.set("access", std::string(name(Access)))

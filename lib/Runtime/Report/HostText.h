@@ -11,13 +11,12 @@ public:
       : Memory(Memory), Sites(Sites) {}
 
   /// \p A is the allocation that the pointer is in, was in, or lies after.
-  Report badFree(const abi::FreeCall &Call, const std::optional<Allocation> &A);
-  Report badTransfer(const abi::Call &Call, const abi::Span &S,
+  Report badFree(const FreeCall &Call, const std::optional<Allocation> &A);
+  Report badTransfer(const CudaCall &Call, const Span &S,
                      const std::optional<Allocation> &A);
 
 private:
-  Report start(const char *Kind, const std::string &What,
-               const abi::Call &Call);
+  Report start(ReportKind Kind, const std::string &What, const CudaCall &Call);
 
   Allocations &Memory;
   CallSites &Sites;

@@ -31,7 +31,7 @@ public:
 
 private:
   void findBuffer();
-  const char *kind() const;
+  ReportKind kind() const;
   std::string whatHappened() const;
   std::string elementUsed() const;
   void addCause();
@@ -119,22 +119,23 @@ void Describer::findBuffer() {
   }
 }
 
-const char *Describer::kind() const {
+ReportKind Describer::kind() const {
   if (Record.Cause != Failure::Bounds)
-    return Record.Cause == Failure::Alignment ? "misaligned"
-           : Record.Cause == Failure::Member  ? "out-of-bounds"
-                                              : "double-free";
+    return Record.Cause == Failure::Alignment ? ReportKind::Misaligned
+           : Record.Cause == Failure::Member  ? ReportKind::OutOfBounds
+                                              : ReportKind::DoubleFree;
   switch (B.State) {
   case PointerState::Null:
-    return "null-pointer";
+    return ReportKind::NullPointer;
   case PointerState::Freed:
-    return "use-after-free";
+    return ReportKind::UseAfterFree;
   case PointerState::OnHost:
-    return "host-pointer";
+    return ReportKind::HostPointer;
   case PointerState::OnOtherDevice:
-    return "wrong-device";
+    return ReportKind::WrongDevice;
   default:
-    return Record.Operation ? "index-overflow" : "out-of-bounds";
+    return Record.Operation ? ReportKind::IndexOverflow
+                            : ReportKind::OutOfBounds;
   }
 }
 
@@ -196,27 +197,27 @@ std::string Describer::whatHappened() const {
 void Describer::addCause() {
   std::string Here = std::to_string(F.Device),
               There = std::to_string(B.Owner.Device);
-  if (R.Kind == "index-overflow")
+  if (R.Kind == ReportKind::IndexOverflow)
     R.Lines.push_back(overflowLine(F));
-  else if (R.Kind == "misaligned")
+  else if (R.Kind == ReportKind::Misaligned)
     R.Lines.push_back(
         "its type needs " + toString(Record.Left) +
         "-byte alignment; align the offset, or use a narrower type");
-  else if (R.Kind == "host-pointer")
+  else if (R.Kind == ReportKind::HostPointer)
     R.Lines.push_back(
         "device " + Here +
         " cannot reach pageable memory; pass a copy from cudaMalloc, or use "
         "cudaMallocManaged or cudaHostRegister");
-  else if (R.Kind == "wrong-device")
+  else if (R.Kind == ReportKind::WrongDevice)
     R.Lines.push_back("the kernel ran on device " + Here +
                       ", and has no peer access to device " + There +
                       "; call cudaSetDevice(" + There +
                       ") before the launch, or enable peer access");
-  else if (R.Kind == "null-pointer" && O.Kind == ObjectKind::Heap)
+  else if (R.Kind == ReportKind::NullPointer && O.Kind == ObjectKind::Heap)
     R.Lines.emplace_back("malloc failed on the device; check its result, or "
                          "raise cudaLimitMallocHeapSize");
   if (O.Kind != ObjectKind::Heap &&
-      (R.Kind == "null-pointer" || R.Kind == "host-pointer"))
+      (R.Kind == ReportKind::NullPointer || R.Kind == ReportKind::HostPointer))
     addFailedAllocation(R, Memory, Sites);
 }
 
@@ -236,7 +237,7 @@ void Describer::addObject() {
 }
 
 void Describer::addLaunch() {
-  const abi::LaunchConfig &C = F.Launch->Config;
+  const LaunchConfig &C = F.Launch->Config;
   Triple Grid{C.Grid.X, C.Grid.Y, C.Grid.Z},
       Block{C.Block.X, C.Block.Y, C.Block.Z};
   R.addPlace("launched", F.Launch->Graph ? "launched in a graph" : "launched",

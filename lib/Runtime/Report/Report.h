@@ -1,13 +1,15 @@
 // A report, in words and as JSON, and the lines that several kinds share.
 #pragma once
 
+#include "Format/ReportKinds.h"
 #include "Runtime/Memory/Allocations.h"
 #include "Runtime/Report/Json.h"
 
 namespace gpubounds {
 
 struct Report {
-  std::string Kind, Headline;
+  ReportKind Kind = ReportKind::OutOfBounds;
+  std::string Headline;
   std::vector<std::string> Lines;
   Json Facts = Json::object();
   /// What a suppression may name: kernels, calls, regions and source lines.

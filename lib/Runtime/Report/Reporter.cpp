@@ -49,7 +49,9 @@ bool Reporter::write(const Report &R, const std::string &FirstLine,
   for (const std::string &Line : R.Lines)
     Rest += "  " + Line + "\n";
   Json Record = Json::object();
-  Record.set("version", JsonVersion).set("pid", getpid()).set("kind", R.Kind);
+  Record.set("version", JsonVersion)
+      .set("pid", getpid())
+      .set("kind", std::string(name(R.Kind)));
   Record.merge(R.Facts).set("text", Headline + Rest);
   bool IsTaken = IsError && Script.offer(Record.text());
   std::lock_guard Locked(Lock);
@@ -73,17 +75,19 @@ bool Reporter::isSuppressed(const std::function<Report()> &Describe) const {
   if (Suppressed.empty())
     return false;
   Report R = Describe();
-  return Suppressed.covers(R.Kind, R.Subjects);
+  return Suppressed.covers(name(R.Kind), R.Subjects);
 }
 
 void Reporter::add(const Report &R) {
-  if (!Suppressed.covers(R.Kind, R.Subjects) &&
-      write(R, "gpubounds: " + R.Kind + R.Headline, /*IsError=*/true))
+  if (!Suppressed.covers(name(R.Kind), R.Subjects) &&
+      write(R, std::string("gpubounds: ") + name(R.Kind) + R.Headline,
+            /*IsError=*/true))
     HasReported = true;
 }
 
 void Reporter::note(const Report &R) {
-  write(R, "gpubounds " + R.Kind + ": " + R.Headline, /*IsError=*/false);
+  write(R, std::string("gpubounds ") + name(R.Kind) + ": " + R.Headline,
+        /*IsError=*/false);
 }
 
 void Reporter::summarise() {

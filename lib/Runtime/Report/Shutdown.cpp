@@ -15,7 +15,7 @@ void ShutdownExplainer::explainCall(const char *Call,
                                     const abi::CallChain &Where) {
   if (!Reports.isNew("shutdown"))
     return;
-  Report R{"shutdown",
+  Report R{ReportKind::Shutdown,
            std::string(Call) + " was called after CUDA had shut down"};
   R.Facts.set("call", std::string(Call));
   R.addPlace("called", "called", Sites.describe(Sites.here(Where, 2)));

@@ -14,7 +14,7 @@
 namespace gpubounds {
 
 Stack currentStack(unsigned Depth) {
-  constexpr unsigned OwnFrames = 8;
+  constexpr unsigned OwnFrames = 10;
   Stack Frames(Depth + OwnFrames);
   Frames.resize(backtrace(Frames.data(), Frames.size()));
   return Frames;

@@ -43,7 +43,7 @@ Report describeUncheckedFault(const std::string &Call, const std::string &Error,
                               std::vector<LaunchStats::Line> Suspects,
                               bool SeesAllLaunches, CallSites &Sites) {
   constexpr size_t MostShown = 16;
-  Report R{"unchecked-fault", " that no check caught: " + Error};
+  Report R{ReportKind::UncheckedFault, " that no check caught: " + Error};
   R.Facts.set("call", Call).set("error", Error);
   R.addPlace("called", Call, Sites.describe(Where),
              " is only the messenger; earlier work on the GPU faulted");
@@ -57,7 +57,7 @@ Report describeUncheckedFault(const std::string &Call, const std::string &Error,
         "launched since the last clean synchronisation, the likeliest first:");
   std::vector<Json> All;
   for (const auto &[Kind, Count, Period, Stream, Last] : Suspects) {
-    const abi::LaunchConfig &C = Last.Config;
+    const LaunchConfig &C = Last.Config;
     Frames At = Sites.describe(
         All.size() < MostShown ? Last.Where : Place{Last.Where.Chain});
     std::string Why = suspicionOf(Kind).Why, Line = "  " + Kind.Name;
@@ -103,7 +103,7 @@ Summary summarise(const std::vector<LaunchStats::Line> &Lines,
     if (L.Kind.Described)
       Kernels.insert(L.Kind.Described);
   }
-  Report R{"summary",
+  Report R{ReportKind::Summary,
            std::to_string(Total) + (Total == 1 ? " launch" : " launches")};
   auto AddCounts =
       [&](const char *Key, std::string Line,

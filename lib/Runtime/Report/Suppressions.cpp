@@ -1,8 +1,8 @@
 #include "Runtime/Report/Suppressions.h"
+#include "Format/ReportKinds.h"
 #include "Runtime/Report/Output.h"
 #include "Support/PlainText.h"
 
-#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <fnmatch.h>
@@ -11,10 +11,9 @@
 
 namespace gpubounds {
 
-constexpr std::string_view Kinds[] = {
-    "out-of-bounds", "index-overflow", "use-after-free", "double-free",
-    "invalid-free",  "misaligned",     "null-pointer",   "host-pointer",
-    "wrong-device",  "unchecked-fault"};
+static bool isFault(const ReportKindInfo *Kind) {
+  return Kind && Kind->From != ReportKindInfo::Note;
+}
 
 /// A pattern matches anywhere, unless ^ or $ pins it. Only * is special in it.
 static std::string globOf(std::string_view Pattern) {
@@ -35,16 +34,16 @@ std::vector<std::string> Suppressions::parse(std::string_view Text,
     if (Entry.Pattern.empty()) {
       Problems.push_back(
           Where + "expected KIND:PATTERN, as in out-of-bounds:my_kernel");
-    } else if (Entry.Kind == "*" ||
-               std::count(std::begin(Kinds), std::end(Kinds), Entry.Kind)) {
+    } else if (Entry.Kind == "*" || isFault(reportKindNamed(Entry.Kind))) {
       Rules.push_back({Entry.Kind, globOf(Entry.Pattern)});
     } else {
       std::string &Problem = Problems.emplace_back(Where);
       Problem.append("'")
           .append(Entry.Kind)
           .append("' is no kind of report; use *");
-      for (std::string_view Known : Kinds)
-        Problem.append(", ").append(Known);
+      for (const ReportKindInfo &Known : ReportKinds)
+        if (isFault(&Known))
+          Problem.append(", ").append(Known.Name);
     }
   }
   return Problems;

@@ -1,4 +1,5 @@
 #include "Runtime/Report/Tolerance.h"
+#include "Format/ReportKinds.h"
 
 #include <algorithm>
 
@@ -7,12 +8,11 @@ namespace gpubounds {
 constexpr uint64_t AllSites = ~uint64_t(0);
 
 bool Tolerance::mayCover(const std::string &Subject) const {
-  constexpr const char *KindsInKernels[] = {
-      "out-of-bounds", "index-overflow", "use-after-free", "double-free",
-      "misaligned",    "null-pointer",   "host-pointer",   "wrong-device"};
-  return std::any_of(
-      std::begin(KindsInKernels), std::end(KindsInKernels),
-      [&](const char *Kind) { return Rules.covers(Kind, {Subject}); });
+  return std::any_of(std::begin(ReportKinds), std::end(ReportKinds),
+                     [&](const ReportKindInfo &Kind) {
+                       return Kind.From == ReportKindInfo::Check &&
+                              Rules.covers(Kind.Name, {Subject});
+                     });
 }
 
 void Tolerance::noteHostTexts(std::string_view Texts) {

@@ -52,7 +52,9 @@ void MergedResults::add(std::vector<Problem> FromRuns,
   // The words of a run lead, since they tell what did happen.
   for (Problem &P : concat<Problem>(FromRuns, Foreseen)) {
     // A run may not see the overflow that a build names as the cause.
-    std::string Kind = P.Kind == "index-overflow" ? "out-of-bounds" : P.Kind;
+    std::string Kind = P.Kind == name(ReportKind::IndexOverflow)
+                           ? name(ReportKind::OutOfBounds)
+                           : P.Kind;
     auto [It, IsNew] = Problems.try_emplace(
         {shortName(P.Where.File), P.Where.Line, Kind, subjectOf(P)}, P);
     Problem &Kept = It->second;

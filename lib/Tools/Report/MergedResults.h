@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Format/Descriptor.h"
+#include "Format/ReportKinds.h"
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/raw_ostream.h"

@@ -236,9 +236,10 @@ void Reader::readRecord(const json::Value &Record) {
       readKernel(K.getAsObject() ? *K.getAsObject() : json::Object());
   } else if (Kind == "kernel") {
     readKernel(*O);
-  } else if (Kind == "summary") {
+  } else if (Kind == name(ReportKind::Summary)) {
     readSummary(*O);
-  } else if (Kind != "shutdown") {
+  } else if (const ReportKindInfo *Known = reportKindNamed(Kind);
+             !Known || Known->From != ReportKindInfo::Note) {
     readProblem(*O);
   }
 }

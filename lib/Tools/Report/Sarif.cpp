@@ -1,7 +1,10 @@
 #include "Support/JsonText.h"
+#include "Support/PlainText.h"
 #include "Tools/Report/MergedResults.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -27,6 +30,23 @@ static json::Object messageOf(StringRef Text) {
   return json::Object{{"text", asUtf8(Plain)}};
 }
 
+/// clang counts columns in bytes, which SARIF cannot. Without the source, the
+/// line is taken for ASCII.
+static uint32_t codePointOf(const MergedResults &All, const Location &Where) {
+  uint32_t Column = std::max(Where.Column, 1u);
+  std::string Path = All.locate(Where.File);
+  if (!sys::fs::is_regular_file(Path))
+    return Column;
+  ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
+  std::vector<std::string_view> Lines =
+      linesOf(File ? (*File)->getBuffer() : "");
+  if (Where.Line > Lines.size())
+    return Column;
+  StringRef Before = Lines[Where.Line - 1].substr(0, Column - 1);
+  return Column - Before.starts_with("\xef\xbb\xbf") -
+         count_if(Before, [](char C) { return (C & 0xc0) == 0x80; });
+}
+
 static json::Array locationsOf(const MergedResults &All,
                                const Location &Where) {
   if (Where.File.empty())
@@ -37,8 +57,8 @@ static json::Array locationsOf(const MergedResults &All,
     File["uriBaseId"] = "SRCROOT";
   json::Object Physical{{"artifactLocation", std::move(File)}};
   if (Where.Line)
-    Physical["region"] = json::Object{
-        {"startLine", Where.Line}, {"startColumn", std::max(Where.Column, 1u)}};
+    Physical["region"] = json::Object{{"startLine", Where.Line},
+                                      {"startColumn", codePointOf(All, Where)}};
   json::Array Locations;
   Locations.push_back(json::Object{{"physicalLocation", std::move(Physical)}});
   return Locations;
@@ -49,13 +69,14 @@ void printSarif(const MergedResults &All, raw_ostream &Out) {
   std::set<std::string> Kinds;
   auto Add = [&](const std::string &Kind, StringRef Level,
                  const Location &Where, StringRef Text) {
+    const ReportKindInfo *Known = reportKindNamed(Kind);
     if (Kinds.insert(Kind).second)
       Rules.push_back(json::Object{
           {"id", Kind},
           {"shortDescription",
-           messageOf(Level == "note"
-                         ? "An access that gpubounds does not check"
-                         : "An illegal use of GPU memory: " + Kind)}});
+           messageOf(Level == "note" ? "An access that gpubounds does not check"
+                     : Known         ? Known->Meaning
+                                     : "An illegal use of GPU memory")}});
     Results.push_back(json::Object{{"ruleId", Kind},
                                    {"level", Level},
                                    {"message", messageOf(Text)},
@@ -83,6 +104,7 @@ void printSarif(const MergedResults &All, raw_ostream &Out) {
            {"SRCROOT", json::Object{{"uri", uriOf(All.SourceRoot + "/")}}}}},
       {"invocations",
        json::Array{json::Object{{"executionSuccessful", !All.HasBadInput}}}},
+      {"columnKind", "unicodeCodePoints"},
       {"results", std::move(Results)}});
   json::OStream(Out, 2).value(json::Object{
       {"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/"

@@ -10,9 +10,9 @@ start = stored.index(b"\x89GPUBOUNDS")
 descriptor = stored[start : start + 28 + length]
 Path("descriptor/stored").write_bytes(descriptor)
 
-# A fat binary whose one image is a run of LZ4 literals, and then a match.
+# A fat binary whose one image is a run of LZ4 literals, a match, and the literals that end it.
 full, rest = divmod(len(descriptor) - 15, 255)
-packed = b"\xf4" + b"\xff" * full + bytes([rest]) + descriptor + b"\x04\x00"
+packed = b"\xf4" + b"\xff" * full + bytes([rest]) + descriptor + b"\x04\x00\xc0" + bytes(12)
 image = struct.pack("<IIQI20xQ8xQ", 2, 64, len(packed), len(packed), 0x2000, 4096) + packed
 Path("binary/lz4").write_bytes(struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(image)) + image)
 # One that claims to be of zstd, and to expand to 2 GiB.

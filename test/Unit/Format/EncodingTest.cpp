@@ -1,6 +1,9 @@
 #include "Format/Encoding.h"
+#include "Support/Hash.h"
 
 #include <gtest/gtest.h>
+
+#include <cstring>
 
 using namespace gpubounds;
 
@@ -21,6 +24,7 @@ Descriptor sample() {
   ExprBuilder B;
   K.Contract = B.extract(B.make(Op::Add, B.input({InputKind::BytesAfter, 0}),
                                 B.constant(-pow2(100))));
+  K.Clauses = {{2, "y is huge", {0}}};
   return {"sm_90", {K}};
 }
 
@@ -42,6 +46,7 @@ TEST(Encoding, RoundTrips) {
   EXPECT_EQ(K.Sites.at(0).Where.str(), "a.cu:7:36");
   EXPECT_EQ(K.Sites.at(0).Result, Verdict::Checked);
   EXPECT_EQ(K.Operations.at(0).Symbol, '*');
+  EXPECT_EQ(K.Clauses.at(0).Text, "y is huge");
   std::vector<Wide> Scratch;
   EXPECT_EQ(
       evaluate(K.Contract, [](Input) { return 1; }, Scratch), 1 - pow2(100));
@@ -69,11 +74,60 @@ TEST(Encoding, RejectsIndicesThatReferToNothing) {
       [](Kernel &K) { K.Objects[0].Field = 2; },
       [](Kernel &K) { K.Objects[0].Kind = ObjectKind::Local; },
       [](Kernel &K) { K.Sites[0].Result = Verdict(200); },
+      [](Kernel &K) { K.Clauses[0].Holds = 3; },
+      [](Kernel &K) { K.Clauses[0].Sites = {1}; },
       [](Kernel &K) { K.Contract.back().Operands[0] = 2; }};
   for (auto *Damage : Damages) {
     Descriptor D = sample();
     Damage(D.Kernels[0]);
     EXPECT_TRUE(isRejected(encode(D)));
+  }
+}
+
+/// A descriptor whose one string is "sm_90", and that has \p Fields.
+std::optional<Descriptor> withFields(std::vector<char> Fields) {
+  constexpr size_t LengthAt = 16, HashAt = 20, PayloadAt = 28;
+  std::string Payload = "\x01\x05sm_90", Problem;
+  Payload.append(Fields.begin(), Fields.end()).push_back(0);
+  std::string Whole = encode(Descriptor()).substr(0, PayloadAt) + Payload;
+  uint32_t Length = Payload.size();
+  uint64_t Hash = hash(Payload);
+  std::memcpy(&Whole[LengthAt], &Length, sizeof Length);
+  std::memcpy(&Whole[HashAt], &Hash, sizeof Hash);
+  return decode(Whole, Problem);
+}
+
+TEST(Encoding, AFieldMayBeMissing) {
+  EXPECT_EQ(withFields({}).value().Architecture, "");
+  // One kernel, with only its name.
+  Kernel K = withFields({2, 5, 1, 2, 1, 1, 0}).value().Kernels.at(0);
+  EXPECT_EQ(K.Name, "sm_90");
+  EXPECT_TRUE(K.Symbol.empty() && K.Sites.empty() && !K.MayWait);
+}
+
+TEST(Encoding, AnUnknownFieldIsSkipped) {
+  Descriptor D =
+      withFields({1, 1, 1, 2, 9, 1, 2, 1, 1, 99, 2, 7, 7, 0, 100, 3, 1, 2, 3})
+          .value();
+  EXPECT_EQ(D.Architecture, "sm_90");
+  EXPECT_EQ(D.Kernels.at(0).Name, "sm_90");
+}
+
+TEST(Encoding, RejectsAFieldOfTheWrongLength) {
+  EXPECT_FALSE(withFields({1, 2, 1, 1}));
+  EXPECT_FALSE(withFields({1, 0}));
+  EXPECT_FALSE(withFields({100, 9, 1}));
+}
+
+TEST(ObjectKinds, OnlyTheGpuKnowsSomeSizes) {
+  for (uint8_t Number = 0; Number <= uint8_t(ObjectKind::Last); ++Number) {
+    auto Kind = ObjectKind(Number);
+    bool IsFoundOnGpu = Kind == ObjectKind::Loaded ||
+                        Kind == ObjectKind::Heap ||
+                        Kind == ObjectKind::Argument;
+    EXPECT_EQ(isSizedAtLaunch(Kind), !IsFoundOnGpu) << name(Kind);
+    EXPECT_EQ(isLaidOut(Kind), !IsFoundOnGpu && Kind != ObjectKind::Buffer)
+        << name(Kind);
   }
 }
 

@@ -70,7 +70,7 @@ private:
     case Op::BitAnd:
       return Table.bitAnd(A, B);
     case Op::Pow2:
-      return Table.powerOfTwo(A);
+      return Table.make(Op::Pow2, A, 0, 0);
     default:
       return Table.select(A, B, C);
     }

@@ -1,0 +1,36 @@
+#include "Analysis/Geometry.h"
+
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+std::optional<Input> dimensionReadBy(const Value *V) {
+  const auto *Call = dyn_cast<IntrinsicInst>(V);
+  StringRef Name = Call ? Call->getCalledFunction()->getName() : "";
+  // Under __block_size__, a launch's numbers are not the kernel's geometry.
+  if (!Name.consume_front("llvm.nvvm.read.ptx.sreg.") ||
+      Call->getFunction()->hasFnAttribute("nvvm.blocksareclusters"))
+    return std::nullopt;
+  auto [Register, Axis] = Name.split('.');
+  for (auto [Known, Kind] : {std::pair("tid", InputKind::ThreadIdx),
+                             std::pair("ctaid", InputKind::BlockIdx),
+                             std::pair("ntid", InputKind::BlockDim),
+                             std::pair("nctaid", InputKind::GridDim)})
+    if (Register == Known && (Axis == "x" || Axis == "y" || Axis == "z"))
+      return Input{Kind, uint32_t(Axis[0] - 'x')};
+  return std::nullopt;
+}
+
+bool isFixedRegister(const Value *V) {
+  const auto *Call = dyn_cast<IntrinsicInst>(V);
+  return Call &&
+         (dimensionReadBy(V) ||
+          is_contained({Intrinsic::nvvm_read_ptx_sreg_warpsize,
+                        Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size},
+                       Call->getIntrinsicID()));
+}
+
+} // namespace gpubounds

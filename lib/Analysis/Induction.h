@@ -1,0 +1,49 @@
+// Recognises the variables that a loop steps. It reads no poison flag, and
+// leaves it to its user to show that nothing wraps.
+#pragma once
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Instructions.h"
+
+namespace gpubounds {
+
+struct Induction {
+  /// An addition, a subtraction or a GEP, which adds Amount times Scale. An
+  /// amount that is narrower than the result is read as signed.
+  struct Step {
+    llvm::Instruction *At;
+    llvm::Value *Amount;
+    int64_t Scale;
+  };
+
+  enum : uint8_t { Adds, Doubles, Halves } Kind;
+  llvm::Use *Start;
+  llvm::Value *Next; ///< What the back edge brings.
+  /// Their sum is congruent to what a round adds. It may differ between rounds.
+  llvm::SmallVector<Step, 1> Steps;
+
+  /// The step, if Next is the integer variable itself plus or minus an amount.
+  const Step *onlyStep() const;
+};
+
+std::optional<Induction> inductionOf(llvm::PHINode &Phi, const llvm::Loop &L);
+
+/// Whether \p V is the same in every round of \p L, given that all which \p
+/// IsFixed are.
+bool isInvariant(llvm::Value *V, const llvm::Loop &L,
+                 llvm::function_ref<bool(llvm::Value *)> IsFixed);
+
+/// A loop that enters its Body only while `Counter Predicate Bound` holds.
+struct CountedLoop {
+  llvm::PHINode *Counter;
+  Induction Counting;       ///< It has an only step.
+  llvm::CastInst *Widening; ///< Of the counter, if the bound is wider.
+  llvm::CmpInst::Predicate Predicate;
+  llvm::Value *Bound;
+  llvm::BasicBlock *Test, *Body;
+};
+
+std::optional<CountedLoop> countedLoop(const llvm::Loop &L,
+                                       const llvm::DominatorTree &Dominators);
+
+} // namespace gpubounds

@@ -1,0 +1,130 @@
+#include "Runtime/Launch/Identify.h"
+#include "Runtime/Report/Output.h"
+
+#include <cstdlib>
+#include <dlfcn.h>
+
+// cxxabi.h would clash with our own namespace abi.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" char *__cxa_demangle(const char *, char *, size_t *, int *);
+
+namespace gpubounds {
+
+std::optional<uint64_t>
+KernelFinder::contextFor(const KernelName &Given) const {
+  unsigned long long Id = 0;
+  CUresult Status = Cuda.cuCtxGetId(nullptr, &Id);
+  if (Status == CUDA_ERROR_INVALID_CONTEXT ||
+      Status == CUDA_ERROR_NOT_INITIALIZED ||
+      Status == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
+    // cudart gives a thread its context on the thread's first call.
+    const char *Name;
+    void *Anchor;
+    if (const Module *Owner = ownerOf(Given))
+      Owner->Record.GetFunction(&Anchor, Owner->Record.Anchor);
+    else if (Given.Handle && Given.Library && Given.Library->GetName)
+      Given.Library->GetName(&Name, Given.Handle);
+    Status = Cuda.cuCtxGetId(nullptr, &Id);
+  }
+  return Status == CUDA_SUCCESS ? std::optional(Id) : std::nullopt;
+}
+
+/// cudart may take a template's stub for the copy in a file without the plugin.
+/// The anchor leads to the owner's.
+CUfunction KernelFinder::ownFunction(const Module &Owner,
+                                     const char *Symbol) const {
+  void *Anchor = nullptr;
+  CUmodule Home = nullptr;
+  CUfunction Function = nullptr;
+  // If this fails, so does the program's own launch, which then says why.
+  if (Owner.Record.GetFunction(&Anchor, Owner.Record.Anchor) == 0 &&
+      Cuda.cuFuncGetModule(&Home, static_cast<CUfunction>(Anchor)) ==
+          CUDA_SUCCESS)
+    Cuda.cuModuleGetFunction(&Function, Home, Symbol);
+  return Function;
+}
+
+CUfunction KernelFinder::functionOf(const KernelName &Given,
+                                    const char *&Symbol) const {
+  void *Handle = const_cast<void *>(Given.Handle);
+  // cudart takes a CUkernel too. It is asked only what cannot fail unless the
+  // launch does, since the program would see the error.
+  if (const abi::Cudart *Library = Given.Library; Handle && Library) {
+    Dl_info Ignored;
+    if (!Library->GetName || Library->GetName(&Symbol, Handle) != 0 ||
+        (dladdr(Handle, &Ignored) &&
+         Library->GetFunction(&Handle, Given.Handle) != 0))
+      return nullptr;
+  }
+  auto *Function = static_cast<CUfunction>(Handle);
+  if (CUmodule Home = nullptr;
+      !Handle ||
+      (Cuda.cuFuncGetModule(&Home, Function) != CUDA_SUCCESS &&
+       Cuda.cuKernelGetFunction(&Function, static_cast<CUkernel>(Handle)) !=
+           CUDA_SUCCESS))
+    return nullptr;
+  if (Cuda.FunctionName)
+    Cuda.FunctionName(&Symbol, Function);
+  return Function;
+}
+
+static std::string demangled(const char *Symbol) {
+  bool IsMangled = std::string_view(Symbol).substr(0, 2) == "_Z";
+  std::unique_ptr<char, decltype(&std::free)> Plain(
+      IsMangled ? __cxa_demangle(Symbol, nullptr, nullptr, nullptr) : nullptr,
+      std::free);
+  return Plain ? Plain.get() : Symbol;
+}
+
+Identity KernelFinder::identify(Context &In, const KernelName &Given) const {
+  RelaxedCapture Relaxed(Cuda);
+  const Module *Owner = ownerOf(Given);
+  const char *Symbol = Owner ? Owner->Symbols.at(Given.Handle) : nullptr;
+  Identity Found{Owner ? ownFunction(*Owner, Symbol)
+                       : functionOf(Given, Symbol)};
+  Found.IsRegistered = Owner;
+  if (CUmodule Home = nullptr;
+      Found.Function && Symbol &&
+      Cuda.cuFuncGetModule(&Home, Found.Function) == CUDA_SUCCESS)
+    Found.Loaded = In.kernel(Home, Symbol, Owner, Code);
+  if (Owner && Found.Function && !Found.Loaded &&
+      !Code.imagesOf(*Owner).empty())
+    Code.warnOnce(
+        "the driver loaded code for which there is no descriptor. Add "
+        "this GPU's --cuda-gpu-arch to the build");
+  Found.Name = Found.Loaded ? Found.Loaded->Described->Name
+               : Symbol     ? demangled(Symbol)
+                            : "the kernel at " + hex(uintptr_t(Given.Handle));
+  return Found;
+}
+
+/// Points \p Arguments into the buffer that \p Extra names. False if it has
+/// none.
+static bool unpack(const Kernel &K, void **Extra,
+                   std::vector<void *> &Arguments) {
+  char *Packed = nullptr;
+  size_t Bytes = 0;
+  for (; *Extra != CU_LAUNCH_PARAM_END; Extra += 2)
+    if (Extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+      Packed = static_cast<char *>(Extra[1]);
+    else if (Extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE && Extra[1])
+      Bytes = *static_cast<size_t *>(Extra[1]);
+    else
+      return false;
+  Arguments.clear();
+  for (size_t I = 0; Packed && I < K.ParamBytes.size(); ++I)
+    if (size_t(K.ParamOffsets[I]) + K.ParamBytes[I] <= Bytes)
+      Arguments.push_back(Packed + K.ParamOffsets[I]);
+  return Arguments.size() == K.ParamBytes.size();
+}
+
+bool findArguments(const Kernel &K, LaunchRequest &Request,
+                   std::vector<void *> &Unpacked) {
+  if (Request.Extra && Request.Arguments)
+    return false;
+  if (Request.Extra && unpack(K, Request.Extra, Unpacked))
+    Request.Arguments = Unpacked.data();
+  return Request.Arguments || K.ParamBytes.empty();
+}
+
+} // namespace gpubounds

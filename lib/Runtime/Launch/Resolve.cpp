@@ -1,0 +1,62 @@
+#include "Runtime/Launch/Resolve.h"
+
+namespace gpubounds {
+namespace {
+
+class DescribedUses final : public PointerUses {
+public:
+  DescribedUses(const LoadedKernel &K, ContractMemo &Memo, Workspace &Work)
+      : K(K), Memo(Memo), Work(Work) {}
+
+  Variant variant() override {
+    return !misalignedIn(Work.Launch, K.Buffers) &&
+                   Memo.holds(Work.Launch, Work.Values)
+               ? K.IfContractHolds
+               : K.Otherwise;
+  }
+  uint32_t strideOf(uint32_t Object) override {
+    return K.Described->Objects[Object].Stride;
+  }
+  std::pair<uint64_t, uint64_t> touchedAhead(uint32_t Object) override {
+    return gpubounds::touchedAhead(Object, Work.Launch, Work.Values);
+  }
+
+private:
+  const LoadedKernel &K;
+  ContractMemo &Memo;
+  Workspace &Work;
+};
+
+} // namespace
+
+void Resolver::resolve(const Context &In, const LoadedKernel &Loaded,
+                       void **Arguments, ContractMemo &Memo,
+                       Workspace &Work) const {
+  const Kernel &K = *Loaded.Described;
+  LaunchFacts &Launch = Work.Launch;
+  if (Loaded.Otherwise == Variant::Original) {
+    Work.Bounds = {};
+    return;
+  }
+  Launch.Fields.resize(K.Fields.size());
+  for (size_t I = 0; I < K.Fields.size(); ++I)
+    Launch.Fields[I] = K.Fields[I].read(Arguments);
+  if (Launch.Buffers.size() < K.Objects.size())
+    Launch.Buffers.resize(K.Objects.size());
+  for (uint32_t I : Loaded.Buffers)
+    Launch.Buffers[I].Pointer = Launch.Fields[K.Objects[I].Field];
+  LiveMemory Live(Cuda, Memory, In.Device, &Work.Recent,
+                  Launch.Graph ? &K : nullptr);
+  DescribedUses Uses(Loaded, Memo, Work);
+  resolveBounds(Launch.Buffers, Loaded.Buffers, Live, Uses, Work.Bounds);
+}
+
+void Resolver::noteCapture(const Context &In, const LoadedKernel &Loaded,
+                           void **Arguments) const {
+  const Kernel &K = *Loaded.Described;
+  if (LiveMemory Live(Cuda, Memory, In.Device, nullptr, &K); Live.hasRegions())
+    for (uint32_t I : Loaded.Buffers)
+      Live.noteCapture(K.Fields[K.Objects[I].Field].read(Arguments));
+}
+
+} // namespace gpubounds

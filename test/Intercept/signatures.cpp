@@ -1,0 +1,32 @@
+// Each row of the table passes its arguments as CUDA's own headers say.
+// RUN: %clang -E -P -x c++ -D'SHIM(Name, Handler, Types)=CONFORMS(Name, Types)'
+// \
+// RUN:   -D'HOOK(Name, Since, Handler, Types)=CONFORMS(Name, Types)'
+// %S/../../lib/Intercept/CudaCalls.def \ RUN:   | sed 's/CONFORMS/\n&/g' | grep
+// -v _pt | sed 's/" *"//g; s/"//g' > %t.rows RUN: %clang -fsyntax-only -w
+// -isystem %toolkit/include -DROWS='"%t.rows"' %s RUN: grep "(cuLaunchKernel,"
+// %t.rows && grep "(cudaMemcpy2DAsync," %t.rows
+
+// RUN: echo 'CONFORMS(cudaMemset, (void *, size_t, size_t))' > %t.rows
+// RUN: not %clang -fsyntax-only -w -isystem %toolkit/include -DROWS='"%t.rows"'
+// %s 2>&1 | grep 'failed.*cudaMemset'
+
+// For the driver's older and newer symbols.
+#define __CUDA_API_VERSION_INTERNAL
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <type_traits>
+
+template <class A, class B>
+constexpr bool PassAlike =
+    std::is_class_v<A> || std::is_class_v<B> ? std::is_same_v<A, B>
+                                             : sizeof(A) == sizeof(B);
+
+template <class Status, class... Theirs, class... Ours>
+constexpr bool conforms(Status (*)(Theirs...), int (*)(Ours...)) {
+  return sizeof(Status) == sizeof(int) && (PassAlike<Theirs, Ours> && ...);
+}
+
+#define CONFORMS(Name, Types)                                                  \
+  static_assert(conforms(Name, (int(*) Types) nullptr), #Name);
+#include ROWS

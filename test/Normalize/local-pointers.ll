@@ -1,0 +1,29 @@
+; RUN: %opt -passes=gpubounds-local-pointers -S %s | FileCheck %s
+
+; CHECK-LABEL: @one_object
+; CHECK: [[ROW:%.*]] = getelementptr i8, ptr %x,
+; CHECK: store i32 0, ptr [[ROW]]
+define ptx_kernel void @one_object(ptr %x, i64 %i) {
+  %rows = alloca [2 x ptr]
+  store ptr %x, ptr %rows
+  %second = getelementptr ptr, ptr %rows, i64 1
+  %further = getelementptr i32, ptr %x, i64 8
+  store ptr %further, ptr %second
+  %slot = getelementptr ptr, ptr %rows, i64 %i
+  %row = load ptr, ptr %slot
+  store i32 0, ptr %row
+  ret void
+}
+
+; CHECK-LABEL: @two_objects
+; CHECK: store i32 0, ptr %row
+define ptx_kernel void @two_objects(ptr %x, ptr %y, i64 %i) {
+  %rows = alloca [2 x ptr]
+  store ptr %x, ptr %rows
+  %second = getelementptr ptr, ptr %rows, i64 1
+  store ptr %y, ptr %second
+  %slot = getelementptr ptr, ptr %rows, i64 %i
+  %row = load ptr, ptr %slot
+  store i32 0, ptr %row
+  ret void
+}
