@@ -1,4 +1,4 @@
-# Finds LLVM, clang, Z3, LZ4 and CUDA, and says how to get what is missing.
+# Finds LLVM, clang, CUDA and the other libraries, and says how to get what is missing.
 
 find_package(LLVM 22.1 CONFIG QUIET HINTS /usr/lib/llvm-22)
 if(NOT LLVM_FOUND)
@@ -20,6 +20,11 @@ find_path(LZ4_INCLUDE_DIR lz4.h)
 find_library(LZ4_LIBRARY lz4)
 if(NOT LZ4_INCLUDE_DIR OR NOT LZ4_LIBRARY)
   message(FATAL_ERROR "LZ4 was not found. Install liblz4-dev, or add its prefix to CMAKE_PREFIX_PATH.")
+endif()
+
+find_package(nlohmann_json 3.4 CONFIG QUIET)
+if(NOT nlohmann_json_FOUND)
+  message(FATAL_ERROR "nlohmann's JSON library was not found. Install nlohmann-json3-dev.")
 endif()
 
 find_path(CUDA_PATH include/cuda.h HINTS ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda /usr

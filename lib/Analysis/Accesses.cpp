@@ -2,7 +2,7 @@
 #include "Analysis/CallEffects.h"
 #include "Format/Wording.h"
 #include "Normalize/ConstantOffsets.h"
-#include "Normalize/Members.h"
+#include "Normalize/Marks.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"

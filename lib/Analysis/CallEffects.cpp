@@ -1,7 +1,7 @@
 #include "Analysis/CallEffects.h"
 #include "Analysis/InlinePtx.h"
 #include "Analysis/PtxAccesses.h"
-#include "Normalize/IndirectCalls.h"
+#include "Normalize/Marks.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"

@@ -21,6 +21,7 @@ constexpr StringLiteral UnknownFlow =
 struct Statement {
   StringRef Guard;
   SmallVector<StringRef> Opcode, Operands;
+  bool FollowsScope = false;
 
   bool has(StringRef Part) const { return is_contained(Opcode, Part); }
   bool hasPrefix(StringRef Start) const {
@@ -50,7 +51,9 @@ Statement parseStatement(StringRef Text) {
     return Word;
   };
   Statement S;
-  Text = Text.ltrim("{}$()| \t\r\n");
+  size_t Begin = Text.find_first_not_of("{}$()| \t\r\n");
+  S.FollowsScope = Text.substr(0, Begin).find_first_of("})") != Text.npos;
+  Text = Text.substr(Begin);
   if (Text.consume_front("@")) {
     S.Guard = Text.take_until(isSpace);
     Text = Text.drop_front(S.Guard.size()).ltrim();
@@ -102,6 +105,7 @@ unsigned bytesOf(const Statement &S) {
 
 class Reader {
 public:
+  explicit Reader(const TiedOperands &Tied) : Tied(Tied) {}
   void read(const Statement &S);
   PtxEffects Result;
 
@@ -112,6 +116,7 @@ private:
   void readCopy(const Statement &S);
   void readAccess(const Statement &S, StringRef Address);
 
+  const TiedOperands &Tied;
   StringMap<PtxCondition> Predicates;
   /// Operands that no longer hold what the program passed.
   DenseSet<unsigned> Overwritten;
@@ -139,8 +144,12 @@ void Reader::noteResults(const Statement &S) {
     if (std::optional<PtxValue> V = valueOf(S.Operands[1]); V && V->Operand)
       Predicates[Target] = {*V->Operand, S.has("eq")};
   while (!(Target = Target.substr(Target.find('$'))).empty())
-    if (std::optional<unsigned> Operand = takeOperand(Target))
+    if (std::optional<unsigned> Operand = takeOperand(Target)) {
       Overwritten.insert(*Operand);
+      for (auto [Output, Input] : Tied)
+        if (Output == *Operand || Input == *Operand)
+          Overwritten.insert(Output), Overwritten.insert(Input);
+    }
 }
 
 void Reader::add(const Statement &S, StringRef Address, PtxAccess A) {
@@ -225,6 +234,9 @@ void Reader::readAccess(const Statement &S, StringRef Address) {
 }
 
 void Reader::read(const Statement &S) {
+  // A name may stand for another register from here on.
+  if (S.FollowsScope || (S.has("reg") && S.Operands[0].starts_with(".pred")))
+    Predicates.clear();
   StringRef Name = S.Opcode[0];
   const auto *Address =
       find_if(S.Operands, [](StringRef O) { return O.contains('['); });
@@ -241,9 +253,9 @@ void Reader::read(const Statement &S) {
 
 } // namespace
 
-PtxEffects readInlinePtx(StringRef Text) {
+PtxEffects readInlinePtx(StringRef Text, const TiedOperands &Tied) {
   std::string Code = withoutComments(Text);
-  Reader R;
+  Reader R(Tied);
   bool Jumps = false;
   for (StringRef Part : split(Code, ';')) {
     Statement S = parseStatement(Part);

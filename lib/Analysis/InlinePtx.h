@@ -3,6 +3,7 @@
 
 #include "Format/Descriptor.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -39,7 +40,11 @@ struct PtxEffects {
   llvm::StringRef Unknown;
 };
 
+/// By output, the input that shares its register.
+using TiedOperands = llvm::SmallDenseMap<unsigned, unsigned>;
+
 /// \p Text is as LLVM holds it, with $N for operands.
-PtxEffects readInlinePtx(llvm::StringRef Text);
+PtxEffects readInlinePtx(llvm::StringRef Text,
+                         const TiedOperands &Tied = TiedOperands());
 
 } // namespace gpubounds

@@ -1,5 +1,5 @@
 #include "Analysis/Provenance.h"
-#include "Normalize/LocalPointers.h"
+#include "Normalize/Marks.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"

@@ -76,7 +76,7 @@ static void spreadOverWarp(Access &A, unsigned Lanes, IRBuilder<> &B) {
 }
 
 /// The value that goes into each operand, or null.
-static SmallVector<Value *> inputsOf(CallBase &Call) {
+static SmallVector<Value *> inputsOf(CallBase &Call, TiedOperands &Pairs) {
   SmallVector<Value *> Inputs;
   auto Next = Call.arg_begin();
   for (const InlineAsm::ConstraintInfo &C :
@@ -87,7 +87,7 @@ static SmallVector<Value *> inputsOf(CallBase &Call) {
     // The input of "+r" comes last, and names its output.
     if (unsigned Tied; C.Type == InlineAsm::isInput &&
                        to_integer(C.Codes[0], Tied) && Tied < Inputs.size())
-      Inputs[Tied] = Given;
+      Inputs[Tied] = Given, Pairs[Tied] = Inputs.size();
     Inputs.push_back(Given);
   }
   return Inputs;
@@ -105,11 +105,12 @@ static bool hasInputs(const PtxAccess &P, ArrayRef<Value *> Inputs) {
 }
 
 Accesses accessesOfInlinePtx(CallBase &Call) {
-  PtxEffects Effects =
-      readInlinePtx(cast<InlineAsm>(Call.getCalledOperand())->getAsmString());
+  TiedOperands Tied;
+  SmallVector<Value *> Inputs = inputsOf(Call, Tied);
+  PtxEffects Effects = readInlinePtx(
+      cast<InlineAsm>(Call.getCalledOperand())->getAsmString(), Tied);
   if (!Effects.Unknown.empty())
     return uncheckedCall(Call, Effects.Unknown);
-  SmallVector<Value *> Inputs = inputsOf(Call);
   IRBuilder<> B(&Call);
   auto Integer = [&](PtxValue V) {
     return V.Operand ? Inputs[*V.Operand] : B.getInt64(V.Number);

@@ -26,7 +26,9 @@ static StringRef textOf(const MDNode *Names) {
   return Names ? cast<MDString>(Names->getOperand(0))->getString() : "";
 }
 
-static void absorbKernelAnnotations(Module &M) {
+void takeAnnotations(
+    Module &M, StringRef Prefix,
+    function_ref<void(Function &, StringRef, Constant &)> Take) {
   GlobalVariable *All = M.getNamedGlobal("llvm.global.annotations");
   if (!All || !isa<ConstantArray>(All->getInitializer()))
     return;
@@ -34,8 +36,10 @@ static void absorbKernelAnnotations(Module &M) {
   for (Value *Operand : All->getInitializer()->operands()) {
     auto *Entry = cast<Constant>(Operand);
     auto *F = dyn_cast<Function>(Entry->getOperand(0)->stripPointerCasts());
-    if (MDNode *Names = namesIn(Entry->getOperand(1)); Names && F)
-      F->setMetadata(NamesMetadata, Names);
+    if (StringRef Text; F &&
+                        getConstantStringInfo(Entry->getOperand(1), Text) &&
+                        Text.consume_front(Prefix))
+      Take(*F, Text, *Entry);
     else
       Others.push_back(Entry);
   }
@@ -48,7 +52,12 @@ static void absorbKernelAnnotations(Module &M) {
 }
 
 void absorbNameAnnotations(Module &M) {
-  absorbKernelAnnotations(M);
+  takeAnnotations(
+      M, NamesAnnotation, [&](Function &F, StringRef Names, Constant &) {
+        F.setMetadata(
+            NamesMetadata,
+            MDNode::get(M.getContext(), MDString::get(M.getContext(), Names)));
+      });
   for (Function &F : M) {
     if (F.getIntrinsicID() != Intrinsic::var_annotation)
       continue;

@@ -3,12 +3,14 @@
 
 #include "Format/Descriptor.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace llvm {
 class APInt;
 class AllocaInst;
 class Argument;
+class Constant;
 class Function;
 class Module;
 class Type;
@@ -22,6 +24,14 @@ namespace gpubounds {
 /// [name, parameter, offset, bytes, is signed, is pointer, element bytes,
 /// element type].
 constexpr llvm::StringLiteral NamesAnnotation = "gpubounds.names:";
+
+/// Removes each annotation of a function whose text starts with \p Prefix, and
+/// shows \p Take the rest of that text and the entry of
+/// llvm.global.annotations.
+void takeAnnotations(llvm::Module &M, llvm::StringRef Prefix,
+                     llvm::function_ref<void(llvm::Function &, llvm::StringRef,
+                                             llvm::Constant &)>
+                         Take);
 
 /// Turns those annotations into metadata, which code generation ignores.
 void absorbNameAnnotations(llvm::Module &M);

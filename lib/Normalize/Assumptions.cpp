@@ -1,4 +1,5 @@
-#include "Normalize/Assumptions.h"
+#include "Normalize/Marks.h"
+#include "Normalize/Rewrites.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"

@@ -1,4 +1,5 @@
-#include "Normalize/IndirectCalls.h"
+#include "Normalize/Marks.h"
+#include "Normalize/Rewrites.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"

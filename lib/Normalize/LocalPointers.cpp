@@ -1,4 +1,5 @@
-#include "Normalize/LocalPointers.h"
+#include "Normalize/Marks.h"
+#include "Normalize/Rewrites.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IRBuilder.h"

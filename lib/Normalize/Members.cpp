@@ -1,4 +1,5 @@
-#include "Normalize/Members.h"
+#include "Normalize/Marks.h"
+#include "Normalize/Rewrites.h"
 
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/InstIterator.h"

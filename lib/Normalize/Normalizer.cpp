@@ -1,6 +1,5 @@
 #include "Normalize/Normalizer.h"
 #include "Normalize/ConstantOffsets.h"
-#include "Normalize/IndirectCalls.h"
 #include "Normalize/Rewrites.h"
 
 #include "llvm/ADT/Statistic.h"

@@ -1,4 +1,5 @@
-#include "Normalize/Peeling.h"
+#include "Normalize/Marks.h"
+#include "Normalize/Rewrites.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"

@@ -1,12 +1,5 @@
 #include "Normalize/Rewrites.h"
-#include "Normalize/Assumptions.h"
-#include "Normalize/LocalPointers.h"
-#include "Normalize/Members.h"
-#include "Normalize/Peeling.h"
-#include "Normalize/Promotion.h"
 #include "Normalize/SharedTables.h"
-#include "Normalize/SpecialRegisters.h"
-#include "Normalize/Splitting.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InstIterator.h"

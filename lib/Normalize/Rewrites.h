@@ -20,4 +20,39 @@ bool apply(Rewrite Step, llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 void verifyAfter(llvm::StringRef Step, const llvm::Function &F);
 void verifyAfter(llvm::StringRef Step, const llvm::Module &M);
 
+/// Strips poison flags, value metadata and llvm.assume, and notes the flags.
+void stripAssumptions(llvm::Function &F);
+/// Removes branches into __builtin_unreachable. The optimiser deletes them
+/// from the original, so they guard nothing.
+void removeUnreachableGuards(llvm::Function &F);
+/// Turns inline PTX that reads a lane's or a thread's number into intrinsics.
+void exposeSpecialRegisters(llvm::Function &F);
+/// Notes which indexing is into an array inside a struct, which inlining would
+/// erase. A trailing array is not marked, since programs allocate room after
+/// it.
+void markMemberArrays(llvm::Function &F);
+/// SROA would give an index that is not initialised whatever value suits it.
+void freezeUninitialised(llvm::Function &F);
+/// Copies each by-value struct that the kernel writes to into a local, so that
+/// the parameters themselves always hold what the host passed.
+void copyWrittenParameters(llvm::Function &Kernel);
+/// Gives an array with a variable index a variable of its own. SROA would give
+/// up on its whole struct, whose pointers would then be looked up on the GPU.
+bool splitOffIndexedArrays(llvm::Function &F,
+                           llvm::FunctionAnalysisManager &FAM);
+/// Runs SROA on the allocas whose every use is visibly in bounds. SROA would
+/// delete an access that is not.
+bool promoteSafeLocals(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+/// Peels one round for each element off a loop that indexes an array in a
+/// kernel's parameters, so that each size or stride is a value of the launch.
+bool peelLoopOverParameters(llvm::Function &Kernel,
+                            llvm::FunctionAnalysisManager &FAM);
+/// Where a local holds only pointers into one object, makes what is loaded from
+/// it an offset from that. A lookup is slow, and would not find shared memory.
+bool exposeLocalPointers(llvm::Function &F);
+/// Tests each indirect call in \p F against those of \p Targets that have its
+/// type. The call itself stays, for any other target.
+bool promoteIndirectCalls(llvm::Function &F,
+                          llvm::ArrayRef<llvm::Function *> Targets);
+
 } // namespace gpubounds

@@ -1,4 +1,4 @@
-#include "Normalize/SpecialRegisters.h"
+#include "Normalize/Rewrites.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"

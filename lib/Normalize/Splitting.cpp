@@ -1,4 +1,4 @@
-#include "Normalize/Splitting.h"
+#include "Normalize/Rewrites.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ScalarEvolution.h"

@@ -1,13 +1,13 @@
 // What -fpass-plugin loads. It uses no symbol of LLVM's, so that it loads into
 // any clang and can say when that is the wrong one.
 #define LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING 1
+#include "Support/OwnFolder.h"
+
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Plugins/PassPlugin.h"
 
 #include <cstdio>
 #include <cstdlib>
-#include <dlfcn.h>
-#include <filesystem>
 
 [[noreturn]] static void fail(const std::string &Message) {
   std::fprintf(stderr, "error: gpubounds: %s\n", Message.c_str());
@@ -29,12 +29,8 @@ static void requireOwnVersion() {
 }
 
 static void *loadPart(const char *Name) {
-  Dl_info Self;
-  dladdr(reinterpret_cast<void *>(&loadPart), &Self);
-  std::error_code Ignored;
-  std::filesystem::path Folder =
-      std::filesystem::canonical(Self.dli_fname, Ignored).parent_path();
-  void *Library = dlopen((Folder / "gpubounds" / Name).c_str(), RTLD_NOW);
+  void *Library =
+      dlopen((gpubounds::ownFolder() / "gpubounds" / Name).c_str(), RTLD_NOW);
   if (!Library)
     fail(std::string(dlerror()) +
          "; use gpubounds.so where it was built or installed, beside its "

@@ -1,11 +1,10 @@
 #include "Plugin/Options.h"
+#include "Support/OwnFolder.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -63,13 +62,6 @@ static cl::list<std::string>
     ForPtxas("gpubounds-ptxas-flag", cl::Hidden, cl::value_desc("flag"),
              cl::desc("A flag that the build gives to ptxas"));
 
-/// The folder that holds this library.
-static StringRef ownFolder() {
-  Dl_info Self;
-  dladdr(reinterpret_cast<void *>(&ownFolder), &Self);
-  return sys::path::parent_path(Self.dli_fname);
-}
-
 /// clang's driver tells the compiler nothing of them. It is the parent process,
 /// or this one.
 static std::vector<std::string> ptxasFlagsOfDriver() {
@@ -95,11 +87,10 @@ Options Options::fromCommandLine() {
   Result.Device.EmbedsSourceLines = SourceLines;
   Result.Host.RuntimePath =
       RuntimePath.empty()
-          ? (sys::path::parent_path(ownFolder()) + "/libgpubounds-runtime.so")
-                .str()
+          ? (ownFolder().parent_path() / "libgpubounds-runtime.so").string()
           : RuntimePath;
   Result.Solver.WorkerPath = SolverPath.empty()
-                                 ? (ownFolder() + "/gpubounds-solver").str()
+                                 ? (ownFolder() / "gpubounds-solver").string()
                                  : SolverPath;
   Result.Solver.TimeoutMs = SolverTimeout;
   Result.Device.DetailsFile = DetailsFile;

@@ -19,7 +19,7 @@ using namespace llvm;
 
 #define DEBUG_TYPE "gpubounds-solver"
 ALWAYS_ENABLED_STATISTIC(NumUnsat, "Queries that have no solution");
-ALWAYS_ENABLED_STATISTIC(NumSat, "Queries that have one");
+ALWAYS_ENABLED_STATISTIC(NumSat, "Queries that have a solution");
 ALWAYS_ENABLED_STATISTIC(NumUndecided, "Queries that Z3 gave up on");
 
 namespace gpubounds {

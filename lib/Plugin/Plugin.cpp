@@ -1,7 +1,5 @@
 // The only file that sees PassBuilder's headers, which are slow to compile.
-#include "Frontend/Nvcc/KernelAttributes.h"
-#include "Frontend/Nvcc/Linkage.h"
-#include "Frontend/Nvcc/ManagedVariables.h"
+#include "Frontend/Nvcc/Passes.h"
 #include "Normalize/Rewrites.h"
 #include "Plugin/Options.h"
 #include "Plugin/Pass.h"
@@ -22,6 +20,15 @@ void attachFrontend(PassBuilder &Builder, std::shared_ptr<Frontend> Compiler) {
 }
 
 namespace {
+struct PassOf : PassInfoMixin<PassOf> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    return Run(M);
+  }
+  static bool isRequired() { return true; }
+
+  PreservedAnalyses (*Run)(Module &);
+};
+
 struct RewritePass : PassInfoMixin<RewritePass> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) const {
     return apply(Step, F, FAM) ? PreservedAnalyses::none()
@@ -40,11 +47,11 @@ static bool addModulePass(StringRef Name, ModulePassManager &Passes,
   else if (Name == "gpubounds-finish")
     Passes.addPass(FinishVariantsPass(/*OptimisationLevel=*/3));
   else if (Name == "gpubounds-nvcc-attributes")
-    Passes.addPass(KernelAttributesPass());
+    Passes.addPass(PassOf{{}, applyKernelAttributes});
   else if (Name == "gpubounds-nvcc-managed")
-    Passes.addPass(ManagedVariablesPass());
+    Passes.addPass(PassOf{{}, manageVariables});
   else if (Name == "gpubounds-nvcc-linkage")
-    Passes.addPass(LinkagePass());
+    Passes.addPass(PassOf{{}, linkLikeNvcc});
   else if (std::optional<PrinterPass> Printer = PrinterPass::named(Name))
     Passes.addPass(PrinterPass(*Printer));
   else
@@ -65,9 +72,9 @@ static void registerPass(PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(addFunctionPass);
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(KernelAttributesPass());
-        Passes.addPass(ManagedVariablesPass());
-        Passes.addPass(LinkagePass());
+        Passes.addPass(PassOf{{}, applyKernelAttributes});
+        Passes.addPass(PassOf{{}, manageVariables});
+        Passes.addPass(PassOf{{}, linkLikeNvcc});
         if (addsChecks())
           Passes.addPass(GpuboundsPass());
       });

@@ -16,12 +16,12 @@
 #pragma once
 
 #include "Analysis/Geometry.h"
-#include "Normalize/Assumptions.h"
+#include "Normalize/Marks.h"
 
 #include "llvm/IR/DataLayout.h"
-#include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/Operator.h"
 
 namespace gpubounds {
 
@@ -58,20 +58,14 @@ public:
   /// Where \p GEP leads from \p Base.
   Number indexed(llvm::GEPOperator &GEP, Number Base,
                  const llvm::DataLayout &DL) {
-    using namespace llvm;
-    for (auto It = gep_type_begin(GEP); It != gep_type_end(GEP); ++It)
-      if (StructType *Struct = It.getStructTypeOrNull())
-        Base =
-            add(Base,
-                self().constant(
-                    DL.getStructLayout(Struct)
-                        ->getElementOffset(
-                            cast<ConstantInt>(It.getOperand())->getZExtValue())
-                        .getFixedValue()));
-      else
-        Base =
-            add(Base, times(self().index(It.getOperand()),
-                            It.getSequentialElementStride(DL).getFixedValue()));
+    unsigned Bits = DL.getIndexTypeSizeInBits(GEP.getType());
+    llvm::SmallMapVector<llvm::Value *, llvm::APInt, 4> Scaled;
+    llvm::APInt Fixed(Bits, 0);
+    [[maybe_unused]] bool IsSized = GEP.collectOffset(DL, Bits, Scaled, Fixed);
+    assert(IsSized && "NVPTX has no scalable vectors");
+    Base = add(Base, self().constant(Fixed.getSExtValue()));
+    for (auto &[Index, Scale] : Scaled)
+      Base = add(Base, times(self().index(Index), Scale.getSExtValue()));
     return Base;
   }
 

@@ -1,6 +1,6 @@
 #include "Prover/Prover.h"
 #include "Analysis/Deciding.h"
-#include "Normalize/Assumptions.h"
+#include "Normalize/Marks.h"
 #include "Prover/Contracts/Alignment.h"
 #include "Prover/Contracts/ObligationSolver.h"
 #include "Prover/Contracts/Requirements.h"

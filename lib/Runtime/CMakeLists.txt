@@ -12,4 +12,5 @@ gpubounds_library(GpuboundsRuntime
   Report/Output.cpp Report/PythonBridge.cpp Report/Report.cpp Report/Reporter.cpp
   Report/Shutdown.cpp Report/Stacks.cpp Report/StatsText.cpp Report/Suppressions.cpp
   Report/Tolerance.cpp
-  USES GpuboundsFormat GpuboundsSolver gpubounds_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+  USES GpuboundsFormat GpuboundsSolver gpubounds_cuda_headers nlohmann_json::nlohmann_json
+  Threads::Threads ${CMAKE_DL_LIBS})

@@ -2,11 +2,10 @@
 #include "Format/Encoding.h"
 #include "Runtime/Report/Output.h"
 #include "Runtime/Report/StatsText.h"
+#include "Support/OwnFolder.h"
 
 #include <algorithm>
 #include <cstdlib>
-#include <dlfcn.h>
-#include <filesystem>
 #include <thread>
 
 namespace gpubounds {
@@ -95,14 +94,9 @@ Proofs::Settings Runtime::proofSettings() {
       !Options.DumpDir.empty() &&
       (std::filesystem::create_directories(Options.DumpDir, Problem), Problem))
     refuseToRun({"dump_dir: " + Options.DumpDir + ": " + Problem.message()});
-  Dl_info Own{};
-  dladdr(reinterpret_cast<void *>(&isFirst), &Own);
-  std::error_code Ignored;
-  std::filesystem::path Beside =
-      std::filesystem::canonical(Own.dli_fname, Ignored).parent_path();
   return {
       Options.SolverPath.empty()
-          ? std::string(Beside / "gpubounds/gpubounds-solver")
+          ? std::string(ownFolder() / "gpubounds/gpubounds-solver")
           : Options.SolverPath,
       DiskCache(Options.CacheDir, "proofs", uint64_t(Options.CacheMb) << 20),
       Options.DumpDir, Options.SolverWait != 0,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "Runtime/Graph/Graphs.h"
+#include "Runtime/Launch/Launcher.h"
 #include "Runtime/Memory/HostCalls.h"
-#include "Runtime/Report/Faults.h"
 #include "Runtime/Report/Shutdown.h"
 
 #include <unistd.h>
@@ -89,19 +89,14 @@ private:
   VariantLoader Loader{Cuda, Options};
   LaunchRecords Past;
   LaunchStats Launches;
-  KernelFinder Finder{Cuda, Code};
-  Resolver Bounds{Cuda, Memory};
-  Judge Verdicts{Options, Jit,
-                 [this](auto &&...Found) { Faults.foresee(Found...); }};
-  Submitter Variants{Cuda, Options, Loader, Tables, Past, Tolerated};
-  LaunchServices Services{Cuda,   Options, Known,    Memory,   Sites,
-                          Finder, Bounds,  Verdicts, Variants, Loader,
-                          Tables, Past,    Launches, Script};
-  Launcher Streams{Services};
-  Graphs GraphLaunches{Services};
-  HostCalls Calls{Cuda, Options, Known, Memory, Launches, Sites, Reports};
   FaultCollector Faults{Cuda,   Options, Code,  Known,
                         Memory, Past,    Sites, Reports};
+  LaunchStages Stages{Cuda,   Options, Code,     Known,     Memory,
+                      Sites,  Jit,     Faults,   Tolerated, Loader,
+                      Tables, Past,    Launches, Script};
+  Launcher Streams{Stages};
+  Graphs GraphLaunches{Stages};
+  HostCalls Calls{Cuda, Options, Known, Memory, Launches, Sites, Reports};
   ShutdownExplainer Shutdown{Cuda, Sites, Reports};
 
   /// Set in a forked child, and once CUDA may have shut down.

@@ -19,7 +19,7 @@ std::optional<std::string> Solver::ask(const std::string &Request) {
     if (!StartsLeft)
       return std::nullopt;
     --StartsLeft;
-    if (int Error = Worker.start(Options.WorkerPath, Options.IsQuiet)) {
+    if (int Error = Worker.start({Options.WorkerPath}, Options.IsQuiet)) {
       StartsLeft = 0;
       Problem = "cannot run the solver " + Options.WorkerPath + " (" +
                 std::strerror(Error) +

@@ -11,7 +11,8 @@
 
 namespace gpubounds {
 
-int Child::start(std::string Path, bool IsQuiet) {
+int Child::start(std::vector<std::string> Command, bool IsQuiet,
+                 char *const *Environment) {
   int Pair[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Pair) != 0)
     return errno;
@@ -26,9 +27,12 @@ int Child::start(std::string Path, bool IsQuiet) {
   // The worker must not hold the program's pipes and sockets open.
   posix_spawn_file_actions_addclosefrom_np(&Actions, STDERR_FILENO + 1);
 #endif
-  char *Arguments[] = {Path.data(), nullptr};
-  int Error = posix_spawn(&Process, Arguments[0], &Actions, nullptr, Arguments,
-                          environ);
+  std::vector<char *> Arguments(Command.size() + 1);
+  for (size_t I = 0; I < Command.size(); ++I)
+    Arguments[I] = Command[I].data();
+  int Error =
+      posix_spawnp(&Process, Arguments[0], &Actions, nullptr, Arguments.data(),
+                   Environment ? Environment : environ);
   posix_spawn_file_actions_destroy(&Actions);
   close(Pair[1]);
   Socket = Pair[0];
@@ -78,7 +82,8 @@ bool sendMessage(int Socket, const std::string &Text, int TimeoutMs) {
   return true;
 }
 
-std::optional<std::string> receiveMessage(int Socket, int TimeoutMs) {
+std::optional<std::string> receiveMessage(int Socket, int TimeoutMs,
+                                          bool EndsAtClose) {
   constexpr size_t LongestMessage = size_t(64) << 20;
   std::string Text;
   char Chunk[16384];
@@ -87,7 +92,7 @@ std::optional<std::string> receiveMessage(int Socket, int TimeoutMs) {
     if (isTransient(Got))
       continue;
     if (Got <= 0)
-      break;
+      return EndsAtClose ? std::optional(Text) : std::nullopt;
     Text.append(Chunk, Got);
     if (Text.back() == '\0') {
       Text.pop_back();

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <sys/types.h>
+#include <vector>
 
 namespace gpubounds {
 
@@ -16,8 +17,9 @@ public:
   Child &operator=(const Child &) = delete;
   ~Child() { stop(); }
 
-  /// Gives errno, or 0.
-  int start(std::string Path, bool IsQuiet = false);
+  /// Gives errno, or 0. A null \p Environment is this process's.
+  int start(std::vector<std::string> Command, bool IsQuiet = false,
+            char *const *Environment = nullptr);
   void stop();
   /// Negative if it is not running.
   int socket() const { return Socket; }
@@ -29,6 +31,8 @@ private:
 
 /// Both give up after \p TimeoutMs without progress; -1 waits for ever.
 bool sendMessage(int Socket, const std::string &Text, int TimeoutMs);
-std::optional<std::string> receiveMessage(int Socket, int TimeoutMs);
+/// If it \p EndsAtClose, the message is all that the peer has written by then.
+std::optional<std::string> receiveMessage(int Socket, int TimeoutMs,
+                                          bool EndsAtClose = false);
 
 } // namespace gpubounds

@@ -60,6 +60,13 @@ std::string_view trimmed(std::string_view Text) {
   return Text;
 }
 
+std::string printable(std::string Text, std::string_view Kept) {
+  for (char &C : Text)
+    if (((C >= 0 && C < ' ') || C == '\x7f') && Kept.find(C) == Kept.npos)
+      C = '?';
+  return Text;
+}
+
 /// A name may hold a '#', as "buffer #2" and "C#/a.cu" do.
 static bool startsComment(std::string_view Line, size_t At) {
   std::string_view After = Line.substr(At + 1);

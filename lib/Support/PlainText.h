@@ -19,6 +19,10 @@ std::string plainName(std::string_view Name, char Joiner);
 /// Without spaces of any kind, or a byte order mark, at its ends.
 std::string_view trimmed(std::string_view Text);
 
+/// With '?' for each control character that is not among \p Kept, so that
+/// users' text cannot drive a terminal.
+std::string printable(std::string Text, std::string_view Kept = "\t");
+
 /// A line of a suppression file or of an ignore list, without its comment.
 struct ListEntry {
   size_t Line = 0;

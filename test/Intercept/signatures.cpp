@@ -1,15 +1,12 @@
 // Each row of the table passes its arguments as CUDA's own headers say.
-// RUN: %clang -E -P -x c++ -D'SHIM(Name, Handler, Types)=CONFORMS(Name, Types)'
-// \
-// RUN:   -D'HOOK(Name, Since, Handler, Types)=CONFORMS(Name, Types)'
-// %S/../../lib/Intercept/CudaCalls.def \ RUN:   | sed 's/CONFORMS/\n&/g' | grep
-// -v _pt | sed 's/" *"//g; s/"//g' > %t.rows RUN: %clang -fsyntax-only -w
-// -isystem %toolkit/include -DROWS='"%t.rows"' %s RUN: grep "(cuLaunchKernel,"
-// %t.rows && grep "(cudaMemcpy2DAsync," %t.rows
+// RUN: %clang -E -P -x c++ -D'SHIM(Name, Handler, Types)=@CONFORMS(Name, Types)' \
+// RUN:   -D'HOOK(Name, Since, Handler, Types)=@CONFORMS(Name, Types)' %S/../../lib/Intercept/CudaCalls.def \
+// RUN:   | sed 's/" *"//g; s/"//g' | tr @ '\012' | grep -v _pt > %t.rows
+// RUN: grep '(cuLaunchKernel,' %t.rows && grep '(cudaMemcpy2DAsync,' %t.rows
+// RUN: %clang -fsyntax-only -w -isystem %toolkit/include -DROWS='"%t.rows"' %s
 
 // RUN: echo 'CONFORMS(cudaMemset, (void *, size_t, size_t))' > %t.rows
-// RUN: not %clang -fsyntax-only -w -isystem %toolkit/include -DROWS='"%t.rows"'
-// %s 2>&1 | grep 'failed.*cudaMemset'
+// RUN: not %clang -fsyntax-only -w -isystem %toolkit/include -DROWS='"%t.rows"' %s 2>&1 | grep 'failed.*cudaMemset'
 
 // For the driver's older and newer symbols.
 #define __CUDA_API_VERSION_INTERNAL

@@ -46,3 +46,20 @@ define ptx_kernel void @neighbours(ptr %y) {
   store i8 0, ptr %next
   ret void
 }
+
+; No launch has as many bytes before a pointer as its address says.
+; CHECK-LABEL: kernel address_as_index:
+; CHECK-NEXT: site 0: checked: write of 1 byte in y: no bound on its index was found
+define ptx_kernel void @address_as_index(ptr %y, ptr %x) {
+  %address = ptrtoint ptr %x to i64
+  %at = getelementptr i8, ptr %y, i64 %address
+  store i8 0, ptr %at
+  ret void
+}
+
+; CHECK-NEXT: kernel tied_operand:
+; CHECK-NEXT: site 0: unchecked: call: its PTX computes the address or the size itself
+define ptx_kernel void @tied_operand(ptr %y) {
+  %moved = call ptr asm sideeffect "add.u64 $0, $0, 4096; st.global.u32 [$1], 1;", "=l,0"(ptr %y)
+  ret void
+}

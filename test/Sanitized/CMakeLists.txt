@@ -11,7 +11,8 @@ function(sanitized_library name kind flags)
   endforeach()
   target_compile_options(${name} PRIVATE
     -fsanitize=${flags} -fno-sanitize=vptr -fno-sanitize-recover=all -O1 -g1 -D_GLIBCXX_ASSERTIONS)
-  target_link_libraries(${name} PUBLIC gpubounds_common gpubounds_cuda_headers Threads::Threads)
+  target_link_libraries(${name} PUBLIC gpubounds_common gpubounds_cuda_headers
+    nlohmann_json::nlohmann_json Threads::Threads)
   # clang-tidy has seen these files.
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()

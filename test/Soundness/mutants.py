@@ -24,35 +24,42 @@ class Mutant:
     new: str
 
 
+ENCODER = "Prover/Contracts/PolynomialEncoder.cpp"
+CLAUSES = "Prover/Contracts/Clauses.cpp"
 MUTANTS = {
     "less-or-equal-as-less": Mutant(
-        "Contracts/EncodeGuards.cpp", "Wide Strict = ICmpInst::isLT(Predicate);", "Wide Strict = 1;"
+        "Prover/Contracts/EncodeGuards.cpp",
+        "Wide Strict = ICmpInst::isLT(Predicate);",
+        "Wide Strict = 1;",
     ),
-    "no-range-need": Mutant(
-        "Contracts/PolynomialEncoder.cpp",
+    "no-range-obligation": Mutant(
+        ENCODER,
         "  rely(T, T.Value - *Range.Low, Where, V, Fits);\n"
         "  rely(T, *Range.High - T.Value, Where, V, Fits);\n",
         "",
     ),
     "division-as-floor": Mutant(
-        "Contracts/PolynomialEncoder.cpp",
-        "  if (IsSigned)\n    rely(A, A.Value, I.getParent(), Left, Assumption::NotNegative);\n",
+        ENCODER, "E.rely(X, X.Value, Where, V, Assumption::NotNegative);", "(void)X;"
+    ),
+    "no-back-edge-obligation": Mutant(
+        "Prover/Contracts/EncodeLoops.cpp",
+        "Needed.insert(require(AtBack, Back, /*IsGuess=*/true));",
         "",
     ),
-    "no-back-edge-need": Mutant(
-        "Contracts/EncodeLoops.cpp", "Needed.insert(require(AtBack, Back, /*IsGuess=*/true));", ""
-    ),
     "length-ignored": Mutant(
-        "Prover.cpp", "After - Offset.Value - Length.Value", "After - Offset.Value"
+        "Analysis/Bounds.h", "slacksIn(W, Offset, Length, N)", "slacksIn(W, Offset, N.constant(0), N)"
     ),
-    "no-lower-bound": Mutant(
-        "Prover.cpp", "Needed.insert(Encoded.require(Before + Offset.Value, Where));", ""
-    ),
-    "any-clause-suffices": Mutant(
-        "Contracts/Clauses.cpp", "Join(Op::Min, Contract,", "Join(Op::Max, Contract,"
-    ),
-    "any-condition-suffices": Mutant("Contracts/Clauses.cpp", "Join(Op::Min, Whole,", "Join(Op::Max, Whole,"),
+    "no-lower-bound": Mutant("Format/Window.h", "N.add(Into, W.Before)", "N.constant(0)"),
+    "any-clause-suffices": Mutant(CLAUSES, "Join(Op::Min, Contract,", "Join(Op::Max, Contract,"),
+    "any-condition-suffices": Mutant(CLAUSES, "Join(Op::Min, Whole,", "Join(Op::Max, Whole,"),
 }
+
+
+def source_of(mutant: Mutant, tree: Path) -> Path:
+    path = tree / "lib" / mutant.file
+    if path.read_text().count(mutant.old) != 1:
+        raise CommandError(f"{mutant.file} no longer holds this exactly once:\n{mutant.old}")
+    return path
 
 
 def prepare(scratch: Path, jobs: int) -> Path:
@@ -71,10 +78,8 @@ def prepare(scratch: Path, jobs: int) -> Path:
 
 def catch(tree: Path, mutant: Mutant, args: argparse.Namespace) -> str | None:
     """Says how the mutant was caught, if it was."""
-    path = tree / "lib/Prover" / mutant.file
+    path = source_of(mutant, tree)
     text = path.read_text()
-    if text.count(mutant.old) != 1:
-        raise CommandError(f"{mutant.file} no longer holds this exactly once:\n{mutant.old}")
     build = ["cmake", "--build", f"{tree}/build", f"-j{args.jobs}", "--target", "gpubounds-plugin"]
     run = [sys.executable, f"{HERE}/run.py", f"--prefix={tree}/build", f"--seed={args.seed}"]
     try:

@@ -1,5 +1,6 @@
 #include "Commands.h"
 #include "Format/Tally.h"
+#include "Support/PlainText.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -97,10 +98,7 @@ static int supervise(ArrayRef<const char *> Words) {
   int Status = passSignalsTo(Child, Passed);
   if (isatty(STDERR_FILENO) || !Counts->numChecked() ||
       Counts->count(Ran::Unchecked)) {
-    std::string Line = "gpubounds summary: " + Counts->line();
-    std::replace_if(
-        Line.begin(), Line.end(), [](char C) { return C >= 0 && !isPrint(C); },
-        '?');
+    std::string Line = "gpubounds summary: " + printable(Counts->line(), "");
     // A closed stderr must not change the status.
     signal(SIGPIPE, SIG_IGN);
     dprintf(STDERR_FILENO, "%s\n", Line.c_str());

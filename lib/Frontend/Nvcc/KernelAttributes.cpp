@@ -1,8 +1,7 @@
-#include "Frontend/Nvcc/KernelAttributes.h"
 #include "Analysis/Signature.h"
+#include "Frontend/Nvcc/Passes.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
@@ -15,8 +14,8 @@ namespace gpubounds {
 constexpr StringLiteral Prefix = "gpubounds.nvcc.",
                         ClusterSize = "nvvm.cluster_dim",
                         BlocksAreClusters = "nvvm.blocksareclusters";
-// The members of an entry in llvm.global.annotations.
-constexpr unsigned EntryTarget = 0, EntryText = 1, EntryArguments = 4;
+// A member of an entry in llvm.global.annotations.
+constexpr unsigned EntryArguments = 4;
 
 static Expected<SmallVector<std::string, 3>> numbersIn(Constant &Entry) {
   SmallVector<std::string, 3> Numbers;
@@ -74,31 +73,17 @@ static Error apply(Function &Kernel, StringRef Keyword, Constant &Entry) {
   return Error::success();
 }
 
-PreservedAnalyses KernelAttributesPass::run(Module &M,
-                                            ModuleAnalysisManager &) {
-  GlobalVariable *All = M.getNamedGlobal("llvm.global.annotations");
-  if (!All || !isa<ConstantArray>(All->getInitializer()))
+PreservedAnalyses applyKernelAttributes(Module &M) {
+  if (!M.getNamedGlobal("llvm.global.annotations"))
     return PreservedAnalyses::all();
-  SmallVector<Constant *> Others;
-  for (Value *Operand : All->getInitializer()->operands()) {
-    auto *Entry = cast<Constant>(Operand);
-    auto *F =
-        dyn_cast<Function>(Entry->getOperand(EntryTarget)->stripPointerCasts());
-    StringRef Keyword;
-    if (!F || !getConstantStringInfo(Entry->getOperand(EntryText), Keyword) ||
-        !Keyword.consume_front(Prefix))
-      Others.push_back(Entry);
-    else if (Error Failure = F->isDeclaration() ? Error::success()
-                                                : apply(*F, Keyword, *Entry))
-      M.getContext().emitError("gpubounds: " + Keyword + " of " +
-                               demangle(F->getName()) + " " +
-                               toString(std::move(Failure)));
-  }
-  if (Others.empty())
-    All->eraseFromParent();
-  else
-    All->replaceInitializer(ConstantArray::get(
-        ArrayType::get(Others[0]->getType(), Others.size()), Others));
+  takeAnnotations(
+      M, Prefix, [&](Function &F, StringRef Keyword, Constant &Entry) {
+        if (Error Failure =
+                F.isDeclaration() ? Error::success() : apply(F, Keyword, Entry))
+          M.getContext().emitError("gpubounds: " + Keyword + " of " +
+                                   demangle(F.getName()) + " " +
+                                   toString(std::move(Failure)));
+      });
   return PreservedAnalyses::none();
 }
 

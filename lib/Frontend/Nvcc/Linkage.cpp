@@ -1,4 +1,4 @@
-#include "Frontend/Nvcc/Linkage.h"
+#include "Frontend/Nvcc/Passes.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
@@ -97,7 +97,7 @@ static void bindStubsLocally(Module &M) {
   }
 }
 
-PreservedAnalyses LinkagePass::run(Module &M, ModuleAnalysisManager &) {
+PreservedAnalyses linkLikeNvcc(Module &M) {
   if (M.getTargetTriple().isNVPTX()) {
     joinRenamedVariables(M);
     return PreservedAnalyses::none();

@@ -1,4 +1,4 @@
-#include "Frontend/Nvcc/ManagedVariables.h"
+#include "Frontend/Nvcc/Passes.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Demangle/Demangle.h"
@@ -138,8 +138,7 @@ static Error redirectHost(GlobalVariable &Shadow) {
   return Error::success();
 }
 
-PreservedAnalyses ManagedVariablesPass::run(Module &M,
-                                            ModuleAnalysisManager &) {
+PreservedAnalyses manageVariables(Module &M) {
   SmallVector<GlobalVariable *> Managed;
   for (GlobalVariable &Variable : M.globals())
     if (Variable.getSection() == Section)

@@ -6,7 +6,7 @@
 #include "Instrument/Checks/BranchlessChecks.h"
 #include "Instrument/Versioning/FastPaths.h"
 #include "Instrument/Weights.h"
-#include "Normalize/Assumptions.h"
+#include "Normalize/Marks.h"
 #include "Normalize/Rewrites.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"

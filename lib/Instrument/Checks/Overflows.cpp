@@ -1,6 +1,6 @@
 #include "Instrument/Checks/Overflows.h"
 #include "DeviceLib/InspectionFormat.h"
-#include "Normalize/Assumptions.h"
+#include "Normalize/Marks.h"
 
 using namespace llvm;
 

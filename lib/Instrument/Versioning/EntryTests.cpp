@@ -1,6 +1,6 @@
 #include "Instrument/Versioning/EntryTests.h"
 #include "Instrument/Versioning/Ranges.h"
-#include "Normalize/Assumptions.h"
+#include "Normalize/Marks.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/Loads.h"

@@ -7,10 +7,9 @@ namespace gpubounds::handlers {
 
 inline int instantiate(const CudaCall &Call, CUgraphExec *Exec, CUgraph Graph,
                        uint64_t Flags) {
-  int Status = Call();
-  if (Status == CUDA_SUCCESS)
+  return after(Call, [&] {
     runtime().graphs().instantiated(*Exec, Graph, Flags, *Call.Where);
-  return Status;
+  });
 }
 
 inline int instantiateWith(const CudaCall &Call, CUgraphExec *Exec,
@@ -27,10 +26,9 @@ inline int launchGraph(const CudaCall &Call, CUgraphExec Exec,
 
 inline int setChild(const CudaCall &Call, CUgraphExec Exec, CUgraphNode Child,
                     CUgraph Graph) {
-  int Status = Call();
-  if (Status == CUDA_SUCCESS)
+  return after(Call, [&] {
     runtime().graphs().updated(Exec, Child, Graph, *Call.Where);
-  return Status;
+  });
 }
 
 inline int updateGraph(const CudaCall &Call, CUgraphExec Exec, CUgraph Graph,
@@ -40,33 +38,24 @@ inline int updateGraph(const CudaCall &Call, CUgraphExec Exec, CUgraph Graph,
 
 inline int setKernel(const CudaCall &Call, CUgraphExec Exec, CUgraphNode Node,
                      const cudaKernelNodeParams *K) {
-  int Status = Call();
-  if (Status == CUDA_SUCCESS)
+  return after(Call, [&] {
     runtime().graphs().kernelChanged(
         Call, Exec, Node,
         {K->func,
          K->kernelParams,
          {dimensionsOf(K->gridDim), dimensionsOf(K->blockDim),
           K->sharedMemBytes}});
-  return Status;
+  });
 }
 
 inline int setNode(const CudaCall &Call, CUgraphExec Exec, CUgraphNode Node,
-                   void *Parameters) {
-  // As cudaGraphNodeParams, which is new in CUDA 12.2.
-  struct Any {
-    cudaGraphNodeType Type;
-    int Reserved[3];
-    union {
-      cudaKernelNodeParams Kernel;
-      CUgraph Child;
-    };
-  };
-  auto *New = static_cast<const Any *>(Parameters);
-  if (New && New->Type == cudaGraphNodeTypeKernel)
-    return setKernel(Call, Exec, Node, &New->Kernel);
-  if (New && New->Type == cudaGraphNodeTypeGraph)
-    return setChild(Call, Exec, Node, New->Child);
+                   cudaGraphNodeParams *New) {
+  // The newer struct starts as the older does.
+  if (New && New->type == cudaGraphNodeTypeKernel)
+    return setKernel(Call, Exec, Node,
+                     reinterpret_cast<cudaKernelNodeParams *>(&New->kernel));
+  if (New && New->type == cudaGraphNodeTypeGraph)
+    return setChild(Call, Exec, Node, New->graph.graph);
   return Call();
 }
 

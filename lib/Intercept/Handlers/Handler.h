@@ -15,6 +15,14 @@ inline CUstream streamOf(const CudaCall &Call, CUstream Stream) {
 
 inline Dim3 dimensionsOf(dim3 Extent) { return {Extent.x, Extent.y, Extent.z}; }
 
+/// Makes \p Call, and if it succeeds calls \p Then.
+template <class Function> int after(const CudaCall &Call, Function Then) {
+  int Status = Call();
+  if (Status == CUDA_SUCCESS)
+    Then();
+  return Status;
+}
+
 template <class... Ts> int passOn(const CudaCall &Call, Ts...) {
   return Call();
 }

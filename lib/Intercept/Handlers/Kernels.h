@@ -7,19 +7,15 @@ namespace gpubounds::handlers {
 
 template <size_t Index, class... Ts>
 int loadsArgument(const CudaCall &Call, Ts... Values) {
-  int Status = Call();
-  if (Status == CUDA_SUCCESS)
+  return after(Call, [&] {
     runtime().launcher().preload(
         {std::get<Index>(std::tie(Values...)), Call.Module, Call.Library});
-  return Status;
+  });
 }
 
 template <class... Ts>
 int loadsResult(const CudaCall &Call, CUfunction *Function, Ts...) {
-  int Status = Call();
-  if (Status == CUDA_SUCCESS)
-    runtime().launcher().preload({*Function});
-  return Status;
+  return after(Call, [&] { runtime().launcher().preload({*Function}); });
 }
 
 template <class... Ts> int changesSettings(const CudaCall &Call, Ts...) {

@@ -79,16 +79,8 @@ template <class... Ts> int countsMemory(const CudaCall &Call, Ts...) {
 }
 
 inline int createPool(const CudaCall &Call, void **Pool,
-                      const void *Properties) {
-  // As the start of cudaMemPoolProps, whose limit is new in CUDA 12.2.
-  struct Start {
-    uint64_t Kinds, Location, Security, MostBytes;
-  };
-  int Status = Call();
-  if (Status == CUDA_SUCCESS)
-    memory().notePool(*Pool,
-                      !static_cast<const Start *>(Properties)->MostBytes);
-  return Status;
+                      const cudaMemPoolProps *Properties) {
+  return after(Call, [&] { memory().notePool(*Pool, !Properties->maxSize); });
 }
 
 inline int destroyPool(const CudaCall &Call, void *Pool) {

@@ -17,9 +17,10 @@ static const abi::Runtime *runtime() {
   static const abi::Runtime *const Loaded = []() -> const abi::Runtime * {
     constexpr int Flags = RTLD_NOW | RTLD_NODELETE;
     void *Library = dlopen("libgpubounds-runtime.so", Flags | RTLD_NOLOAD);
-    Library = Library ? Library
-                      : dlopen(besideSelf("../libgpubounds-runtime.so").c_str(),
-                               Flags);
+    Library = Library
+                  ? Library
+                  : dlopen((ownFolder() / "../libgpubounds-runtime.so").c_str(),
+                           Flags);
     if (auto Get = reinterpret_cast<abi::GetRuntime>(
             Library ? realSymbol(Library, abi::GetRuntimeSymbol) : nullptr))
       return Get(abi::Version);

@@ -3,7 +3,7 @@
 // to a hook here.
 #pragma once
 
-#include <string>
+#include "Support/OwnFolder.h"
 
 #define EXPORTED extern "C" __attribute__((visibility("default")))
 
@@ -13,8 +13,6 @@ namespace gpubounds {
 void *realSymbol(void *Library, const char *Name);
 /// For a hook that the program linked to. Null if the library is not loaded.
 void *nextDefinition(const char *Name, const char *LibraryPrefix);
-/// The path of \p Name in this library's folder.
-std::string besideSelf(const char *Name);
 
 /// What the program is to get in place of \p Real.
 void *hookDriverCall(const char *Name, void *Real);

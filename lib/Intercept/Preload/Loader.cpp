@@ -45,13 +45,6 @@ void *nextDefinition(const char *Name, const char *LibraryPrefix) {
   return Library ? realSymbol(Library, Name) : nullptr;
 }
 
-std::string besideSelf(const char *Name) {
-  Dl_info Own{};
-  dladdr(reinterpret_cast<void *>(&besideSelf), &Own);
-  std::string Path = Own.dli_fname;
-  return Path.substr(0, Path.rfind('/') + 1) + Name;
-}
-
 static void *dlsymWithHooks(void *Library, const char *Name) {
   void *Real = realSymbol(Library, Name);
   if (!Real)

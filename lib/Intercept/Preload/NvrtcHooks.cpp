@@ -53,8 +53,8 @@ CompileReply askClang(const CompileRequest &Request) {
   constexpr int LongestWaitMs = 300000;
   Child Compiler;
   std::optional<std::string> Answer;
-  std::string Path = besideSelf("gpubounds-nvrtc");
-  if (!Compiler.start(Path) &&
+  std::string Path = ownFolder() / "gpubounds-nvrtc";
+  if (!Compiler.start({Path}) &&
       sendMessage(Compiler.socket(), encode(Request), LongestWaitMs))
     Answer = receiveMessage(Compiler.socket(), LongestWaitMs);
   return decodeReply(Answer.value_or(""))

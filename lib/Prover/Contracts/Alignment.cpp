@@ -1,6 +1,5 @@
 #include "Prover/Contracts/Alignment.h"
 
-#include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
@@ -85,17 +84,14 @@ void TermFinder::addPointer(Value *Pointer, const Term &Factor) {
   if (D.Kind != Derivation::Indexed)
     return;
   const DataLayout &DL = A.First->getDataLayout();
-  auto *GEP = cast<User>(Pointer);
-  for (auto It = gep_type_begin(GEP); It != gep_type_end(GEP); ++It)
-    if (StructType *Struct = It.getStructTypeOrNull())
-      addTerm(times(Factor,
-                    DL.getStructLayout(Struct)
-                        ->getElementOffset(
-                            cast<ConstantInt>(It.getOperand())->getZExtValue())
-                        .getFixedValue()));
-    else
-      add(It.getOperand(),
-          times(Factor, It.getSequentialElementStride(DL).getFixedValue()));
+  unsigned Bits = DL.getIndexTypeSizeInBits(Pointer->getType());
+  SmallMapVector<Value *, APInt, 4> Scaled;
+  APInt Fixed(Bits, 0);
+  if (!cast<GEPOperator>(Pointer)->collectOffset(DL, Bits, Scaled, Fixed))
+    return addTerm(Factor);
+  addTerm(times(Factor, Fixed.getSExtValue()));
+  for (auto &[Index, Scale] : Scaled)
+    add(Index, times(Factor, Scale.getSExtValue()));
 }
 
 void TermFinder::addInteger(Value *V, const Term &Factor) {

@@ -26,31 +26,19 @@ bool IdSet::includes(const IdSet &Other) const {
   return std::includes(begin(), end(), Other.begin(), Other.end());
 }
 
-using End = std::optional<Wide>;
-
-static End combine(Op Operation, End A, End B) {
-  return A && B ? apply(Operation, *A, *B) : std::nullopt;
-}
-
-Interval hull(const Interval &A, const Interval &B) {
-  return {combine(Op::Min, A.Low, B.Low), combine(Op::Max, A.High, B.High)};
-}
-
-static Interval negate(const Interval &A) {
-  return {combine(Op::Mul, A.High, -1), combine(Op::Mul, A.Low, -1)};
-}
+static Interval negate(const Interval &A) { return plus({0, 0}, A, -1); }
 
 static Interval multiply(const Interval &A, const Interval &B) {
   if (A.Low >= 0 && B.Low >= 0)
-    return {combine(Op::Mul, A.Low, B.Low).value_or(0),
-            combine(Op::Mul, A.High, B.High)};
+    return {both(Op::Mul, A.Low, B.Low).value_or(0),
+            both(Op::Mul, A.High, B.High)};
   if (A.High && *A.High <= 0 && B.Low >= 0)
     return negate(multiply(negate(A), B));
-  End First = combine(Op::Mul, A.Low, B.Low);
+  Limit First = both(Op::Mul, A.Low, B.Low);
   Interval Result{First, First};
-  for (End Corner :
-       {combine(Op::Mul, A.Low, B.High), combine(Op::Mul, A.High, B.Low),
-        combine(Op::Mul, A.High, B.High)})
+  for (Limit Corner :
+       {both(Op::Mul, A.Low, B.High), both(Op::Mul, A.High, B.Low),
+        both(Op::Mul, A.High, B.High)})
     Result = hull(Result, {Corner, Corner});
   return Result;
 }
@@ -64,10 +52,7 @@ Interval AtomTable::range(const Polynomial &P) const {
     Interval Product{Size, Size};
     for (AtomId Id : Factors)
       Product = multiply((*this)[Id].Range, Product);
-    if (Coefficient < 0)
-      Product = negate(Product);
-    Sum = {combine(Op::Add, Sum.Low, Product.Low),
-           combine(Op::Add, Sum.High, Product.High)};
+    Sum = plus(Sum, Product, Coefficient < 0 ? -1 : 1);
   }
   return Sum;
 }
@@ -136,8 +121,7 @@ void AtomTable::defineDivision(AtomId Id) {
     New.Known = {{A - B * Self, {}, Positive},
                  {B * Self + B - 1 - A, {}, Positive}};
     if (std::optional<Wide> Fixed = B.asConstant())
-      New.Range = {combine(Op::Div, X.Low, Fixed),
-                   combine(Op::Div, X.High, Fixed)};
+      New.Range = {both(Op::Div, X.Low, Fixed), both(Op::Div, X.High, Fixed)};
     else
       New.Range = hull(X, {0, 0});
     return;
@@ -147,7 +131,7 @@ void AtomTable::defineDivision(AtomId Id) {
                {B - 1 - Self, {}, Positive},
                {Exact - Self},
                {Self - Exact}};
-  New.Range = {0, combine(Op::Add, Y.High, -1)};
+  New.Range = {0, both(Op::Add, Y.High, -1)};
   if (!isNeverNegative(Positive))
     New.Range = hull(hull(New.Range, X), {0, 0});
 }
@@ -157,31 +141,24 @@ void AtomTable::define(AtomId Id) {
   const Polynomial &A = New.Operands[0], &B = New.Operands.back();
   Polynomial Self = Polynomial::of(Id);
   Interval X = range(A), Y = range(B);
-  auto Either = [](Op Pick, End P, End Q) {
-    return P && Q ? combine(Pick, P, Q) : P ? P : Q;
-  };
   switch (*New.Operation) {
   case Op::Min:
-    New.Range = {hull(X, Y).Low, Either(Op::Min, X.High, Y.High)};
+    New.Range = extremeOf(Op::Min, X, Y);
     New.Known = {{A - Self}, {B - Self}};
     New.Cases = {{A, {{B - A}}}, {B, {{A - B}}}};
     break;
   case Op::Max:
-    New.Range = {Either(Op::Max, X.Low, Y.Low), hull(X, Y).High};
+    New.Range = extremeOf(Op::Max, X, Y);
     New.Known = {{Self - A}, {Self - B}};
     New.Cases = {{A, {{A - B}}}, {B, {{B - A}}}};
     break;
   case Op::BitAnd:
-    // Clearing bits of a value that is not negative keeps it so.
     New.Known = {
         {A - Self, {}, A}, {B - Self, {}, B}, {Self, {}, A}, {Self, {}, B}};
-    if (X.Low >= 0 || Y.Low >= 0)
-      New.Range = {0, Either(Op::Min, X.Low >= 0 ? X.High : std::nullopt,
-                             Y.Low >= 0 ? Y.High : std::nullopt)};
+    New.Range = bitAndOf(X, Y);
     break;
   case Op::Pow2:
-    New.Range = {apply(Op::Pow2, X.Low.value_or(0)),
-                 apply(Op::Pow2, X.High.value_or(63))};
+    New.Range = pow2Of(X);
     break;
   case Op::Select:
     New.Range = hull(range(New.Operands[1]), Y);

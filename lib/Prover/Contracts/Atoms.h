@@ -52,6 +52,7 @@ struct Atom {
   Facts Known;
   std::vector<Case> Cases; ///< If there are any, one of them applies.
   unsigned Depth = 0;      ///< How many operations are nested in it.
+  bool IsAddress = false;  ///< It is a pointer among the parameters.
 };
 
 class AtomTable {
@@ -91,7 +92,5 @@ private:
   std::map<std::pair<Op, std::vector<Polynomial>>, AtomId> Operations;
   std::map<std::pair<InputKind, uint32_t>, AtomId> Inputs;
 };
-
-Interval hull(const Interval &A, const Interval &B);
 
 } // namespace gpubounds

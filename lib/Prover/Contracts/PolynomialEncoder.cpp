@@ -130,8 +130,11 @@ Polynomial PolynomialEncoder::input(Input Source) {
   Interval Range{-LargestAddress, LargestAddress};
   if (Kind == InputKind::Field) {
     const Field &F = Kernel.Params.fields()[Index];
-    Range = rangeOfType(8 * F.Bytes, F.IsSigned);
-  } else if (Kind == InputKind::GridDim) {
+    Polynomial Own = Atoms.input(Source, rangeOfType(8 * F.Bytes, F.IsSigned));
+    Atoms[Own.top()].IsAddress = F.IsPointer;
+    return Own;
+  }
+  if (Kind == InputKind::GridDim) {
     Range = {1, Index == 0 ? pow2(31) - 1 : 65535};
   } else if (Kind == InputKind::DynamicShared) {
     Range = rangeOfType(32, false);

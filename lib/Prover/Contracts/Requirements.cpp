@@ -166,9 +166,12 @@ ContractWords describeClauses(const std::vector<Clause> &Clauses,
       Sorted.emplace(true, Condition);
     auto [IsAboutShape, Length, Text] = Shortest;
     constexpr size_t Longest = 240;
-    std::string &Own = Result.ByClause.emplace_back(Text);
-    for (const std::string &Condition : Side)
-      Own.append(", and ").append(Condition);
+    std::string &Own = Result.ByClause.emplace_back();
+    for (const auto &[Way, Conditions] : Ways) {
+      Own.append(Own.empty() ? "" : ", or ").append(std::get<2>(Way));
+      for (const std::string &Condition : Conditions)
+        Own.append(" and ").append(Condition);
+    }
     if (Own.size() > Longest)
       Own = asUtf8(Own.substr(0, Longest)) + "...";
     // It goes without saying, though the runtime still tests it.

@@ -43,12 +43,13 @@ Samples::Values Samples::evaluate(AtomId Id) {
   for (size_t I = 0; I < A.Operands.size(); ++I)
     Operands[I] = evaluate(A.Operands[I]);
   for (unsigned I = 0; I < Count; ++I)
-    Result[I] =
-        A.Operation == Op::Input
-            ? std::clamp(sampleInput(A.Source, I), *A.Range.Low, *A.Range.High)
-            : apply(*A.Operation, Operands[0][I], Operands[1][I],
-                    Operands[2][I])
-                  .value_or(Overflow);
+    Result[I] = A.Operation == Op::Input
+                    ? std::clamp(sampleInput(A.Source, I) +
+                                     (A.IsAddress ? pow2(46) : 0),
+                                 *A.Range.Low, *A.Range.High)
+                    : apply(*A.Operation, Operands[0][I], Operands[1][I],
+                            Operands[2][I])
+                          .value_or(Overflow);
   return Known[Id] = Result;
 }
 

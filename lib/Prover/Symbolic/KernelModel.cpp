@@ -2,7 +2,7 @@
 #include "Analysis/Bounds.h"
 #include "Analysis/CallEffects.h"
 #include "Analysis/Geometry.h"
-#include "Normalize/Peeling.h"
+#include "Normalize/Marks.h"
 #include "Prover/Symbolic/ExactEncoder.h"
 
 #include "llvm/IR/IntrinsicInst.h"

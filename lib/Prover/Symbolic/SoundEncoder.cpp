@@ -1,7 +1,7 @@
 #include "Prover/Symbolic/SoundEncoder.h"
 #include "Analysis/Bounds.h"
 #include "Analysis/Induction.h"
-#include "Normalize/Peeling.h"
+#include "Normalize/Marks.h"
 #include "Prover/Operators.h"
 #include "Prover/Symbolic/Conditions.h"
 

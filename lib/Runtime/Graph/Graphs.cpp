@@ -26,7 +26,7 @@ void Graphs::keepArguments(Node &N, void **Arguments) {
 Graphs::Node Graphs::read(Context &In, CUgraphNode Handle) {
   CUDA_KERNEL_NODE_PARAMS P{};
   Cuda.cuGraphKernelNodeGetParams(Handle, &P);
-  Node N{Finder.identify(In, {P.func}), Handle};
+  Node N{identify(In, {P.func}), Handle};
   N.Config = {{P.gridDimX, P.gridDimY, P.gridDimZ},
               {P.blockDimX, P.blockDimY, P.blockDimZ},
               P.sharedMemBytes};
@@ -94,8 +94,8 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   ContractMemo Memo(*K.Described);
   static_cast<LaunchHeader &>(Work.Launch) = {K.Described, N.Config, Where,
                                               E.Handle};
-  Bounds.resolve(*E.In, K, Own.data(), Memo, Work);
-  Variant Chosen = Verdicts.choose(*E.In, K, Work, N.WhyFull);
+  resolve(*E.In, K, Own.data(), Memo, Work);
+  Variant Chosen = judge(*E.In, K, Work, N.WhyFull);
   bool HadUnknownPointer = Work.Bounds.HasUnknownPointer;
   N.RestsOnNeighbours = Work.Bounds.RestsOnNeighbours;
   Loader.preload(*E.In, K, /*IsLaunched=*/true);
@@ -115,8 +115,8 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
 
   PointerTables::Lease Table = K.UsesTable ? E.Table : nullptr;
   uint64_t OldNumber = N.Extras.empty() ? 0 : N.Extras[abi::ExtraLaunch];
-  Variants.setArguments(*E.In, K, Own.data(), OldNumber,
-                        Table ? Table->Address : 0, Work);
+  setArguments(*E.In, K, Own.data(), OldNumber, Table ? Table->Address : 0,
+               Work);
   if (Work.Extras == N.Extras && N.Held.How == Ran(Chosen))
     return;
   uint64_t Number = Work.Extras[abi::ExtraLaunch] = Past.pin(Work.Launch);
@@ -275,7 +275,7 @@ void Graphs::kernelChanged(const CudaCall &Call, CUgraphExec Handle,
   New.IsCooperative = N.IsCooperative;
   if (Current.IsAlive)
     static_cast<Identity &>(New) =
-        Finder.identify(*E.In, {Request.Function, Call.Module, Call.Library});
+        identify(*E.In, {Request.Function, Call.Module, Call.Library});
   keepArguments(New, Request.Arguments);
   auto Kind = [&] {
     return std::tuple(N.Name, N.Held.How, N.Held.HadUnknownPointer);
@@ -287,6 +287,12 @@ void Graphs::kernelChanged(const CudaCall &Call, CUgraphExec Handle,
     tally(E);
 }
 
+bool Graphs::isInstantiated(CUgraph Graph) const {
+  return std::any_of(Execs.begin(), Execs.end(), [&](const auto &One) {
+    return One.second.Graph == Graph;
+  });
+}
+
 void Graphs::erase(CUgraphExec Handle) {
   auto Gone = Execs.extract(Handle);
   if (!Gone)
@@ -295,13 +301,8 @@ void Graphs::erase(CUgraphExec Handle) {
     replace(N, {});
   Past.graphDestroyed(Handle);
   CUgraph Graph = Gone.mapped().Graph;
-  if (Kept.count(Graph) &&
-      std::none_of(Execs.begin(), Execs.end(), [&](const auto &Other) {
-        return Other.second.Graph == Graph;
-      })) {
-    Kept.erase(Graph);
+  if (Kept.count(Graph) && !isInstantiated(Graph) && Kept.erase(Graph))
     Cuda.cuGraphDestroy(Graph);
-  }
 }
 
 void Graphs::abandon(CUgraphExec Handle) {
@@ -340,9 +341,7 @@ void Graphs::beforeNodeDestroyed(CUgraphNode Handle) {
 
 bool Graphs::keeps(CUgraph Graph) {
   std::lock_guard Locked(Lock);
-  bool IsNeeded = std::any_of(Execs.begin(), Execs.end(), [&](const auto &One) {
-    return One.second.Graph == Graph;
-  });
+  bool IsNeeded = isInstantiated(Graph);
   if (IsNeeded)
     Kept.insert(Graph);
   return IsNeeded;

@@ -4,15 +4,15 @@
 #pragma once
 
 #include "Runtime/Graph/Outline.h"
-#include "Runtime/Launch/Launcher.h"
+#include "Runtime/Launch/Stages.h"
 
 #include <set>
 
 namespace gpubounds {
 
-class Graphs : LaunchServices {
+class Graphs : LaunchStages {
 public:
-  explicit Graphs(const LaunchServices &Services) : LaunchServices(Services) {}
+  explicit Graphs(const LaunchStages &Stages) : LaunchStages(Stages) {}
 
   void instantiated(CUgraphExec Handle, CUgraph Graph, uint64_t Flags,
                     const abi::CallChain &Where);
@@ -75,6 +75,7 @@ private:
   void release(Exec &E, Node &N);
   void planAll(Exec &E, const Place &Where);
   void tally(Exec &E);
+  bool isInstantiated(CUgraph Graph) const;
   void erase(CUgraphExec Handle);
 
   std::mutex Lock;

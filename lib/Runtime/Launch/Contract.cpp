@@ -1,5 +1,6 @@
 #include "Runtime/Launch/Contract.h"
 #include "Format/Wording.h"
+#include "Runtime/Report/Output.h"
 #include "Support/Logic.h"
 
 #include <algorithm>
@@ -98,9 +99,12 @@ static std::string inputsOf(ExprId Root, const LaunchFacts &Launch) {
   std::string Text;
   Logic Ignored;
   Rewriter(Ignored, K.Contract, [&](Input In) {
+    bool IsPointer =
+        In.Kind == InputKind::Field && K.Fields[In.Index].IsPointer;
+    Wide Value = valueOf(In, Launch);
     Text += (Text.empty() ? "; " : ", ") +
             describeInput(In, K.Fields, K.Objects) + " = " +
-            toString(valueOf(In, Launch));
+            (IsPointer ? hex(Value) : toString(Value));
     if (In.Kind == InputKind::BytesAfter || In.Kind == InputKind::BytesBefore)
       if (BoundsRule Rule = Launch.Buffers[In.Index].By;
           Rule != BoundsRule::Own)
@@ -115,7 +119,8 @@ std::string explainFailure(const LaunchFacts &Launch,
   const Kernel &K = *Launch.Launched;
   if (std::optional<uint32_t> I = misalignedIn(Launch, Buffers))
     return "needs " + K.Objects[*I].Name + " is aligned to " +
-           countOf(K.Objects[*I].Alignment, "byte");
+           countOf(K.Objects[*I].Alignment, "byte") + "; " +
+           K.Objects[*I].Name + " = " + hex(Launch.Buffers[*I].Pointer);
   std::vector<Wide> Values;
   if (!evaluate(
           K.Contract, [&](Input In) { return valueOf(In, Launch); }, Values))

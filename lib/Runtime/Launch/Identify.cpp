@@ -1,4 +1,4 @@
-#include "Runtime/Launch/Identify.h"
+#include "Runtime/Launch/Stages.h"
 #include "Runtime/Report/Output.h"
 
 #include <cstdlib>
@@ -11,7 +11,7 @@ extern "C" char *__cxa_demangle(const char *, char *, size_t *, int *);
 namespace gpubounds {
 
 std::optional<uint64_t>
-KernelFinder::contextFor(const KernelName &Given) const {
+LaunchStages::contextFor(const KernelName &Given) const {
   unsigned long long Id = 0;
   CUresult Status = Cuda.cuCtxGetId(nullptr, &Id);
   if (Status == CUDA_ERROR_INVALID_CONTEXT ||
@@ -20,7 +20,7 @@ KernelFinder::contextFor(const KernelName &Given) const {
     // cudart gives a thread its context on the thread's first call.
     const char *Name;
     void *Anchor;
-    if (const Module *Owner = ownerOf(Given))
+    if (const Module *Owner = Code.owner(Given.Handle, Given.Caller))
       Owner->Record.GetFunction(&Anchor, Owner->Record.Anchor);
     else if (Given.Handle && Given.Library && Given.Library->GetName)
       Given.Library->GetName(&Name, Given.Handle);
@@ -31,8 +31,8 @@ KernelFinder::contextFor(const KernelName &Given) const {
 
 /// cudart may take a template's stub for the copy in a file without the plugin.
 /// The anchor leads to the owner's.
-CUfunction KernelFinder::ownFunction(const Module &Owner,
-                                     const char *Symbol) const {
+static CUfunction ownFunction(const Driver &Cuda, const Module &Owner,
+                              const char *Symbol) {
   void *Anchor = nullptr;
   CUmodule Home = nullptr;
   CUfunction Function = nullptr;
@@ -44,8 +44,8 @@ CUfunction KernelFinder::ownFunction(const Module &Owner,
   return Function;
 }
 
-CUfunction KernelFinder::functionOf(const KernelName &Given,
-                                    const char *&Symbol) const {
+static CUfunction functionOf(const Driver &Cuda, const KernelName &Given,
+                             const char *&Symbol) {
   void *Handle = const_cast<void *>(Given.Handle);
   // cudart takes a CUkernel too. It is asked only what cannot fail unless the
   // launch does, since the program would see the error.
@@ -76,12 +76,12 @@ static std::string demangled(const char *Symbol) {
   return Plain ? Plain.get() : Symbol;
 }
 
-Identity KernelFinder::identify(Context &In, const KernelName &Given) const {
+Identity LaunchStages::identify(Context &In, const KernelName &Given) const {
   RelaxedCapture Relaxed(Cuda);
-  const Module *Owner = ownerOf(Given);
+  const Module *Owner = Code.owner(Given.Handle, Given.Caller);
   const char *Symbol = Owner ? Owner->Symbols.at(Given.Handle) : nullptr;
-  Identity Found{Owner ? ownFunction(*Owner, Symbol)
-                       : functionOf(Given, Symbol)};
+  Identity Found{Owner ? ownFunction(Cuda, *Owner, Symbol)
+                       : functionOf(Cuda, Given, Symbol)};
   Found.IsRegistered = Owner;
   if (CUmodule Home = nullptr;
       Found.Function && Symbol &&
@@ -118,8 +118,8 @@ static bool unpack(const Kernel &K, void **Extra,
   return Arguments.size() == K.ParamBytes.size();
 }
 
-bool findArguments(const Kernel &K, LaunchRequest &Request,
-                   std::vector<void *> &Unpacked) {
+bool LaunchStages::findArguments(const Kernel &K, LaunchRequest &Request,
+                                 std::vector<void *> &Unpacked) {
   if (Request.Extra && Request.Arguments)
     return false;
   if (Request.Extra && unpack(K, Request.Extra, Unpacked))

@@ -1,16 +1,19 @@
-#include "Runtime/Launch/Judge.h"
+#include "Runtime/Launch/Stages.h"
 
 namespace gpubounds {
 
-Variant Judge::askSolver(const Context &In, LoadedKernel &K, Variant ByContract,
-                         Workspace &Work) {
+Variant LaunchStages::judge(const Context &In, LoadedKernel &K, Workspace &Work,
+                            std::string &Why) const {
+  Variant ByContract = Work.Bounds.ByContract;
+  if (ByContract == Variant::Original)
+    return ByContract;
   const LaunchObligations &Left = K.Described->AtLaunch;
   std::call_once(K.GoalsOnce, [&] {
     K.ForContract = Jit.goal(Left, Left.ForContract);
     K.ForChecks = Jit.goal(Left, Left.ForChecks);
   });
   auto IsProved = [&](Proofs::Goal *G) {
-    if (!G)
+    if (!G || !Options.Solver)
       return false;
     Work.Values.clear();
     for (const Parameter &P : Proofs::parametersOf(*G))
@@ -23,22 +26,15 @@ Variant Judge::askSolver(const Context &In, LoadedKernel &K, Variant ByContract,
   if (Chosen == Variant::Residual && IsProved(K.ForChecks))
     Chosen = Variant::Original;
   // A graph may never be launched as it stands.
-  if (Options.SolverWait && !Work.Launch.Graph &&
+  if (Options.Solver && Options.SolverWait && !Work.Launch.Graph &&
       Work.Bounds.Alternatives.empty() &&
       (Chosen == Variant::Full || (Chosen == Variant::Residual && K.ForChecks)))
-    Foresee(In, Work.Launch, Jit.certainFaults(*K.Described, [&](Input I) {
-      return valueOf(I, Work.Launch);
-    }));
-  return Chosen;
-}
-
-Variant Judge::choose(const Context &In, LoadedKernel &K, Workspace &Work,
-                      std::string &Why) {
-  Variant Chosen = Work.Bounds.ByContract;
-  if (Options.Solver && Chosen != Variant::Original)
-    Chosen = askSolver(In, K, Chosen, Work);
-  if (Options.Trace)
-    Why = Chosen == Variant::Full ? explainFailure(Work.Launch, K.Buffers) : "";
+    Faults.foresee(In, Work.Launch,
+                   Jit.certainFaults(*K.Described, [&](Input I) {
+                     return valueOf(I, Work.Launch);
+                   }));
+  if (Options.Trace && Chosen == Variant::Full)
+    Why = explainFailure(Work.Launch, K.Buffers);
   return Chosen;
 }
 

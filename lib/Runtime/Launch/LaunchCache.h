@@ -2,7 +2,7 @@
 // has to be asked whether the buffers are still there.
 #pragma once
 
-#include "Runtime/Launch/Resolve.h"
+#include "Runtime/Launch/Stages.h"
 
 namespace gpubounds {
 

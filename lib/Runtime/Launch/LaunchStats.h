@@ -1,4 +1,4 @@
-// Stage 5 of a launch: how each kernel has been launched, and which have been
+// How each kernel has been launched, and which have been
 // since the GPU was last seen to be well. It has an entry for each kernel, so
 // no launch is crowded out.
 #pragma once

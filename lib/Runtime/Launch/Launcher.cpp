@@ -21,7 +21,7 @@ struct Launcher::ThreadState {
   std::vector<void *> Unpacked;
 };
 
-Launcher::Launcher(const LaunchServices &Services) : LaunchServices(Services) {
+Launcher::Launcher(const LaunchStages &Stages) : LaunchStages(Stages) {
   pthread_key_create(&ThreadKey, [](void *State) {
     delete static_cast<ThreadState *>(State);
   });
@@ -35,9 +35,9 @@ Launcher::ThreadState &Launcher::threadState() {
 }
 
 /// Null if there is no context to run it in.
-Launcher::Binding *Launcher::identify(ThreadState &Thread,
-                                      const KernelName &Given) {
-  std::optional<uint64_t> ContextId = Finder.contextFor(Given);
+Launcher::Binding *Launcher::bind(ThreadState &Thread,
+                                  const KernelName &Given) {
+  std::optional<uint64_t> ContextId = contextFor(Given);
   if (!ContextId)
     return nullptr;
   uint64_t Hash = (uintptr_t(Given.Handle) + *ContextId) * 0x9e3779b97f4a7c15;
@@ -55,7 +55,7 @@ Launcher::Binding *Launcher::identify(ThreadState &Thread,
   Context *In = Known.current();
   if (!In)
     return nullptr;
-  Bound = {Finder.identify(*In, Given), Given, *ContextId, Now, In};
+  Bound = {identify(*In, Given), Given, *ContextId, Now, In};
   if (LoadedKernel *K = Bound.Loaded) {
     if (!IsWatched())
       for (LoadedVariant &V : K->Variants)
@@ -68,7 +68,7 @@ Launcher::Binding *Launcher::identify(ThreadState &Thread,
 
 void Launcher::preload(const KernelName &Given) {
   if (Context *In = Known.current())
-    if (LoadedKernel *K = Finder.identify(*In, Given).Loaded)
+    if (LoadedKernel *K = identify(*In, Given).Loaded)
       Loader.preload(*In, *K, /*IsLaunched=*/false);
 }
 
@@ -80,19 +80,19 @@ LaunchOutcome Launcher::check(Binding &Bound, const LaunchRequest &Request,
   if (LaunchCache &Last = Bound.Last;
       Last.covers(*K.Described, Request, Where, Memory) &&
       (Last.Chosen == Variant::Original ||
-       Variants.startAgain(K, Last.Chosen, Request, Last.Extras, Work)))
+       submitAgain(K, Last.Chosen, Request, Last.Extras, Work)))
     return K.outcomeOf(Last.Chosen, false);
 
   static_cast<LaunchHeader &>(Work.Launch) = {K.Described, Request.Config,
                                               Where};
   uint64_t Losses = Memory.numBoundsChanges();
-  Bounds.resolve(In, K, Request.Arguments, Bound.Memo, Work);
-  Variant Chosen = Verdicts.choose(In, K, Work, Bound.WhyFull);
+  resolve(In, K, Request.Arguments, Bound.Memo, Work);
+  Variant Chosen = judge(In, K, Work, Bound.WhyFull);
   Loss Why = Loss::None;
   if (Chosen != Variant::Original) {
     if (!Where.ScriptLine)
       Work.Launch.Where.ScriptLine = Script.currentLine();
-    Why = Variants.start(In, K, Chosen, Request, Work);
+    Why = submit(In, K, Chosen, Request, Work);
   }
   if (K.UsesHeap && (Chosen == Variant::Original || Why != Loss::None))
     Tables.loseHeap(In);
@@ -121,8 +121,7 @@ void Launcher::record(Binding &Bound, LaunchOutcome Result, int Status,
 
 int Launcher::launch(const CudaCall &Call, LaunchRequest Request) {
   ThreadState &Thread = threadState();
-  Binding *Bound =
-      identify(Thread, {Request.Function, Call.Module, Call.Library});
+  Binding *Bound = bind(Thread, {Request.Function, Call.Module, Call.Library});
   LoadedKernel *K = Bound ? Bound->Loaded : nullptr;
   if (!Bound || (K && !findArguments(*K->Described, Request, Thread.Unpacked)))
     return Call();
@@ -131,7 +130,7 @@ int Launcher::launch(const CudaCall &Call, LaunchRequest Request) {
   auto *Stream = static_cast<CUstream>(Request.Config.Stream);
   if (Stream && Cuda.isCapturing(Stream)) {
     if (K)
-      Bounds.noteCapture(*Bound->In, *K, Request.Arguments);
+      noteCapture(*Bound->In, *K, Request.Arguments);
     return Call();
   }
 
@@ -149,7 +148,7 @@ int Launcher::launch(const CudaCall &Call, LaunchRequest Request) {
   int Status = IsStarted ? CUDA_SUCCESS : Call();
   record(*Bound, Result, Status, Request.Config, Here);
   if (IsStarted && Script.isAttached())
-    Variants.awaitIfEarly(K->Variants[size_t(Result.How)], Stream);
+    awaitIfEarly(K->Variants[size_t(Result.How)], Stream);
   return Status;
 }
 

@@ -2,37 +2,15 @@
 // judge, submit, record.
 #pragma once
 
-#include "Runtime/Launch/Identify.h"
-#include "Runtime/Launch/Judge.h"
-#include "Runtime/Launch/LaunchStats.h"
-#include "Runtime/Launch/Submit.h"
-#include "Runtime/Report/PythonBridge.h"
+#include "Runtime/Launch/Stages.h"
 
 #include <pthread.h>
 
 namespace gpubounds {
 
-/// The parts of the runtime that launches and graphs both work with.
-struct LaunchServices {
-  const Driver &Cuda;
-  const RuntimeOptions &Options;
-  Contexts &Known;
-  Allocations &Memory;
-  CallSites &Sites;
-  KernelFinder &Finder;
-  Resolver &Bounds;
-  Judge &Verdicts;
-  Submitter &Variants;
-  VariantLoader &Loader;
-  PointerTables &Tables;
-  LaunchRecords &Past;
-  LaunchStats &Launches;
-  PythonBridge &Script;
-};
-
-class Launcher : LaunchServices {
+class Launcher : LaunchStages {
 public:
-  explicit Launcher(const LaunchServices &Services);
+  explicit Launcher(const LaunchStages &Stages);
 
   /// Makes \p Call, or starts a variant in its place.
   int launch(const CudaCall &Call, LaunchRequest Request);
@@ -47,7 +25,7 @@ private:
   struct ThreadState;
 
   ThreadState &threadState();
-  Binding *identify(ThreadState &Thread, const KernelName &Given);
+  Binding *bind(ThreadState &Thread, const KernelName &Given);
   LaunchOutcome check(Binding &Bound, const LaunchRequest &Request,
                       const Place &Where, Workspace &Work);
   void record(Binding &Bound, LaunchOutcome Result, int Status,

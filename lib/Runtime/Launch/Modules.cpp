@@ -21,7 +21,7 @@ void Modules::remove(const Module &M) {
   Loaded.remove_if([&](const Module &Other) { return &Other == &M; });
 }
 
-const Module *Modules::owner(const void *Function, const Module *Preferred) {
+const Module *Modules::owner(const void *Function, const void *Preferred) {
   std::lock_guard Locked(Lock);
   const Module *Found = nullptr;
   for (const Module &M : Loaded)

@@ -33,7 +33,7 @@ public:
 
   /// The module that has the kernel with the stub \p Function, or null. Many
   /// may have a template's; then it is \p Preferred.
-  const Module *owner(const void *Function, const Module *Preferred);
+  const Module *owner(const void *Function, const void *Preferred);
   /// Each module that has a kernel named \p Symbol.
   std::vector<const Module *> withSymbol(std::string_view Symbol);
   /// The images of all modules, and all that have been met.

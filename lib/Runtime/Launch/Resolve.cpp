@@ -1,4 +1,4 @@
-#include "Runtime/Launch/Resolve.h"
+#include "Runtime/Launch/Stages.h"
 
 namespace gpubounds {
 namespace {
@@ -29,9 +29,9 @@ private:
 
 } // namespace
 
-void Resolver::resolve(const Context &In, const LoadedKernel &Loaded,
-                       void **Arguments, ContractMemo &Memo,
-                       Workspace &Work) const {
+void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
+                           void **Arguments, ContractMemo &Memo,
+                           Workspace &Work) const {
   const Kernel &K = *Loaded.Described;
   LaunchFacts &Launch = Work.Launch;
   if (Loaded.Otherwise == Variant::Original) {
@@ -51,8 +51,8 @@ void Resolver::resolve(const Context &In, const LoadedKernel &Loaded,
   resolveBounds(Launch.Buffers, Loaded.Buffers, Live, Uses, Work.Bounds);
 }
 
-void Resolver::noteCapture(const Context &In, const LoadedKernel &Loaded,
-                           void **Arguments) const {
+void LaunchStages::noteCapture(const Context &In, const LoadedKernel &Loaded,
+                               void **Arguments) const {
   const Kernel &K = *Loaded.Described;
   if (LiveMemory Live(Cuda, Memory, In.Device, nullptr, &K); Live.hasRegions())
     for (uint32_t I : Loaded.Buffers)

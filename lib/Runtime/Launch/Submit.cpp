@@ -1,4 +1,4 @@
-#include "Runtime/Launch/Submit.h"
+#include "Runtime/Launch/Stages.h"
 
 #include <algorithm>
 #include <cassert>
@@ -21,9 +21,9 @@ static uint64_t elementsAhead(const Buffer &B, uint32_t ElementBytes) {
              : 0;
 }
 
-void Submitter::setArguments(Context &In, LoadedKernel &K, void **Own,
-                             uint64_t Number, CUdeviceptr Table,
-                             Workspace &Work) const {
+void LaunchStages::setArguments(Context &In, LoadedKernel &K, void **Own,
+                                uint64_t Number, CUdeviceptr Table,
+                                Workspace &Work) const {
   Work.Extras.resize(abi::NumFixedExtras +
                      abi::NumBufferExtras * K.Buffers.size());
   uint64_t *Next = Work.Extras.data();
@@ -55,8 +55,8 @@ void Submitter::setArguments(Context &In, LoadedKernel &K, void **Own,
   joinArguments(*K.Described, Own, Work.Extras, Work.Arguments);
 }
 
-CUresult Submitter::submit(CUfunction Function, const LaunchRequest &Request,
-                           void **Arguments) const {
+static CUresult start(const Driver &Cuda, CUfunction Function,
+                      const LaunchRequest &Request, void **Arguments) {
   const LaunchConfig &C = Request.Config;
   // cudart's launch attributes have the driver's layout and numbers.
   CUlaunchConfig Config{C.Grid.X,
@@ -89,8 +89,8 @@ static LaunchRequest withoutCooperation(LaunchRequest Request,
   return Request;
 }
 
-Loss Submitter::start(Context &In, LoadedKernel &K, Variant &Chosen,
-                      const LaunchRequest &Request, Workspace &Work) const {
+Loss LaunchStages::submit(Context &In, LoadedKernel &K, Variant &Chosen,
+                          const LaunchRequest &Request, Workspace &Work) const {
   assert(Chosen != Variant::Original && "the program's own call starts that");
   auto *Stream = static_cast<CUstream>(Request.Config.Stream);
   auto [Function, Why] = Loader.load(In, K, Chosen, Request.Config, K.MayWait);
@@ -103,17 +103,17 @@ Loss Submitter::start(Context &In, LoadedKernel &K, Variant &Chosen,
   Work.Bounds.HasUnknownPointer |= K.UsesTable && !Table;
   setArguments(In, K, Request.Arguments, Past.add(Work.Launch, K.Buffers),
                Table ? Table->Address : 0, Work);
-  CUresult Status = submit(Function, Request, Work.Arguments.data());
+  CUresult Status = start(Cuda, Function, Request, Work.Arguments.data());
   // Code without the plugin may have set an attribute.
   if (Status != CUDA_SUCCESS && Loader.copyAttributes(K, Function))
-    Status = submit(Function, Request, Work.Arguments.data());
+    Status = start(Cuda, Function, Request, Work.Arguments.data());
   // Blocks that never wait for each other may as well take turns.
   if (std::vector<CUlaunchAttribute> Kept;
       Status == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE && !K.MayWait &&
       !K.Described->has(AccessKind::Call) &&
       Loader.isResident(In, K.Original, Request.Config))
-    Status = submit(Function, withoutCooperation(Request, Kept),
-                    Work.Arguments.data());
+    Status = start(Cuda, Function, withoutCooperation(Request, Kept),
+                   Work.Arguments.data());
   if (Table)
     Tables.submitted(In, Table, Stream);
   // If the original fails too, cudart reports that.
@@ -122,18 +122,18 @@ Loss Submitter::start(Context &In, LoadedKernel &K, Variant &Chosen,
                                                              : Loss::Refused;
 }
 
-bool Submitter::startAgain(const LoadedKernel &K, Variant Chosen,
-                           const LaunchRequest &Request,
-                           std::vector<uint64_t> &Extras,
-                           Workspace &Work) const {
+bool LaunchStages::submitAgain(const LoadedKernel &K, Variant Chosen,
+                               const LaunchRequest &Request,
+                               std::vector<uint64_t> &Extras,
+                               Workspace &Work) const {
   if (!Past.isRecent(Extras[abi::ExtraLaunch]))
     return false;
   joinArguments(*K.Described, Request.Arguments, Extras, Work.Arguments);
-  return submit(K.Variants[size_t(Chosen)].Handle, Request,
-                Work.Arguments.data()) == CUDA_SUCCESS;
+  return start(Cuda, K.Variants[size_t(Chosen)].Handle, Request,
+               Work.Arguments.data()) == CUDA_SUCCESS;
 }
 
-void Submitter::awaitIfEarly(LoadedVariant &Started, CUstream Stream) const {
+void LaunchStages::awaitIfEarly(LoadedVariant &Started, CUstream Stream) const {
   constexpr unsigned Early = 8;
   constexpr int Milliseconds = 100;
   if (Started.NumAwaited >= Early)

@@ -5,44 +5,19 @@
 namespace gpubounds {
 
 using Sum = Specialiser::Sum;
-using End = std::optional<Wide>;
 
-static End both(Op Operation, End A, End B) {
-  return A && B ? apply(Operation, *A, *B) : std::nullopt;
-}
-static End either(Op Operation, End A, End B) {
-  return !A ? B : !B ? A : apply(Operation, *A, *B);
-}
-
-static Interval meet(Interval A, Interval B) {
-  return {either(Op::Max, A.Low, B.Low), either(Op::Min, A.High, B.High)};
-}
-
-/// A + Times * B.
-static Interval plus(Interval A, Interval B, Wide Times) {
-  if (!Times)
-    return A;
-  if (Times < 0)
-    std::swap(B.Low, B.High);
-  return {both(Op::Add, A.Low, both(Op::Mul, B.Low, Times)),
-          both(Op::Add, A.High, both(Op::Mul, B.High, Times))};
-}
-
-static End fixed(const Sum &S) {
-  return S.Terms.empty() ? End(S.Constant) : std::nullopt;
-}
-static bool isWithin(Interval R, Wide Low, Wide High) {
-  return R.Low >= Low && R.High && *R.High <= High;
+static Limit fixed(const Sum &S) {
+  return S.Terms.empty() ? Limit(S.Constant) : std::nullopt;
 }
 
 Wide Specialiser::exact(Op Operation, Wide A, Wide B) {
-  End Result = apply(Operation, A, B);
+  Limit Result = apply(Operation, A, B);
   HasOverflowed |= !Result;
   return Result.value_or(1);
 }
 
 Sum Specialiser::variable(ExprId Id, Interval Within) {
-  if (End Value = Into.asConstant(Id))
+  if (Limit Value = Into.asConstant(Id))
     return constant(*Value);
   Within = Ranges[Id] = meet(Ranges[Id], Within);
   return Within.Low && Within.Low == Within.High ? constant(*Within.Low)
@@ -127,7 +102,7 @@ std::optional<Sum> Specialiser::undoMultiplication(const Sum &A, Wide P,
   for (auto &[Id, Times] : X.Terms)
     Times /= M;
   Wide D = (P - 1) / M + 1;
-  End Error =
+  Limit Error =
       both(Op::Mul, X.Within.High, exact(Op::Add, exact(Op::Mul, M, D), -P));
   if (!(X.Within.Low >= 0) || !Error || *Error >= P)
     return std::nullopt;
@@ -154,9 +129,9 @@ Sum Specialiser::divide(Sum A, Wide Divisor, unsigned Depth) {
       Times == 1 && Quotients.count(Top)) {
     Quotient Inner = Quotients.at(Top);
     Sum Rest = add(A, variable(Top, {}), -1);
-    End Whole = apply(Op::Mul, Inner.Divisor, Divisor);
+    Limit Whole = apply(Op::Mul, Inner.Divisor, Divisor);
     if (Whole && *Whole < pow2(80) &&
-        isWithin(Rest.Within, -pow2(40), pow2(40))) {
+        Rest.Within.isWithin(-pow2(40), pow2(40))) {
       Sum Merged = add(Inner.Dividend, Rest, Inner.Divisor);
       // It is A times the inner divisor, plus a remainder.
       Merged.Within = meet(
@@ -175,11 +150,7 @@ Sum Specialiser::mask(const Sum &A, const Sum &B) {
   if (fixed(A) && !fixed(B))
     return mask(B, A);
   if (!(fixed(B) >= 0) || B.Constant >= pow2(64))
-    return opaque(
-        Op::BitAnd, A, B,
-        A.Within.Low >= 0 && B.Within.Low >= 0
-            ? Interval{0, either(Op::Min, A.Within.High, B.Within.High)}
-            : Interval());
+    return opaque(Op::BitAnd, A, B, bitAndOf(A.Within, B.Within));
   Sum Result = constant(0);
   for (unsigned Bit = 0; Bit <= 64; ++Bit)
     if (bool IsSet = B.Constant >> Bit & 1;
@@ -193,13 +164,7 @@ Sum Specialiser::extreme(Op Operation, const Sum &A, const Sum &B) {
   Interval Gap = add(A, B, -1).Within;
   if (Gap.Low >= 0 || (Gap.High && *Gap.High <= 0))
     return (Gap.Low >= 0) == (Operation == Op::Max) ? A : B;
-  if (Operation == Op::Min)
-    return opaque(Op::Min, A, B,
-                  {both(Op::Min, A.Within.Low, B.Within.Low),
-                   either(Op::Min, A.Within.High, B.Within.High)});
-  return opaque(Op::Max, A, B,
-                {either(Op::Max, A.Within.Low, B.Within.Low),
-                 both(Op::Max, A.Within.High, B.Within.High)});
+  return opaque(Operation, A, B, extremeOf(Operation, A.Within, B.Within));
 }
 
 /// The operand that \p E gives, if it is a choice that \p First decides.
@@ -228,11 +193,8 @@ Sum Specialiser::compute(const Expr &E) {
   if (E.Operation == Op::Input)
     return Map(E.Source);
   const Sum &A = Done.at(E.Operands[0]);
-  if (E.Operation == Op::Pow2) {
-    Interval Within{apply(Op::Pow2, A.Within.Low.value_or(0)),
-                    apply(Op::Pow2, A.Within.High.value_or(63))};
-    return variable(Into.make(Op::Pow2, lower(A)), Within);
-  }
+  if (E.Operation == Op::Pow2)
+    return variable(Into.make(Op::Pow2, lower(A)), pow2Of(A.Within));
   if (std::optional<ExprId> Chosen = chosenBy(A, E))
     return Done.at(*Chosen);
   const Sum &B = Done.at(E.Operands[1]);
@@ -259,13 +221,12 @@ Sum Specialiser::compute(const Expr &E) {
   const Sum &C = Done.at(E.Operands[2]);
   if (E.Operation == Op::Select)
     return variable(Into.make(Op::Select, lower(A), lower(B), lower(C)),
-                    {both(Op::Min, B.Within.Low, C.Within.Low),
-                     both(Op::Max, B.Within.High, C.Within.High)});
+                    hull(B.Within, C.Within));
   HasOverflowed |= !fixed(B) || !(fixed(C) > 0);
   if (HasOverflowed)
     return A;
   Interval Type{B.Constant, exact(Op::Add, B.Constant, C.Constant - 1)};
-  End First =
+  Limit First =
       both(Op::Div, both(Op::Add, A.Within.Low, -B.Constant), C.Constant);
   if (First && First == both(Op::Div, both(Op::Add, A.Within.High, -B.Constant),
                              C.Constant))

@@ -1,4 +1,5 @@
-// Writes JSON. The runtime cannot use LLVM's writer.
+// Writes JSON. The runtime cannot use LLVM's writer, and nlohmann's header is
+// too slow to compile in each file that makes a report.
 #pragma once
 
 #include "Support/Expr.h"

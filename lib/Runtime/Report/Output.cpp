@@ -1,4 +1,5 @@
 #include "Runtime/Report/Output.h"
+#include "Support/PlainText.h"
 
 #include <cerrno>
 #include <charconv>
@@ -14,10 +15,7 @@ static bool showsColour(int File) {
 }
 
 void print(const std::string &Text, int File, size_t RedBytes) {
-  std::string Plain = Text;
-  for (char &C : Plain)
-    if ((C >= 0 && C < ' ' && C != '\n' && C != '\t') || C == '\x7f')
-      C = '?';
+  std::string Plain = printable(Text, "\n\t");
   if (RedBytes && showsColour(File))
     Plain.insert(RedBytes, "\033[0m").insert(0, "\033[1;31m");
   for (size_t Done = 0; Done < Plain.size();) {

@@ -1,14 +1,11 @@
 #include "Runtime/Report/Stacks.h"
 #include "Runtime/Report/Output.h"
+#include "Support/Channel.h"
 
-#include <cerrno>
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <fcntl.h>
 #include <link.h>
-#include <spawn.h>
 #include <sstream>
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace gpubounds {
@@ -21,36 +18,14 @@ Stack currentStack(unsigned Depth) {
 }
 
 /// Empty if the program cannot be run.
-static std::string outputOf(std::vector<const char *> Command) {
-  int Pipe[2];
-  if (pipe2(Pipe, O_CLOEXEC) != 0)
-    return "";
-  posix_spawn_file_actions_t Actions;
-  posix_spawn_file_actions_init(&Actions);
-  posix_spawn_file_actions_adddup2(&Actions, Pipe[1], STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&Actions, STDERR_FILENO, "/dev/null",
-                                   O_WRONLY, 0);
-  Command.push_back(nullptr);
+static std::string outputOf(std::vector<std::string> Command) {
   // Without the program's environment, it preloads nothing and asks no server.
   char *Environment[] = {nullptr};
-  pid_t Child = 0;
-  bool HasStarted =
-      posix_spawnp(&Child, Command[0], &Actions, nullptr,
-                   const_cast<char **>(Command.data()), Environment) == 0;
-  posix_spawn_file_actions_destroy(&Actions);
-  close(Pipe[1]);
-  std::string Text;
-  char Chunk[4096];
-  for (ssize_t Read;
-       HasStarted && (Read = read(Pipe[0], Chunk, sizeof Chunk)) != 0;)
-    if (Read > 0)
-      Text.append(Chunk, Read);
-    else if (errno != EINTR)
-      break;
-  close(Pipe[0]);
-  if (HasStarted)
-    waitpid(Child, nullptr, 0);
-  return Text;
+  Child Tool;
+  return Tool.start(std::move(Command), /*IsQuiet=*/true, Environment)
+             ? ""
+             : receiveMessage(Tool.socket(), -1, /*EndsAtClose=*/true)
+                   .value_or("");
 }
 
 namespace {
@@ -68,7 +43,7 @@ static std::vector<Frame> framesAt(void *Return, const Dl_info &Info,
   std::string InModule = std::string(Info.dli_fname) + "+" + Offset, Text;
   for (const char *Tool : {"llvm-addr2line-22", "llvm-addr2line", "addr2line"})
     if (Text.empty())
-      Text = outputOf({Tool, "-Cfi", "-e", Path.c_str(), Offset.c_str()});
+      Text = outputOf({Tool, "-Cfi", "-e", Path, Offset});
   std::vector<Frame> Frames;
   std::istringstream Lines(Text);
   for (Frame F;

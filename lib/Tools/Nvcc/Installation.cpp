@@ -52,7 +52,8 @@ unsigned Installation::cudaVersion() const {
   return Version;
 }
 
-int execute(ArrayRef<std::string> Command, std::string *Output) {
+int execute(ArrayRef<std::string> Command, std::string *Output,
+            unsigned MostSeconds) {
   SmallString<128> Log;
   SmallVector<std::optional<StringRef>, 3> Redirects;
   if (Output && !sys::fs::createTemporaryFile("gpubounds", "log", Log))
@@ -61,7 +62,7 @@ int execute(ArrayRef<std::string> Command, std::string *Output) {
   std::string Problem;
   int Status = sys::ExecuteAndWait(
       Command[0], SmallVector<StringRef>(Command.begin(), Command.end()),
-      std::nullopt, Redirects, 0, 0, &Problem);
+      std::nullopt, Redirects, MostSeconds, 0, &Problem);
   if (Status < 0)
     Problem = "cannot run " + Command[0] + ": " + Problem;
   if (auto Said = MemoryBuffer::getFile(Log); Output)

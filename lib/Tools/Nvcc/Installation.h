@@ -26,6 +26,7 @@ struct Installation {
 
 /// Runs a program, and gives its exit status. With \p Output, what it prints
 /// goes there. If it cannot be run, that is said in its place.
-int execute(llvm::ArrayRef<std::string> Command, std::string *Output = nullptr);
+int execute(llvm::ArrayRef<std::string> Command, std::string *Output = nullptr,
+            unsigned MostSeconds = 0);
 
 } // namespace gpubounds

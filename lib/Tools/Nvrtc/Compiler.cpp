@@ -1,4 +1,6 @@
 #include "Tools/Nvrtc/Compiler.h"
+#include "Support/PlainText.h"
+#include "Tools/Nvcc/Installation.h"
 #include "Tools/Nvrtc/Flags.h"
 #include "Tools/Nvrtc/Interface.h"
 
@@ -9,7 +11,6 @@
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -74,7 +75,6 @@ public:
 private:
   Error write(const Twine &Name, const Twine &Content) const;
   Error writeSources(const ClangFlags &Flags);
-  Error execute(const Texts &Command, std::string &Output) const;
   Error compile(const ClangFlags &Flags, const Texts &Macros);
 
   const CompileRequest &Request;
@@ -136,22 +136,17 @@ Error Job::writeSources(const ClangFlags &Flags) {
   return write("overlay.json", Overlay);
 }
 
-Error Job::execute(const Texts &Command, std::string &Output) const {
-  std::string Log = Folder + "/log", Problem;
-  if (std::error_code Failure = sys::fs::remove(Log))
-    return createFileError(Log, Failure);
-  int Status = sys::ExecuteAndWait(
-      Command[0], to_vector_of<StringRef>(Command), std::nullopt,
-      {StringRef(), StringRef(Log), StringRef(Log)}, LongestRunSeconds, 0,
-      &Problem);
-  Output = contentOf(Log);
-  if (Status == 0)
+Error runTool(const Texts &Command, std::string &Output) {
+  if (!execute(Command, &Output, LongestRunSeconds))
     return Error::success();
-  for (StringRef Line : split(Output, '\n'))
-    if (Problem.empty() && (Line.contains("error") || Line.contains("fatal")))
-      Problem = Line;
-  return createStringError(sys::path::filename(Command[0]) +
-                           " failed: " + Problem);
+  auto Lines = to_vector(split(StringRef(Output).rtrim(), '\n'));
+  auto *Cause = find_if(Lines, [](StringRef Line) {
+    return Line.contains("error") || Line.contains("fatal");
+  });
+  return createStringError(sys::path::filename(Command[0]) + " failed: " +
+                           (Cause != Lines.end() ? *Cause
+                            : Lines.empty()      ? ""
+                                                 : Lines.back()));
 }
 
 Error Job::compile(const ClangFlags &Flags, const Texts &Macros) {
@@ -187,7 +182,7 @@ Error Job::compile(const ClangFlags &Flags, const Texts &Macros) {
                Texts{"-isystem", Tools.Cuda + "/include/cccl", "-include",
                      Tools.Libraries + "/gpubounds/nvrtc.cuh",
                      Folder + "/main.cu"});
-  if (Error Failure = execute(Command, Reply.Log))
+  if (Error Failure = runTool(Command, Reply.Log))
     return Failure;
   Reply.Ptx = contentOf(Ptx);
   if (std::string Missing = PtxInterface(Reply.Ptx).shortfall(Wanted);
@@ -202,7 +197,7 @@ Error Job::compile(const ClangFlags &Flags, const Texts &Macros) {
   Texts Assemble{Tools.Cuda + "/bin/ptxas", "-arch=" + Wanted.Target, Ptx, "-o",
                  Cubin};
   append_range(Assemble, Flags.PtxasFlags);
-  if (Error Failure = execute(Assemble, Ignored))
+  if (Error Failure = runTool(Assemble, Ignored))
     return Failure;
   Reply.Cubin = Request.WantsCubin ? contentOf(Cubin) : "";
   return Error::success();
@@ -283,10 +278,7 @@ CompileReply compileChecked(const CompileRequest &Request,
                       (Wanted.Kernels.size() > 1 ? " and others" : "") + " of "
                 : "the code of ") +
         Request.Name + " will run unchecked, as " + Why;
-    std::replace_if(
-        Text.begin(), Text.end(),
-        [](char C) { return isASCII(C) && !isPrint(C); }, '?');
-    return CompileReply{"", "", Text, ""};
+    return CompileReply{"", "", printable(Text), ""};
   };
   SmallString<256> Folder;
   if (!HasPtx)

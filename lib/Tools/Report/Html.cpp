@@ -3,9 +3,7 @@
 #include "Tools/Report/MergedResults.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -190,18 +188,13 @@ void Page::printKernels() {
 
 void Page::printSource(size_t Number, const std::string &Path,
                        const std::map<uint32_t, MarkedLine> &Marks) {
-  constexpr uint64_t Around = 4, MostBytes = 16 << 20;
-  std::unique_ptr<MemoryBuffer> File;
-  if (sys::fs::file_status Status; !sys::fs::status(Path, Status) &&
-                                   sys::fs::is_regular_file(Status) &&
-                                   Status.getSize() <= MostBytes)
-    if (auto Read = MemoryBuffer::getFile(Path))
-      File = std::move(*Read);
-  StringRef Text = File ? File->getBuffer() : "";
-  Text.consume_front("\xEF\xBB\xBF");
+  constexpr uint64_t Around = 4;
+  std::optional<std::vector<std::string>> File = All.read(Path);
   SmallVector<StringRef> Lines;
-  if (!Text.empty())
-    Text.rtrim().split(Lines, '\n');
+  if (File)
+    Lines.assign(File->begin(), File->end());
+  if (!Lines.empty())
+    Lines[0].consume_front("\xEF\xBB\xBF");
 
   std::set<uint64_t> Shown;
   for (uint64_t Line : make_first_range(Marks)) {

@@ -1,8 +1,10 @@
 #include "Tools/Report/MergedResults.h"
 #include "Format/Wording.h"
+#include "Support/PlainText.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -91,6 +93,21 @@ std::string MergedResults::shortName(StringRef File) const {
   StringRef Rest = Path;
   return Rest.consume_front(SourceRoot) && Rest.consume_front("/") ? Rest.str()
                                                                    : Path;
+}
+
+std::optional<std::vector<std::string>>
+MergedResults::read(StringRef File) const {
+  constexpr uint64_t MostBytes = 16 << 20;
+  std::string Path = locate(File);
+  if (sys::fs::file_status Status; !sys::fs::status(Path, Status) &&
+                                   sys::fs::is_regular_file(Status) &&
+                                   Status.getSize() <= MostBytes)
+    if (auto Read = MemoryBuffer::getFile(Path)) {
+      std::vector<std::string_view> Lines =
+          linesOf((*Read)->getBuffer().rtrim());
+      return std::vector<std::string>(Lines.begin(), Lines.end());
+    }
+  return std::nullopt;
 }
 
 size_t MergedResults::count(Verdict V) const {

@@ -57,6 +57,8 @@ public:
   std::string shortName(const Location &Where) const {
     return Location{shortName(Where.File), Where.Line, Where.Column}.str();
   }
+  /// The lines of \p File, or nothing if it cannot be read.
+  std::optional<std::vector<std::string>> read(llvm::StringRef File) const;
   size_t count(Verdict V) const;
   /// "in 2 processes, with 16 bad accesses", or "found without running".
   static std::string describeExtent(const Problem &P);

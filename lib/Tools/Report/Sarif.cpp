@@ -1,10 +1,7 @@
 #include "Support/JsonText.h"
-#include "Support/PlainText.h"
 #include "Tools/Report/MergedResults.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -34,15 +31,10 @@ static json::Object messageOf(StringRef Text) {
 /// line is taken for ASCII.
 static uint32_t codePointOf(const MergedResults &All, const Location &Where) {
   uint32_t Column = std::max(Where.Column, 1u);
-  std::string Path = All.locate(Where.File);
-  if (!sys::fs::is_regular_file(Path))
+  std::optional<std::vector<std::string>> Lines = All.read(Where.File);
+  if (!Lines || Where.Line > Lines->size())
     return Column;
-  ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
-  std::vector<std::string_view> Lines =
-      linesOf(File ? (*File)->getBuffer() : "");
-  if (Where.Line > Lines.size())
-    return Column;
-  StringRef Before = Lines[Where.Line - 1].substr(0, Column - 1);
+  StringRef Before = StringRef((*Lines)[Where.Line - 1]).take_front(Column - 1);
   return Column - Before.starts_with("\xef\xbb\xbf") -
          count_if(Before, [](char C) { return (C & 0xc0) == 0x80; });
 }

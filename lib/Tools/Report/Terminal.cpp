@@ -1,4 +1,5 @@
 #include "Format/Wording.h"
+#include "Support/PlainText.h"
 #include "Tools/Report/MergedResults.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -7,15 +8,6 @@
 using namespace llvm;
 
 namespace gpubounds {
-
-/// Users' text must not drive the terminal.
-static std::string harmless(std::string Text) {
-  std::replace_if(
-      Text.begin(), Text.end(),
-      [](char C) { return (C >= 0 && C < ' ' && C != '\t') || C == '\x7f'; },
-      '?');
-  return Text;
-}
 
 static void printUnchecked(const MergedResults &All, raw_ostream &Out) {
   constexpr size_t MostListed = 10;
@@ -27,7 +19,7 @@ static void printUnchecked(const MergedResults &All, raw_ostream &Out) {
                      (A.Reason.empty() ? "" : ": " + A.Reason));
   for (auto [Index, Line] : enumerate(Lines))
     if (Index < MostListed)
-      Out << harmless(Line) << "\n";
+      Out << printable(Line) << "\n";
   if (Lines.size() > MostListed)
     Out << "and " << Lines.size() - MostListed
         << " more, which --html and --sarif list\n";
@@ -38,11 +30,11 @@ static void printUnchecked(const MergedResults &All, raw_ostream &Out) {
 void printSummary(const MergedResults &All, raw_ostream &Out) {
   for (const Problem &P : make_second_range(All.Problems)) {
     if (!P.Where.File.empty())
-      Out << harmless(All.shortName(P.Where)) << ": ";
-    WithColor(Out, raw_ostream::RED, /*Bold=*/true) << harmless(P.Headline);
+      Out << printable(All.shortName(P.Where)) << ": ";
+    WithColor(Out, raw_ostream::RED, /*Bold=*/true) << printable(P.Headline);
     Out << "\n";
     for (const std::string &Line : P.Lines)
-      Out << "  " << harmless(Line) << "\n";
+      Out << "  " << printable(Line) << "\n";
     Out << "  " << MergedResults::describeExtent(P) << "\n\n";
   }
   printUnchecked(All, Out);
@@ -59,7 +51,7 @@ void printSummary(const MergedResults &All, raw_ostream &Out) {
     Out << "launches: ";
     ListSeparator Comma;
     for (const auto &[How, Count] : All.Launches)
-      Out << Comma << Count << " " << harmless(How);
+      Out << Comma << Count << " " << printable(How);
     Out << "\n";
   }
   bool IsClean = All.Problems.empty() && !All.HasBadInput;

@@ -36,7 +36,7 @@ void tooShort() {
 // CHECK-NEXT: gpubounds-trace: full fill({{.*}}bytes of y = 0 (by the rule 'nearest'){{.*}}
 void atTheEnd() { fill<<<4, 32>>>(zeros(100) + opaque(100), zeros(1), opaque(1)); }
 
-// CHECK-NEXT: gpubounds-trace: full wide(char*, int const*): needs bytes is aligned to 16 bytes
+// CHECK-NEXT: gpubounds-trace: full wide(char*, int const*): needs bytes is aligned to 16 bytes; bytes = 0x{{[0-9a-f]+}}4
 void misaligned() { wide<<<1, 1>>>(zeros<char>(64) + opaque(4), zeros(1)); }
 
 // The product is no index, and so the contract says nothing of it.

@@ -49,6 +49,22 @@ TEST(InlinePtx, TakesAnOperandForAPredicate) {
   EXPECT_TRUE(only("@!${2} st.u32 [$0], $1;").OnlyIf[0].IfZero);
 }
 
+TEST(InlinePtx, AnOutputOverwritesTheInputThatIsTiedToIt) {
+  const char *Text = "add.u64 $0, $0, 4096; st.global.u32 [$1], 1;";
+  EXPECT_TRUE(readInlinePtx(Text).Unknown.empty());
+  EXPECT_FALSE(readInlinePtx(Text, {{0, 1}}).Unknown.empty());
+}
+
+TEST(InlinePtx, APredicateEndsWithItsScope) {
+  EXPECT_FALSE(readInlinePtx("{.reg .pred p; setp.eq.b32 p, $1, 0;"
+                             "{.reg .pred p; setp.ne.b32 p, $1, 0;}"
+                             "@p st.global.u32 [$0], 1;}")
+                   .Unknown.empty());
+  EXPECT_FALSE(readInlinePtx("{.reg .pred p; setp.eq.b32 p, $1, 0;"
+                             "{.reg .pred p; @p st.global.u32 [$0], 1;}}")
+                   .Unknown.empty());
+}
+
 TEST(InlinePtx, ListsAStatementWithNoOpcode) {
   EXPECT_FALSE(readInlinePtx("@p $3 [$0], $1;").Unknown.empty());
   EXPECT_TRUE(readInlinePtx(".local .b8 bytes[4];").Unknown.empty());

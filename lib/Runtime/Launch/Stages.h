@@ -1,0 +1,93 @@
+// What is done for each launch, in a stream or in a graph. The stages are in
+// order, and each has a file. The last is to record it in LaunchStats.
+#pragma once
+
+#include "Runtime/Launch/Contract.h"
+#include "Runtime/Launch/LaunchStats.h"
+#include "Runtime/Launch/VariantLoader.h"
+#include "Runtime/Memory/PointerTables.h"
+#include "Runtime/Report/Faults.h"
+#include "Runtime/Report/Tolerance.h"
+
+namespace gpubounds {
+
+struct Identity {
+  CUfunction Function = nullptr;
+  LoadedKernel *Loaded = nullptr; ///< Null if it cannot be checked.
+  std::string Name;
+  /// An instrumented object has registered it, and tells when it goes.
+  bool IsRegistered = false;
+};
+
+/// What the stages hand on. It is used again, so that a launch allocates
+/// nothing.
+struct Workspace {
+  LaunchFacts Launch;
+  Resolution Bounds;
+  LiveMemory::Cache Recent;
+  std::vector<Wide> Values;
+  std::vector<uint64_t> Extras;
+  std::vector<void *> Arguments;
+};
+
+/// A context that one is given must be current.
+struct LaunchStages {
+  // Identify.cpp: from whatever the program calls a kernel to its CUfunction,
+  // and from that to its descriptor.
+
+  /// The id of the context in which \p Given would run, if there can be one.
+  std::optional<uint64_t> contextFor(const KernelName &Given) const;
+  Identity identify(Context &In, const KernelName &Given) const;
+  /// Gives \p Request a list of arguments, if it has them in one buffer. False
+  /// if the driver will refuse it.
+  static bool findArguments(const Kernel &K, LaunchRequest &Request,
+                            std::vector<void *> &Unpacked);
+
+  // Resolve.cpp: reads its arguments, and gives its pointers bounds.
+
+  /// Fills in \p Work's bounds, and its launch, whose header must be set.
+  void resolve(const Context &In, const LoadedKernel &K, void **Arguments,
+               ContractMemo &Memo, Workspace &Work) const;
+  /// The launch goes into a graph, and is resolved later.
+  void noteCapture(const Context &In, const LoadedKernel &K,
+                   void **Arguments) const;
+
+  // Judge.cpp: which variant it needs, by its contract and by the solver.
+
+  /// If launches are traced, \p Why is told why the full variant is needed.
+  Variant judge(const Context &In, LoadedKernel &K, Workspace &Work,
+                std::string &Why) const;
+
+  // Submit.cpp: gives a variant its bounds, and starts it.
+
+  void setArguments(Context &In, LoadedKernel &K, void **Own, uint64_t Number,
+                    CUdeviceptr Table, Workspace &Work) const;
+  /// Starts \p Chosen, or a variant that stands in for it. Else it says why the
+  /// original must run.
+  Loss submit(Context &In, LoadedKernel &K, Variant &Chosen,
+              const LaunchRequest &Request, Workspace &Work) const;
+  /// Starts it with the \p Extras of an earlier launch, if those still serve.
+  bool submitAgain(const LoadedKernel &K, Variant Chosen,
+                   const LaunchRequest &Request, std::vector<uint64_t> &Extras,
+                   Workspace &Work) const;
+  /// Most bugs show in a kernel's first launches. With this, a script is told
+  /// on the very line that made one.
+  void awaitIfEarly(LoadedVariant &Started, CUstream Stream) const;
+
+  const Driver &Cuda;
+  const RuntimeOptions &Options;
+  Modules &Code;
+  Contexts &Known;
+  Allocations &Memory;
+  CallSites &Sites;
+  Proofs &Jit;
+  FaultCollector &Faults;
+  Tolerance &Tolerated;
+  VariantLoader &Loader;
+  PointerTables &Tables;
+  LaunchRecords &Past;
+  LaunchStats &Launches;
+  PythonBridge &Script;
+};
+
+} // namespace gpubounds
