@@ -51,7 +51,9 @@ struct Call {
   const Cudart *Library; ///< Null for a call of the driver.
 };
 
+/// Gives the call's status, or PassOn if the caller is still to make it.
 using Handler = int (*)(const Call *);
+constexpr int PassOn = -__INT_MAX__;
 
 struct Runtime {
   void *(*AddModule)(const ModuleRecord *, U32 *CallSiteBase);

@@ -37,7 +37,8 @@ template <class... Ts> struct Row<int(Ts...)> {
       C.Run = [](const abi::Call *Made) {
         return unpack(*Made, reinterpret_cast<int (*)(Ts...)>(Made->Real));
       };
-      return Handle(&C);
+      int Status = Handle(&C);
+      return Status == abi::PassOn ? Real(Values...) : Status;
     };
   }
 

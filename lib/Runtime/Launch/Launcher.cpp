@@ -145,7 +145,11 @@ int Launcher::launch(const CudaCall &Call, LaunchRequest Request) {
   else if (Tables.doubtHeap(*Bound->In); Bound->IsRegistered)
     Result = {Ran::Unchecked, Loss::NoDescriptor};
   bool IsStarted = Result.How == Ran::Residual || Result.How == Ran::Full;
-  int Status = IsStarted ? CUDA_SUCCESS : Call();
+  // Returning from the driver through these frames is slow. But hooks, which
+  // show themselves at the first launch, must know that it is being served.
+  bool IsPassedOn = Result.How == Ran::Original && !SeesDriver &&
+                    Bound->Entries[size_t(Ran::Original)][false];
+  int Status = IsStarted ? CUDA_SUCCESS : IsPassedOn ? abi::PassOn : Call();
   record(*Bound, Result, Status, Request.Config, Here);
   if (IsStarted && Script.isAttached())
     awaitIfEarly(K->Variants[size_t(Result.How)], Stream);
