@@ -14,6 +14,10 @@ namespace {
 
 constexpr std::string_view Magic = "\x89GPUBOUNDS\r\n";
 
+/// Each type's empty value is one zero.
+constexpr char Zero = 0;
+constexpr std::string_view Empty(&Zero, 1);
+
 struct Header {
   uint32_t Version, Length;
   uint64_t Hash;
@@ -110,8 +114,7 @@ public:
     std::string Before = std::exchange(Out, {});
     put(Value);
     std::string Own = std::exchange(Out, std::move(Before));
-    // Each type's empty value is one zero.
-    if (Own != std::string_view("", 1))
+    if (Own != Empty)
       number(Tag), number(Own.size()), Out += Own;
     return *this;
   }
@@ -167,7 +170,7 @@ public:
 
   template <class T> Reader &operator()(unsigned Tag, T &Value) {
     skipFieldsBefore(Tag);
-    std::string_view Own("", 1);
+    std::string_view Own = Empty;
     if (NextTag == Tag)
       Own = bytes(), NextTag = number(UINT16_MAX);
     std::string_view Rest = std::exchange(In, Own);

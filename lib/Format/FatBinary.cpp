@@ -40,10 +40,10 @@ SmallVector<uint8_t, 0> expand(const ImageHeader &Header, StringRef Payload) {
     return Plain;
   if (Header.Flags & IsLz4) {
     Plain.resize_for_overwrite(Header.PlainBytes);
-    Plain.truncate(
-        std::max(0, LZ4_decompress_safe(toStringRef(Packed).data(),
-                                        reinterpret_cast<char *>(Plain.data()),
-                                        Packed.size(), Plain.size())));
+    Plain.truncate(std::max(
+        0, LZ4_decompress_safe(reinterpret_cast<const char *>(Packed.data()),
+                               reinterpret_cast<char *>(Plain.data()),
+                               Packed.size(), Plain.size())));
   } else if (Header.Flags & IsZstd && compression::zstd::isAvailable() &&
              errorToBool(compression::zstd::decompress(Packed, Plain,
                                                        Header.PlainBytes))) {

@@ -54,6 +54,7 @@ struct Entry {
   abi::Handler Handle;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ENTRY(Symbol, IsHook, Handler, Types)                                  \
   {Symbol, IsHook, [](const abi::Call *Call) {                                 \
      static constexpr auto Name = nameOf(Symbol);                              \
@@ -61,6 +62,7 @@ struct Entry {
      return serve<int Types>({*Call, Name.data(), IsPerThread}, IsHook,        \
                              [](auto &...All) { return Handler(All...); });    \
    }},
+// NOLINTEND(bugprone-macro-parentheses)
 #define SHIM(Symbol, Handler, Types) ENTRY(Symbol, false, Handler, Types)
 #define HOOK(Symbol, Since, Handler, Types) ENTRY(Symbol, true, Handler, Types)
 constexpr Entry Entries[] = {

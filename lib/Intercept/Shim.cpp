@@ -107,6 +107,7 @@ static Handler handlerOf(const char *Name, Handler &Known) {
 }
 
 // The pass replaces each use of cudaX by one of __gpubounds_cudaX.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define SHIM(Name, Handle, Types)                                              \
   namespace GPUBOUNDS_JOIN(row, __COUNTER__) {                                 \
   int real Types asm(Name);                                                    \
@@ -120,6 +121,7 @@ static Handler handlerOf(const char *Name, Handler &Known) {
          IsCudart ? &OwnCudart : nullptr}) GPUBOUNDS_ARGUMENTS Types;          \
   }                                                                            \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 #include "Intercept/CudaCalls.def"
 
 } // namespace __gpubounds_shim

@@ -64,8 +64,9 @@ bool Driver::await(CUstream Stream, int Milliseconds, CUcontext Whole) const {
   CUresult Status = Whole && RecordWholeContext
                         ? RecordWholeContext(Whole, Done)
                         : CUDA_ERROR_NOT_SUPPORTED;
-  if (Status == CUDA_SUCCESS ||
-      (Status = cuEventRecord(Done, Stream)) == CUDA_SUCCESS)
+  if (Status != CUDA_SUCCESS)
+    Status = cuEventRecord(Done, Stream);
+  if (Status == CUDA_SUCCESS)
     while ((Status = cuEventQuery(Done)) == CUDA_ERROR_NOT_READY &&
            steady_clock::now() < Deadline)
       std::this_thread::sleep_for(microseconds(100));

@@ -72,7 +72,8 @@ void Solver::dump(const std::string &Query, const std::string &Reply) {
       Options.DumpPrefix + "." + std::to_string(hash(Query)) + ".smt2";
   if (!(std::ofstream(Path)
         << "; " << Reply.substr(0, Reply.find_first_of(" \n")) << "\n"
-        << Query << "\n(check-sat)" << std::endl))
+        << Query << "\n(check-sat)\n"
+        << std::flush))
     Problem = "cannot write " + Path + ": " + std::strerror(errno);
 }
 

@@ -47,7 +47,7 @@ MUTANTS = {
         "",
     ),
     "length-ignored": Mutant(
-        "Analysis/Bounds.h", "slacksIn(W, Offset, Length, N)", "slacksIn(W, Offset, N.constant(0), N)"
+        "Analysis/Bounds.h", "(W, Offset, Length, N)", "(W, Offset, N.constant(0), N)"
     ),
     "no-lower-bound": Mutant("Format/Window.h", "N.add(Into, W.Before)", "N.constant(0)"),
     "any-clause-suffices": Mutant(CLAUSES, "Join(Op::Min, Contract,", "Join(Op::Max, Contract,"),

@@ -93,6 +93,7 @@ private:
   static inline std::atomic<Function> Next;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define HOOK_OF(Does, Name, Types) Hook<Does<hash(Name)>, int Types>
 #define FINDERS(Each)                                                          \
   Each(Finder, "cuGetProcAddress", 11030,                                      \

@@ -344,7 +344,8 @@ void resolveBounds(std::vector<Buffer> &Buffers,
       std::swap(Buffers[I], Other);
   };
   Swap();
-  if ((Needed = Kernel.variant()) == Variant::Full)
+  Needed = Kernel.variant();
+  if (Needed == Variant::Full)
     Swap();
 }
 
