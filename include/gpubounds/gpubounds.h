@@ -14,7 +14,21 @@
 #define GPUBOUNDS_UNCHECKED
 #endif
 
-/* The plugin gives these two their meaning. Without it they do nothing. */
+/* Gives start. What is derived from that may reach only count elements. */
+#define GPUBOUNDS_PART(start, count)                                           \
+  ((__typeof__(&*(start)))gpubounds_part((start),                              \
+                                         (size_t)(count) * sizeof *(start)))
+
+/* The plugin gives these their meaning. Without it they do nothing. */
+
+#ifdef __CUDACC__
+__host__ __device__
+#endif
+    __attribute__((nothrow)) static inline void *
+    gpubounds_part(const volatile void *Start, size_t Bytes) {
+  (void)Bytes;
+  return (void *)Start;
+}
 
 /* A pool has given out Bytes at Start. Reports call them Name, which is copied
    and may be null. */

@@ -2,12 +2,12 @@
 #include "Analysis/CallEffects.h"
 #include "Format/Wording.h"
 #include "Normalize/ConstantOffsets.h"
-#include "Normalize/Marks.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -39,24 +39,55 @@ static Accesses accessesOf(Instruction &I, bool IsRelocatable) {
     return Typed(AccessKind::Atomic, Swap, Swap->getNewValOperand()->getType());
   if (auto *Call = dyn_cast<CallBase>(&I))
     return accessesOfCall(*Call, IsRelocatable);
+  if (std::optional<PartMark> Mark = markOf(&I);
+      Mark && Mark->Kind == PartKind::Declared) {
+    // A failed check skips this, and so leaves the pointer as it is.
+    IRBuilder<> B(&I);
+    return {sizedAccess(*cast<Instruction>(B.CreateFreeze(B.getTrue())),
+                        AccessKind::Part, I.getOperand(0), Mark->Bytes,
+                        Align(1))};
+  }
   return {};
 }
 
-static std::pair<Value *, int64_t> baseAndOffset(const Access &A) {
-  const DataLayout &DL = A.First->getDataLayout();
-  APInt Offset(DL.getIndexTypeSizeInBits(A.Pointer->getType()), 0);
-  Value *Base = stripConstantOffsets(A.Pointer, DL, Offset);
+static std::pair<Value *, int64_t> baseAndOffset(Value *Pointer,
+                                                 const Instruction &User) {
+  const DataLayout &DL = User.getDataLayout();
+  APInt Offset(DL.getIndexTypeSizeInBits(Pointer->getType()), 0);
+  Value *Base = stripConstantOffsets(Pointer, DL, Offset);
   return {Base, Offset.getSExtValue()};
 }
 
 bool KernelAccesses::isPlainVariable(const Access &A) {
-  auto [Base, Offset] = baseAndOffset(A);
+  Value *Base;
+  int64_t Offset;
+  std::tie(Base, Offset) = baseAndOffset(A.Pointer, *A.First);
   std::optional<uint64_t> Length = A.fixedLength();
   if (!Length || Offset < 0 || !isa<AllocaInst, Argument>(Base))
     return false;
   std::optional<unsigned> Found = Pointers.objectAt(Base);
   uint64_t Size = Found ? Pointers.objects()[*Found].Bytes : 0;
-  return *Length <= Size && uint64_t(Offset) <= Size - *Length;
+  auto Fits = [&](uint64_t At, uint64_t Bytes) {
+    return *Length <= Bytes && At <= Bytes - *Length;
+  };
+  return Fits(Offset, Size) && all_of(A.Within, [&](const SubObject &Part) {
+           auto *Into = dyn_cast<ConstantInt>(Part.Into);
+           auto *Bytes = dyn_cast_or_null<ConstantInt>(Part.Bytes);
+           return Into && (Bytes || !Part.Bytes) &&
+                  Fits(Offset - baseAndOffset(Part.Entry, *A.First).second +
+                           Into->getZExtValue(),
+                       Bytes ? Bytes->getZExtValue() : Size);
+         });
+}
+
+static Value *lastMarkBefore(Value *Pointer) {
+  for (unsigned I = 0; I < MostPointerSteps && isa<GetElementPtrInst>(Pointer);
+       ++I) {
+    if (markOf(Pointer))
+      return Pointer;
+    Pointer = cast<User>(Pointer)->getOperand(0);
+  }
+  return nullptr;
 }
 
 /// Extends \p Run by \p Next if that is the next piece of the same source
@@ -66,10 +97,11 @@ static bool extend(Access &Run, const Access &Next) {
       Run.First->getOpcode() != Next.First->getOpcode() ||
       Run.First->getParent() != Next.First->getParent() ||
       !Run.First->getDebugLoc() ||
-      Run.First->getDebugLoc() != Next.First->getDebugLoc())
+      Run.First->getDebugLoc() != Next.First->getDebugLoc() ||
+      lastMarkBefore(Run.Pointer) != lastMarkBefore(Next.Pointer))
     return false;
-  auto [Base, Offset] = baseAndOffset(Run);
-  auto [NextBase, NextOffset] = baseAndOffset(Next);
+  auto [Base, Offset] = baseAndOffset(Run.Pointer, *Run.First);
+  auto [NextBase, NextOffset] = baseAndOffset(Next.Pointer, *Next.First);
   uint64_t Length = *Run.fixedLength();
   if (Base != NextBase || uint64_t(NextOffset) - Offset != Length)
     return false;
@@ -84,12 +116,15 @@ static bool extend(Access &Run, const Access &Next) {
   return true;
 }
 
-void KernelAccesses::add(Access A) {
+void KernelAccesses::add(Access A, SubObjectFinder &Parts) {
   assert(!A.Pointer == !A.Length && "an access has both, and a call neither");
   assert(!A.Predicate || A.Predicate->getType()->isIntegerTy(1));
   if (A.Pointer) {
-    if (A.fixedLength() == 0u || isPlainVariable(A) ||
-        (!All.empty() && extend(All.back(), A)))
+    // A declared part has no type, and its length excuses nothing.
+    A.Within = Parts.around(
+        A.Pointer, A.Kind == AccessKind::Part ? std::nullopt : A.fixedLength(),
+        isa<MemIntrinsic>(A.First));
+    if (A.fixedLength() == 0u || isPlainVariable(A))
       return;
     A.From = Pointers.originsOf(A.Pointer);
   } else if (A.Kind == AccessKind::Call && A.isCheckable()) {
@@ -99,35 +134,6 @@ void KernelAccesses::add(Access A) {
         Pointers.originsOf(Call->getArgOperand(Param.getArgNo()));
   }
   All.push_back(std::move(A));
-}
-
-/// Code that takes an array's memory for a larger type, or moves through it by
-/// bytes, may mean the whole struct.
-void KernelAccesses::findMembers(Access &A,
-                                 const DenseSet<Value *> &FromMembers) {
-  const DataLayout &DL = Clean.getDataLayout();
-  std::optional<uint64_t> Widest = A.fixedLength();
-  bool MovesByBytes = false;
-  for (Value *At = A.Pointer;
-       Widest && FromMembers.contains(At) &&
-       Pointers.derivationOf(At).Kind == Derivation::Indexed;) {
-    auto *Step = cast<GetElementPtrInst>(At);
-    Type *Stepped = Step->getSourceElementType();
-    if (StringRef Struct = structIndexedBy(*Step); !Struct.empty()) {
-      uint64_t Element = DL.getTypeAllocSize(Step->getResultElementType());
-      if (*Widest <= Element && (!MovesByBytes || Element == 1))
-        A.Within.push_back({Step->getPointerOperand(),
-                            ConstantInt::get(Type::getInt64Ty(At->getContext()),
-                                             DL.getTypeAllocSize(Stepped)),
-                            Struct});
-    }
-    if (Stepped->isIntegerTy(8)) {
-      auto *Fixed = dyn_cast<ConstantInt>(Step->getOperand(1));
-      MovesByBytes |= !Fixed || Fixed->isNegative();
-    }
-    Widest = std::max<uint64_t>(*Widest, DL.getTypeAllocSize(Stepped));
-    At = Step->getPointerOperand();
-  }
 }
 
 std::string KernelAccesses::describe(const Access &A) const {
@@ -145,17 +151,15 @@ KernelAccesses::KernelAccesses(Function &Clean, bool IsRelocatable)
   for (Argument &Param : Clean.args())
     if (Param.getType()->isIntegerTy())
       Params.fieldOf(&Param);
-  DenseSet<Value *> FromMembers;
+  std::vector<Access> Whole;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&Clean))
-    for (Instruction &I : *Block) {
-      if (isa<GetElementPtrInst>(I) && (!structIndexedBy(I).empty() ||
-                                        FromMembers.contains(I.getOperand(0))))
-        FromMembers.insert(&I);
+    for (Instruction &I : *Block)
       for (Access &A : accessesOf(I, IsRelocatable))
-        add(std::move(A));
-    }
-  for (Access &A : All)
-    findMembers(A, FromMembers);
+        if (Whole.empty() || !extend(Whole.back(), A))
+          Whole.push_back(std::move(A));
+  SubObjectFinder Parts(Clean, Pointers);
+  for (Access &A : Whole)
+    add(std::move(A), Parts);
 }
 
 } // namespace gpubounds

@@ -1,9 +1,7 @@
 // Finds everything in a clean copy that touches memory.
 #pragma once
 
-#include "Analysis/Provenance.h"
-
-#include "llvm/ADT/DenseSet.h"
+#include "Analysis/SubObjects.h"
 
 namespace llvm {
 class Argument;
@@ -11,14 +9,6 @@ class Instruction;
 } // namespace llvm
 
 namespace gpubounds {
-
-/// A part of an object that has bounds of its own, such as an array in a
-/// struct.
-struct SubObject {
-  llvm::Value *Start; ///< A pointer into the same object.
-  llvm::Value *Bytes;
-  llvm::StringRef Name; ///< Of the struct.
-};
 
 struct Access {
   /// The access is this run of instructions in one block. It is longer than
@@ -50,7 +40,7 @@ bool carriesBounds(const llvm::Argument &Param);
 class KernelAccesses {
 public:
   /// It adds to \p Clean only unused instructions, which spell out the pointer
-  /// and the length of a builtin or of inline PTX.
+  /// and the length of a builtin or of inline PTX, or the bounds of a part.
   KernelAccesses(llvm::Function &Clean, bool IsRelocatable);
   KernelAccesses(const KernelAccesses &) = delete;
 
@@ -65,10 +55,8 @@ public:
   std::vector<Access> All;
 
 private:
-  void add(Access A);
+  void add(Access A, SubObjectFinder &Parts);
   bool isPlainVariable(const Access &A);
-  /// \p FromMembers are the steps that index a member array, or go on from one.
-  void findMembers(Access &A, const llvm::DenseSet<llvm::Value *> &FromMembers);
 };
 
 } // namespace gpubounds

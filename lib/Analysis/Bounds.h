@@ -29,9 +29,14 @@ template <class Algebra> auto boundsOf(const Access &A, Algebra &N) {
   auto Whole = N.objectWindow(A);
   AccessBounds<decltype(Whole.Start)> Bounds{
       N.offsetOf(A, A.Pointer), N.read(A.Length, /*IsSigned=*/false), {Whole}};
-  for (const SubObject &Part : A.Within)
-    Bounds.Windows.push_back({N.offsetOf(A, Part.Start), N.constant(0),
-                              N.read(Part.Bytes, /*IsSigned=*/false)});
+  for (const SubObject &Part : A.Within) {
+    auto Start =
+        N.sub(N.offsetOf(A, Part.Entry), N.read(Part.Into, /*IsSigned=*/true));
+    Bounds.Windows.push_back({Start, N.constant(0),
+                              Part.Bytes
+                                  ? N.read(Part.Bytes, /*IsSigned=*/false)
+                                  : N.sub(Whole.After, Start)});
+  }
   return Bounds;
 }
 

@@ -1,4 +1,5 @@
 gpubounds_library(GpuboundsAnalysis
-  Accesses.cpp CallEffects.cpp Deciding.cpp Geometry.cpp Indexing.cpp Induction.cpp InlinePtx.cpp
-  Provenance.cpp PtxAccesses.cpp Signature.cpp SourceMap.cpp Waiting.cpp
+  Accesses.cpp Addresses.cpp CallEffects.cpp Deciding.cpp Escapes.cpp
+  Geometry.cpp Indexing.cpp Induction.cpp InlinePtx.cpp
+  Provenance.cpp PtxAccesses.cpp Signature.cpp SourceMap.cpp SubObjects.cpp Waiting.cpp
   USES GpuboundsFormat GpuboundsNormalize)

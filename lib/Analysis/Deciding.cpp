@@ -14,7 +14,7 @@ decidingInstructions(const KernelAccesses &Kernel,
   for (const Access *A : Checked) {
     Work.append({A->Pointer, A->Length, A->Predicate});
     for (const SubObject &Part : A->Within)
-      Work.push_back(Part.Bytes);
+      Work.append({Part.Entry, Part.Into, Part.Bytes});
   }
   for (BasicBlock &Block : Kernel.Clean)
     Work.push_back(Block.getTerminator());

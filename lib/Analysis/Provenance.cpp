@@ -1,5 +1,6 @@
 #include "Analysis/Provenance.h"
 #include "Normalize/Marks.h"
+#include "Normalize/Parts.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -14,174 +15,14 @@ using namespace llvm;
 
 namespace gpubounds {
 
-constexpr unsigned DeepestArithmetic = 8;
-
-SmallVector<Value *, 4> mergedValues(Value *Merge) {
-  if (auto *Select = dyn_cast<SelectInst>(Merge))
-    return {Select->getTrueValue(), Select->getFalseValue()};
-  return SmallVector<Value *, 4>(cast<PHINode>(Merge)->incoming_values());
-}
-
-/// Whether \p Integer is computed in a way that gives offsets, not addresses.
-static bool isPlainOffset(Value *Integer, unsigned Depth) {
-  auto *I = dyn_cast<Instruction>(Integer);
-  if (!I || !Depth)
-    return isa<ConstantInt>(Integer);
-  switch (I->getOpcode()) {
-  case Instruction::Mul:
-  case Instruction::Shl:
-  case Instruction::SExt:
-  case Instruction::ZExt:
-  case Instruction::URem:
-    return true;
-  case Instruction::Add:
-  case Instruction::Sub:
-    return isPlainOffset(I->getOperand(0), Depth - 1) &&
-           isPlainOffset(I->getOperand(1), Depth - 1);
-  default:
-    return false;
-  }
-}
-
-static bool isStepFrom(Value *Next, Value *Counter) {
-  auto *Step = dyn_cast<BinaryOperator>(Next);
-  return Step && (Step->getOperand(0) == Counter ||
-                  (Step->isCommutative() && Step->getOperand(1) == Counter));
-}
-
-static Distances::key_type placeOf(Instruction &Access) {
-  return {getUnderlyingObject(getLoadStorePointerOperand(&Access)),
-          getLoadStoreType(&Access)};
-}
-
-/// The pointers from whose addresses \p Integer is computed.
-static SmallVector<Value *, 2> addressTerms(Value *Integer,
-                                            const Distances &Kept) {
-  constexpr size_t MostSteps = 32;
-  SmallVector<Value *, 2> Terms;
-  SmallSetVector<Value *, 8> Seen;
-  Seen.insert(Integer);
-  for (size_t Next = 0; Next < std::min(Seen.size(), MostSteps); ++Next) {
-    Value *V = Seen[Next];
-    switch (Operator::getOpcode(V)) {
-    case Instruction::PtrToInt:
-      Terms.push_back(cast<User>(V)->getOperand(0));
-      break;
-    case Instruction::Add:
-    case Instruction::Sub:
-    case Instruction::Mul:
-      Seen.insert_range(cast<User>(V)->operand_values());
-      break;
-    case Instruction::SDiv:
-    case Instruction::UDiv:
-    case Instruction::AShr:
-    case Instruction::LShr:
-    case Instruction::Shl:
-    case Instruction::Trunc:
-    case Instruction::SExt:
-    case Instruction::ZExt:
-    case Instruction::Freeze:
-      Seen.insert(cast<User>(V)->getOperand(0));
-      break;
-    case Instruction::Load:
-      if (!Kept.empty())
-        append_range(Terms, Kept.lookup(placeOf(*cast<Instruction>(V))));
-      break;
-    case Instruction::Select:
-    case Instruction::PHI:
-      // A counter that starts at a distance is an index.
-      if (none_of(mergedValues(V),
-                  [&](Value *Incoming) { return isStepFrom(Incoming, V); }))
-        Seen.insert_range(mergedValues(V));
-      break;
-    default:
-      break;
-    }
-  }
-  return Terms;
-}
-
 Provenance::Provenance(Function &Clean, Signature &Params)
-    : Params(Params), BuffersLeft(roomForBuffers(Clean).value_or(UINT_MAX)) {
-  constexpr size_t MostTerms = 8;
-  for (Instruction &I : instructions(Clean))
-    if (auto *Store = dyn_cast<StoreInst>(&I);
-        Store && Store->getValueOperand()->getType()->isIntegerTy())
-      if (SmallVector<Value *, 2> Terms =
-              addressTerms(Store->getValueOperand(), Distances());
-          Terms.size() > 1 && Kept[placeOf(I)].size() < MostTerms)
-        append_range(Kept[placeOf(I)], Terms);
-}
+    : Params(Params), BuffersLeft(roomForBuffers(Clean).value_or(UINT_MAX)),
+      Addresses(Clean, Params), Escaped(Clean, Addresses) {}
 
 static Value *stripIndexing(Value *Pointer) {
   while (isa<GEPOperator, AddrSpaceCastOperator>(Pointer))
     Pointer = cast<Operator>(Pointer)->getOperand(0);
   return Pointer;
-}
-
-/// Whether \p Offset may hold the distance from \p Base's object to another, as
-/// in a + (b - a) or old + (new_start - old_start). Code that adds it means to
-/// land in the other object.
-bool Provenance::hopsBetweenObjects(Value *Base, Value *Offset) {
-  SmallVector<Value *, 2> Terms = addressTerms(Offset, Kept);
-  if (Terms.size() < 2)
-    return false;
-  // A pointer in a struct may be loaded many times.
-  using Root = std::pair<const Value *, std::optional<unsigned>>;
-  auto RootsOf = [&](ArrayRef<Value *> Pointers) {
-    SmallVector<Root, 2> Roots;
-    for (Value *Pointer : Pointers) {
-      SmallVector<const Value *, 2> Found;
-      getUnderlyingObjects(Pointer, Found);
-      for (const Value *V : Found) {
-        std::optional<unsigned> Field = Params.fieldOf(V);
-        if (Root R(Field ? nullptr : V, Field); !is_contained(Roots, R))
-          Roots.push_back(R);
-      }
-    }
-    return Roots;
-  };
-  auto IsGiven = [](const Root &R) {
-    return R.second || isa<Argument, GlobalVariable>(R.first);
-  };
-  SmallVector<Root, 2> Ends = RootsOf(Terms);
-  return Ends.size() > 1 &&
-         (all_of(Ends, IsGiven) || any_of(RootsOf(Base), [&](const Root &R) {
-            return is_contained(Ends, R) || isa_and_nonnull<LoadInst>(R.first);
-          }));
-}
-
-/// The ptrtoint or the parameter from which \p Integer was computed.
-Value *Provenance::addressIn(Value *Integer, unsigned Depth) {
-  if (isa<PtrToIntOperator>(Integer) ||
-      (Integer->getType()->isIntegerTy(64) && Params.fieldOf(Integer)))
-    return Integer;
-  auto *Op = dyn_cast<Operator>(Integer);
-  if (!Op || !Depth)
-    return nullptr;
-  unsigned Opcode = Op->getOpcode();
-  if (Opcode == Instruction::Trunc || Opcode == Instruction::ZExt) {
-    Value *Inner = addressIn(Op->getOperand(0), Depth - 1);
-    return isa_and_nonnull<PtrToIntOperator>(Inner) ? Inner : nullptr;
-  }
-  if (Opcode != Instruction::Add && Opcode != Instruction::Sub &&
-      Opcode != Instruction::And && Opcode != Instruction::Or)
-    return nullptr;
-  for (unsigned Side = 0; Side < (Opcode == Instruction::Sub ? 1 : 2); ++Side) {
-    Value *Address = addressIn(Op->getOperand(Side), Depth - 1);
-    Value *Other = Op->getOperand(1 - Side);
-    // A small mask leaves an offset, not an address.
-    if (auto *Mask = dyn_cast<ConstantInt>(Other);
-        Opcode == Instruction::And && Mask && !Mask->isNegative())
-      return nullptr;
-    if (Address && isPlainOffset(Other, Depth))
-      return Address;
-    if (isa_and_nonnull<PtrToIntOperator>(Address) &&
-        !isa_and_nonnull<PtrToIntOperator>(addressIn(Other, Depth - 1)) &&
-        !hopsBetweenObjects(cast<User>(Address)->getOperand(0), Other))
-      return Address;
-  }
-  return nullptr;
 }
 
 Value *Provenance::headOfChain(Value *Pointer) {
@@ -200,13 +41,24 @@ Value *Provenance::headOfChain(Value *Pointer) {
 }
 
 Derivation Provenance::derivationOf(Value *Pointer) {
+  auto [It, IsNew] = Derivations.try_emplace(Pointer);
+  return IsNew ? It->second = derive(Pointer) : It->second;
+}
+
+Derivation Provenance::derive(Value *Pointer) {
   if (!Pointer->getType()->isPointerTy())
     return {};
+  if (markOf(Pointer))
+    return {Derivation::Same, cast<User>(Pointer)->getOperand(0)};
   if (auto *GEP = dyn_cast<GEPOperator>(Pointer)) {
-    if (isa<ConstantPointerNull>(GEP->getPointerOperand()) ||
-        (!staysInItsObject(*GEP) && any_of(GEP->indices(), [&](Value *Index) {
-          return hopsBetweenObjects(GEP->getPointerOperand(), Index);
-        })))
+    if (isa<ConstantPointerNull>(GEP->getPointerOperand()))
+      return {};
+    SmallVector<Value *, 2> Ends;
+    for (Value *Index : GEP->indices())
+      append_range(Ends, Addresses.endsOfHop(GEP->getPointerOperand(), Index));
+    if (Ends.size() == 2 && Params.fieldOf(Ends[0]) && Params.fieldOf(Ends[1]))
+      return {Derivation::Root, nullptr, nullptr, {Ends[0], Ends[1]}};
+    if (!Ends.empty())
       return {};
     return {Derivation::Indexed, GEP->getPointerOperand()};
   }
@@ -216,17 +68,14 @@ Derivation Provenance::derivationOf(Value *Pointer) {
     return {Derivation::Merged};
   if (auto *Call = dyn_cast<IntrinsicInst>(Pointer);
       Call && Call->getIntrinsicID() == Intrinsic::ptrmask)
-    return {Derivation::Rebuilt, Call->getArgOperand(0), Call->getArgOperand(0),
-            Call};
+    return {Derivation::Rebuilt, Call->getArgOperand(0), Call};
   if (Operator::getOpcode(Pointer) != Instruction::IntToPtr)
     return {};
   Value *After = cast<User>(Pointer)->getOperand(0);
-  Value *Before = addressIn(After, DeepestArithmetic);
-  if (!Before)
-    return {};
-  auto *Cast = dyn_cast<PtrToIntOperator>(Before);
-  return {Derivation::Rebuilt, Cast ? Cast->getPointerOperand() : Before,
-          Before, After};
+  Value *From = rootBehind(*Pointer);
+  if (!From)
+    From = Addresses.sourceOf(After);
+  return From ? Derivation{Derivation::Rebuilt, From, After} : Derivation();
 }
 
 static unsigned elementBytes(Type *T, const DataLayout &DL) {
@@ -271,7 +120,9 @@ bool isDeviceMalloc(const Value &V) {
 /// Only an address in global memory can be looked up.
 std::optional<Object> Provenance::describeLoaded(Value *Root) {
   if (!Root->getType()->isPointerTy() || isa<GlobalValue>(Root) ||
-      Root->getType()->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_GLOBAL)
+      Root->getType()->getPointerAddressSpace() >
+          NVPTXAS::ADDRESS_SPACE_GLOBAL ||
+      Escaped.mayBeReachedBy(Root))
     return std::nullopt;
   Object O{ObjectKind::Loaded, "the buffer behind its pointer"};
   if (auto *Load = dyn_cast<LoadInst>(Root))
@@ -338,8 +189,11 @@ std::optional<unsigned> Provenance::objectAt(Value *Root) {
 }
 
 static StringRef whyUnknown(const Value *Root) {
-  return isa<GlobalValue, AllocaInst>(Root)
-             ? "the size of its array is not known"
+  if (isa<GlobalValue, AllocaInst>(Root))
+    return "the size of its array is not known";
+  return Root->getType()->isPointerTy() &&
+                 Root->getType()->getPointerAddressSpace() == 0
+             ? "its pointer may lead to a variable, which no lookup finds"
              : "its pointer is a bare address in shared, constant or local "
                "memory";
 }
@@ -357,6 +211,10 @@ Origins Provenance::originsOf(Value *Pointer) {
     if (!Seen.insert(V).second)
       continue;
     Derivation D = derivationOf(V);
+    if (D.Ends[0]) {
+      objectAt(D.Ends[0]), objectAt(D.Ends[1]);
+      Work.push_back(cast<User>(V)->getOperand(0));
+    }
     if (D.From)
       Work.push_back(D.From);
     else if (D.Kind == Derivation::Merged)

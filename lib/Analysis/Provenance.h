@@ -1,7 +1,8 @@
 // Which objects a pointer in a clean copy may have been made from.
 #pragma once
 
-#include "Analysis/Signature.h"
+#include "Analysis/Addresses.h"
+#include "Analysis/Escapes.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
@@ -14,11 +15,14 @@ struct Derivation {
     Root,    ///< It is where an object is first seen.
     Same,    ///< A cast of From.
     Indexed, ///< A GEP on From.
-    Rebuilt, ///< From became the integer Before, and After became the pointer.
+    Rebuilt, ///< From became an integer, which became After and the pointer.
     Merged,  ///< A phi or a select.
   } Kind = Root;
   llvm::Value *From = nullptr;
-  llvm::Value *Before = nullptr, *After = nullptr;
+  llvm::Value *After = nullptr;
+  /// For a root that is a GEP by the distance between two arguments, those. If
+  /// they lie in one buffer, it is Indexed after all.
+  llvm::Value *Ends[2] = {};
 };
 
 struct Origins {
@@ -26,10 +30,6 @@ struct Origins {
   /// Why one origin is not known. Empty if all are.
   llvm::StringRef Unknown;
 };
-
-/// By object and type, the pointers whose distance is stored there.
-using Distances = llvm::DenseMap<std::pair<llvm::Value *, llvm::Type *>,
-                                 llvm::SmallVector<llvm::Value *, 2>>;
 
 class Provenance {
 public:
@@ -53,15 +53,16 @@ public:
 private:
   /// The root, phi or select that \p Pointer follows from.
   llvm::Value *headOfChain(llvm::Value *Pointer);
-  bool hopsBetweenObjects(llvm::Value *Base, llvm::Value *Offset);
-  llvm::Value *addressIn(llvm::Value *Integer, unsigned Depth);
+  Derivation derive(llvm::Value *Pointer);
   std::optional<Object> describe(llvm::Value *Root);
   std::optional<Object> describeLoaded(llvm::Value *Root);
 
   Signature &Params;
   /// Further pointer parameters have no room for bounds, and are looked up.
   unsigned BuffersLeft;
-  Distances Kept;
+  IntegerAddresses Addresses;
+  EscapedVariables Escaped;
+  llvm::DenseMap<llvm::Value *, Derivation> Derivations;
   std::vector<Object> Objects;
   std::vector<llvm::Value *> Roots;
   llvm::DenseMap<llvm::Value *, std::optional<unsigned>> ObjectAt;
@@ -71,8 +72,5 @@ private:
 
 /// Whether \p V is a call of the device's own malloc.
 bool isDeviceMalloc(const llvm::Value &V);
-
-/// The pointers between which a phi or a select chooses.
-llvm::SmallVector<llvm::Value *, 4> mergedValues(llvm::Value *Merge);
 
 } // namespace gpubounds

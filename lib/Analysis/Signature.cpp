@@ -1,6 +1,7 @@
 #include "Analysis/Signature.h"
 #include "Format/DeviceAbi.h"
 #include "Normalize/ConstantOffsets.h"
+#include "Normalize/Parts.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -52,12 +53,13 @@ void takeAnnotations(
 }
 
 void absorbNameAnnotations(Module &M) {
-  takeAnnotations(
-      M, NamesAnnotation, [&](Function &F, StringRef Names, Constant &) {
-        F.setMetadata(
-            NamesMetadata,
-            MDNode::get(M.getContext(), MDString::get(M.getContext(), Names)));
-      });
+  for (auto [Prefix, Kind] : {std::pair(NamesAnnotation, NamesMetadata),
+                              std::pair(ExtentsAnnotation, ExtentsMetadata)})
+    takeAnnotations(
+        M, Prefix, [&, Kind = Kind](Function &F, StringRef Text, Constant &) {
+          F.setMetadata(Kind, MDNode::get(M.getContext(),
+                                          MDString::get(M.getContext(), Text)));
+        });
   for (Function &F : M) {
     if (F.getIntrinsicID() != Intrinsic::var_annotation)
       continue;
@@ -72,6 +74,10 @@ void absorbNameAnnotations(Module &M) {
       Call->eraseFromParent();
     }
   }
+}
+
+void removeAnnotations(Module &M) {
+  removeMarks(M);
   for (GlobalVariable &Text : make_early_inc_range(M.globals())) {
     if (Text.getSection() != "llvm.metadata" || !Text.hasPrivateLinkage())
       continue;

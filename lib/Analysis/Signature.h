@@ -35,6 +35,8 @@ void takeAnnotations(llvm::Module &M, llvm::StringRef Prefix,
 
 /// Turns those annotations into metadata, which code generation ignores.
 void absorbNameAnnotations(llvm::Module &M);
+/// Removes the others, and all their texts, once the clean copies are gone.
+void removeAnnotations(llvm::Module &M);
 
 bool isKernel(const llvm::Function &F);
 

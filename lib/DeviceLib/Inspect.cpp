@@ -120,12 +120,14 @@ static bool isBad(OnStack<Access> &A) {
       !fits(A.Start + A.Offset - A.AlternativeStart, A.Length,
             A.AlternativeBytes))
     return true;
-  A.Cause = U64(Failure::Member);
+  A.Cause = U64(Failure::Part);
 #pragma nounroll
   for (U32 Left = A.NumMembers; Left; --Left, ++M) {
     A.Left = A.Offset - M->Offset, A.Right = M->Bytes;
-    if (!fits(A.Left, A.Length, A.Right))
+    if (!fits(A.Left, A.Length, A.Right)) {
+      A.Operation = Left;
       return true;
+    }
   }
   A.Cause = U64(Failure::Alignment);
   A.Left = A.Alignment, A.Right = A.Address;

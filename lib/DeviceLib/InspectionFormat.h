@@ -40,7 +40,7 @@ struct Access {
   U64 NumMembers, NumSteps;
 };
 
-/// An array in a struct.
+/// A part of the object.
 struct Member {
   U64 Offset, Bytes;
 };

@@ -40,6 +40,21 @@ struct Cudart {
   int (*ClearError)();
 };
 
+/// What host code shows of how a pointer was made.
+struct PointerOrigin {
+  /// What it is noted for, or 0. In a launch's list, one more than its
+  /// parameter.
+  U64 Key;
+  const void *Pointer; ///< All else holds only for this value.
+  const void *Base;    ///< From which it was stepped.
+  U64 IsBaseNew;       ///< That came straight from an allocator.
+  /// The part that it must stay in, unless PartEnd is 0.
+  U64 PartStart, PartEnd;
+};
+
+/// For a call's result, and then its first arguments.
+constexpr U32 NumPassedOrigins = 64;
+
 /// A call of CUDA that the program has made, and that is not passed on yet.
 struct Call {
   void *const *Arguments;
@@ -49,6 +64,8 @@ struct Call {
   void *Module; ///< Null for a hook.
   const CallChain *Where;
   const Cudart *Library; ///< Null for a call of the driver.
+  /// Of a launch's arguments, up to one whose key is 0. It may be null.
+  const PointerOrigin *Origins;
 };
 
 /// Gives the call's status, or PassOn if the caller is still to make it.
@@ -64,6 +81,10 @@ struct Runtime {
   void (*AddRegion)(const void *Start, U64 Bytes, const char *Name,
                     const CallChain *);
   void (*RemoveRegion)(const void *Start, const CallChain *);
+  /// Reports \p Bytes at the pointer if they do not lie where it may reach.
+  void (*CheckPart)(const PointerOrigin *, U64 Bytes, const CallChain *);
+  /// The bytes that an at::TensorBase spans, or 0 if it is not to be bounded.
+  U64 (*BytesOfView)(const void *Tensor);
 };
 
 /// The one function that programs look up. For another \p Version it gives

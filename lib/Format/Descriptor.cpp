@@ -41,9 +41,15 @@ const char *name(Verdict V) {
 }
 
 const char *name(AccessKind Kind) {
-  constexpr const char *Names[] = {"read", "write",  "atomic update",
-                                   "call", "malloc", "free"};
+  constexpr const char *Names[] = {"read",   "write", "atomic update", "call",
+                                   "malloc", "free",  "part"};
   return Names[size_t(Kind)];
+}
+
+Object SitePart::asObject(uint64_t Bytes) const {
+  Object O{ObjectKind::Local, Name};
+  O.ElementBytes = ElementBytes ? ElementBytes : Bytes <= 16 ? Bytes : 0;
+  return O;
 }
 
 namespace {

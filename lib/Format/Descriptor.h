@@ -77,7 +77,8 @@ enum class AccessKind : uint8_t {
   Call,
   Allocate,
   Free,
-  Last = Free
+  Part, ///< It declares a part, and touches nothing.
+  Last = Part
 };
 
 const char *name(Verdict V);
@@ -92,6 +93,18 @@ struct SiteModel {
   ExprId Offset = 0;    ///< In bytes, from where the object is entered.
   uint32_t Object = 0;
   uint64_t Bytes = 0;
+  /// For a part, its size. Offset is then from its start.
+  std::optional<ExprId> PartBytes;
+};
+
+/// A part of an object, in which an access must stay.
+struct SitePart {
+  std::string Name;
+  uint32_t ElementBytes = 0; ///< 0 if not known.
+  std::optional<SiteModel> Model;
+
+  /// As the target of an access of \p Bytes.
+  Object asObject(uint64_t Bytes) const;
 };
 
 /// One access, in one kernel, after inlining.
@@ -101,8 +114,7 @@ struct Site {
   AccessKind Kind = AccessKind::Read;
   Verdict Result = Verdict::Unchecked;
   std::optional<SiteModel> Model;
-  /// The struct whose array it indexes, if it does.
-  std::string Struct;
+  std::vector<SitePart> Parts; ///< The innermost comes first.
 };
 
 /// An operation in an index whose result may not fit its type.

@@ -69,8 +69,10 @@ constexpr U64 IsLookedUp = 2;
 constexpr U64 IsProvisional = 4;
 
 enum class Failure : U32 {
-  Bounds,     ///< Left and Right are the operands of the overflow, if any.
-  Member,     ///< Left is the offset into a struct's array, Right its size.
+  Bounds, ///< Left and Right are the operands of the overflow, if any.
+  /// Left is the offset into a part, and Right its size. Operation counts the
+  /// site's parts from the last.
+  Part,
   Alignment,  ///< Left is the alignment needed, Right the address.
   DoubleFree, ///< Start is the block.
 };

@@ -57,10 +57,14 @@ template <class Coder> void members(Coder &C, Object &O) {
       6, O.ElementType)(7, O.Alignment)(8, O.Stride);
 }
 template <class Coder> void members(Coder &C, Site &S) {
-  C(1, S.Where)(2, S.Text)(3, S.Kind)(4, S.Result)(5, S.Model)(6, S.Struct);
+  C(1, S.Where)(2, S.Text)(3, S.Kind)(4, S.Result)(5, S.Model)(7, S.Parts);
+}
+template <class Coder> void members(Coder &C, SitePart &P) {
+  C(1, P.Name)(2, P.ElementBytes)(3, P.Model);
 }
 template <class Coder> void members(Coder &C, SiteModel &M) {
-  C(1, M.MustReach)(2, M.MayReach)(3, M.Offset)(4, M.Object)(5, M.Bytes);
+  C(1, M.MustReach)(2, M.MayReach)(3, M.Offset)(4, M.Object)(5, M.Bytes)(
+      6, M.PartBytes);
 }
 template <class Coder> void members(Coder &C, KernelDetails &D) {
   C(1, D.Where)(2, D.MostThreads)(3, D.Declared)(4, D.Requirements)(
@@ -284,12 +288,16 @@ bool isValid(const Kernel &K) {
     if (!O.Alignment ||
         (O.Kind == ObjectKind::Buffer && O.Field >= K.Fields.size()))
       return false;
+  auto IsBad = [&](const std::optional<SiteModel> &M) {
+    return M && (M->Object >= K.Objects.size() ||
+                 !isSizedAtLaunch(K.Objects[M->Object].Kind) ||
+                 std::max({M->MustReach, M->MayReach, M->Offset,
+                           M->PartBytes.value_or(0)}) >= K.Model.size());
+  };
   for (const Site &S : K.Sites)
-    if (const std::optional<SiteModel> &M = S.Model;
-        M &&
-        (M->Object >= K.Objects.size() ||
-         !isSizedAtLaunch(K.Objects[M->Object].Kind) ||
-         std::max({M->MustReach, M->MayReach, M->Offset}) >= K.Model.size()))
+    if (IsBad(S.Model) ||
+        std::any_of(S.Parts.begin(), S.Parts.end(),
+                    [&](const SitePart &P) { return IsBad(P.Model); }))
       return false;
   for (const ContractClause &C : K.Clauses)
     if (C.Holds >= K.Contract.size() ||

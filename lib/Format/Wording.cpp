@@ -72,7 +72,8 @@ std::string describe(const BadAccess &Access, const Object &O,
                      bool HasHappened) {
   constexpr const char *Verbs[][2] = {
       {"reads", "read"}, {"writes", "wrote"},        {"updates", "updated"},
-      {"uses", "used"},  {"allocates", "allocated"}, {"frees", "freed"}};
+      {"uses", "used"},  {"allocates", "allocated"}, {"frees", "freed"},
+      {"takes", "took"}};
   Wide Unit = O.ElementBytes > 1 ? Wide(O.ElementBytes) : 1;
   Wide First = *apply(Op::Div, Access.Offset, Unit);
   Wide Last = *apply(Op::Div, Access.Offset + Access.Bytes - 1, Unit);

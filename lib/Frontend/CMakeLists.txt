@@ -5,7 +5,7 @@ gpubounds_library(GpuboundsNvccKeywords
 # All that needs clang's symbols. Without it, the passes load into opt too.
 add_library(gpubounds-clang MODULE
   Clang/CommentFinder.cpp Clang/Frontend.cpp Clang/LaunchBrackets.cpp Clang/NameAnnotator.cpp
-  Clang/ProgramMacros.cpp Clang/SharedAttribute.cpp)
+  Clang/PartAnnotator.cpp Clang/ProgramMacros.cpp Clang/SharedAttribute.cpp)
 target_link_libraries(gpubounds-clang PRIVATE gpubounds-plugin GpuboundsFormat gpubounds_llvm_headers)
 # The loader has loaded the passes by then, so they need no search path.
 set_target_properties(gpubounds-clang PROPERTIES SKIP_BUILD_RPATH ON)

@@ -1,4 +1,5 @@
 #include "Host/HostModel.h"
+#include "Normalize/Slots.h"
 #include "Prover/Symbolic/ExactEncoder.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -266,8 +267,8 @@ std::vector<ModelledLaunch> HostModel::launchesIn(Function &Clean,
       if (O.Kind != ObjectKind::Buffer)
         continue;
       Value *Base = Call->getArgOperand(MarkerFields + O.Field);
-      while (auto *GEP = dyn_cast<GetElementPtrInst>(Base))
-        Base = GEP->getPointerOperand();
+      while (isa<GetElementPtrInst>(Base) && !hasAddressInIndex(Base))
+        Base = cast<User>(Base)->getOperand(0);
       const CallBase *Allocation = Host.asAllocation(Base);
       if (!Allocation)
         continue;

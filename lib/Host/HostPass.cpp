@@ -1,6 +1,7 @@
 #include "Host/HostPass.h"
 #include "Host/CallSites.h"
 #include "Host/LaunchChecker.h"
+#include "Host/Origins.h"
 #include "Host/Pools.h"
 #include "Host/Registration.h"
 #include "Host/Shim.h"
@@ -66,7 +67,8 @@ static void launchThroughPrivateStubs(const Registration &Kernels) {
 static std::string rewriteCalls(Module &M, const StringSet<> &InShim,
                                 SourceMap &Sources) {
   SmallVector<Function *> Used;
-  SmallVector<CallBase *> Calls = connectPools(M);
+  SmallVector<CallBase *> Calls = traceOrigins(M);
+  append_range(Calls, connectPools(M));
   for (Function &F : M)
     if (isCudaCall(F)) {
       Used.push_back(&F);

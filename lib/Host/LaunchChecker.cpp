@@ -86,12 +86,13 @@ void LaunchChecker::addNotes(const CallBase &Call, const std::string &Text,
 void LaunchChecker::report(const ModelledLaunch &Launch, const Site &S,
                            const Counterexample &C, bool IsCertain) {
   const Kernel &K = *Launch.Launched;
-  SmallVector<Note> Notes{{S.Where, C.access(K, S)}};
-  if (auto It = Launch.Allocations.find(S.Model->Object);
+  SmallVector<Note> Notes{{S.Where, C.access()}};
+  if (auto It = C.IsOfPart ? Launch.Allocations.end()
+                           : Launch.Allocations.find(S.Model->Object);
       It != Launch.Allocations.end())
-    addNotes(*It->second, "allocated here: " + C.size(K, S), Notes);
+    addNotes(*It->second, "allocated here: " + C.size(), Notes);
   else
-    Notes.push_back({S.Where, C.size(K, S)});
+    Notes.push_back({S.Where, C.size()});
   addNotes(*Launch.Call,
            (!IsCertain ? "launched here; the smallest launch found to fault is "
             : C.IsOneOfMany ? "launched here; every launch that reaches the "

@@ -1,4 +1,5 @@
 #include "Host/Pools.h"
+#include "Normalize/Parts.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
@@ -10,14 +11,11 @@ namespace gpubounds {
 
 /// The shim's name for a function of the region API, in C or C++, or "".
 static StringRef shimNameOf(const Function &F) {
-  StringRef Name = F.getName();
   if (F.use_empty())
     return "";
-  if (unsigned Length; Name.consume_front("_ZL") || Name.consume_front("_Z"))
-    Name = Name.consumeInteger(10, Length) ? "" : Name.take_front(Length);
-  return Name == "gpubounds_region_add" && F.arg_size() == 3
+  return isFromHeader(F, "gpubounds_region_add") && F.arg_size() == 3
              ? "__gpubounds_region_add"
-         : Name == "gpubounds_region_remove" && F.arg_size() == 1
+         : isFromHeader(F, "gpubounds_region_remove") && F.arg_size() == 1
              ? "__gpubounds_region_remove"
              : "";
 }

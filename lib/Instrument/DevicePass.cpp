@@ -13,6 +13,7 @@
 #include "Prover/Symbolic/KernelModel.h"
 #include "Prover/Symbolic/LaunchObligations.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Module.h"
@@ -109,7 +110,7 @@ uint32_t largestStride(const Access &A) {
   uint64_t Largest = 0;
   auto *Step = dyn_cast<GetElementPtrInst>(A.Pointer);
   for (unsigned I = 0; Step && I < MostSteps; ++I) {
-    if (!isa<Constant>(Step->getOperand(1)))
+    if (Step->hasIndices() && !isa<Constant>(Step->getOperand(1)))
       Largest = std::max<uint64_t>(
           Largest,
           Step->getDataLayout().getTypeAllocSize(Step->getSourceElementType()));
@@ -202,8 +203,9 @@ Kernel DeviceInstrumenter::describe(Function &Original,
     bool IsQuoted = Options.EmbedsSourceLines && J.Result != Verdict::Proved;
     K.Sites.push_back(
         {Where, IsQuoted ? Sources.text(Where) : "", A.Kind, J.Result});
-    if (!A.Within.empty())
-      K.Sites.back().Struct = A.Within[0].Name;
+    for (const SubObject &Part : A.Within)
+      K.Sites.back().Parts.push_back(
+          {Part.Name.str(), uint32_t(Part.ElementBytes)});
     for (unsigned Index : A.From.Objects) {
       Object &O = K.Objects[Index];
       O.Alignment = std::max(O.Alignment, J.RootAlignment);
@@ -337,6 +339,7 @@ Error instrumentDevice(Module &M, FunctionAnalysisManager &FAM,
                        const DeviceOptions &Options, Solver &Z3,
                        SourceMap &Sources, Diagnostics &Out) {
   absorbNameAnnotations(M);
+  scope_exit Tidy([&] { removeAnnotations(M); });
   SmallVector<Function *> Kernels, Exported;
   for (Function &F : M) {
     if (F.isDeclaration())

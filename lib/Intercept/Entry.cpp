@@ -97,7 +97,15 @@ constexpr abi::Runtime Table{
     },
     [](const void *Start, const abi::CallChain *Where) {
       runtime().removeRegion(Start, *Where);
-    }};
+    },
+    [](const abi::PointerOrigin *Origin, abi::U64 Bytes,
+       const abi::CallChain *Where) {
+      CudaCall Call{{}, "GPUBOUNDS_PART"};
+      Call.Where = Where;
+      if (Serving Scope; runtime().isReady())
+        memory().checkPart(Call, *Origin, Bytes);
+    },
+    [](const void *Tensor) { return runtime().bytesOfView(Tensor); }};
 
 } // namespace
 

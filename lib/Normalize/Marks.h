@@ -10,12 +10,11 @@ bool isSignedOperation(const llvm::Instruction &I);
 /// Gives \p I the flags that were stripped from it.
 void restoreFlags(llvm::Instruction &I);
 
-/// The struct's name, if \p Step is a GEP from the start of an array in one.
-llvm::StringRef structIndexedBy(const llvm::Value &Step);
-
-/// Whether \p Step is a pointer that was loaded from a local, whose index only
-/// looks like the way into another object.
-bool staysInItsObject(const llvm::Value &Step);
+/// If \p Pointer was loaded from a table, the root that it is known to come
+/// from.
+llvm::Value *rootBehind(const llvm::Value &Pointer);
+/// Whether \p V is such a pointer, or a store into a table that is followed.
+bool staysInItsObject(const llvm::Value &V);
 
 /// Whether \p Call is indirect, and is reached only by a pointer to a function
 /// of another module.

@@ -1,5 +1,6 @@
 #include "Normalize/Normalizer.h"
 #include "Normalize/ConstantOffsets.h"
+#include "Normalize/Parts.h"
 #include "Normalize/Rewrites.h"
 
 #include "llvm/ADT/Statistic.h"
@@ -59,7 +60,7 @@ Function &Normalizer::clean(Function &F) {
   ++NumCopies;
   for (Rewrite Step : {Rewrite::StripAssumptions, Rewrite::ExpandMasks,
                        Rewrite::SpecialRegisters, Rewrite::SharedTables,
-                       Rewrite::MarkMembers, Rewrite::FreezeLocals})
+                       Rewrite::MarkParts, Rewrite::FreezeLocals})
     apply(Step, *Copy, FAM);
   // Simplifying can turn an indirect call into one more that can be inlined.
   inlineCalls(*Copy);
@@ -83,6 +84,8 @@ Function &Normalizer::cleanAndResolve(Function &F) {
   // Most targets are never taken, so only small ones are worth their size.
   constexpr unsigned LargestTarget = 300;
   Function &Copy = clean(F);
+  if (WithHiddenMarks.erase(&Copy))
+    showMarks(Copy);
   if (promoteIndirectCalls(Copy, AddressTaken) &&
       inlineCalls(Copy, LargestTarget)) {
     simplify(Copy);
@@ -90,6 +93,7 @@ Function &Normalizer::cleanAndResolve(Function &F) {
   }
   verifyAfter("resolving calls", Copy);
   apply(Rewrite::LocalPointers, Copy, FAM);
+  apply(Rewrite::TagTables, Copy, FAM);
   return Copy;
 }
 
@@ -126,6 +130,8 @@ bool Normalizer::inlineCalls(Function &Copy, unsigned LargestCallee) {
     if (Growth > LargestCallee || Size + Growth > SizeLimit ||
         isRecursive(*Callee, Clean))
       continue;
+    if (WithHiddenMarks.insert(&Clean).second)
+      hideMarks(Clean);
     Call->setCalledFunction(&Clean);
     InlineFunctionInfo Info;
     if (InlineFunction(*Call, Info).isSuccess()) {
@@ -135,8 +141,10 @@ bool Normalizer::inlineCalls(Function &Copy, unsigned LargestCallee) {
       Call->setCalledFunction(Callee);
     }
   }
-  if (Changed)
+  if (Changed) {
+    showMarks(Copy);
     verifyAfter("inlining", Copy);
+  }
   return Changed;
 }
 

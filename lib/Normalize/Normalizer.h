@@ -50,7 +50,7 @@ private:
   Hook BetweenRounds;
   llvm::SmallVector<llvm::Function *> AddressTaken;
   llvm::DenseMap<llvm::Function *, llvm::Function *> Copies;
-  llvm::SmallPtrSet<llvm::Function *, 16> Unfinished;
+  llvm::SmallPtrSet<llvm::Function *, 16> Unfinished, WithHiddenMarks;
   llvm::SmallSetVector<llvm::GlobalVariable *, 8> HiddenConstants;
 };
 

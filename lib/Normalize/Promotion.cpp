@@ -1,3 +1,4 @@
+#include "Normalize/Parts.h"
 #include "Normalize/Rewrites.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -28,6 +29,26 @@ static std::optional<uint64_t> bytesAccessed(const Use &U,
   return std::nullopt;
 }
 
+/// Whether an access of \p Bytes at \p Pointer may be one past a part's end, or
+/// before its start. It is all constant steps from a local.
+static bool mayLeavePart(Value *Pointer, uint64_t Bytes, const DataLayout &DL) {
+  APInt Offset(DL.getIndexTypeSizeInBits(Pointer->getType()), 0);
+  for (; auto *Step = dyn_cast<GetElementPtrInst>(Pointer);
+       Pointer = Step->getPointerOperand()) {
+    Step->accumulateConstantOffset(DL, Offset);
+    std::optional<PartMark> Mark = markOf(Step);
+    if (!Mark || Mark->Kind == PartKind::Followed ||
+        (Mark->Kind != PartKind::Declared && Bytes > Mark->ElementBytes))
+      continue;
+    uint64_t At =
+        Offset.getSExtValue() + cast<ConstantInt>(Mark->Into)->getZExtValue();
+    if (SaturatingAdd(At, Bytes) >
+        cast<ConstantInt>(Mark->Bytes)->getZExtValue())
+      return true;
+  }
+  return false;
+}
+
 static bool isAlwaysInBounds(AllocaInst &Alloca) {
   const DataLayout &DL = Alloca.getDataLayout();
   std::optional<TypeSize> Size = Alloca.getAllocationSize(DL);
@@ -47,11 +68,16 @@ static bool isAlwaysInBounds(AllocaInst &Alloca) {
         APInt Step(DL.getIndexTypeSizeInBits(GEP->getType()), 0);
         if (!GEP->accumulateConstantOffset(DL, Step))
           return false;
+        if (std::optional<PartMark> Mark = markOf(GEP);
+            Mark && Mark->Kind == PartKind::Declared &&
+            cast<ConstantInt>(Mark->Bytes)->getValue().ugt(*Size - Offset))
+          return false;
         Work.emplace_back(GEP, Offset + Step.getSExtValue());
       } else if (isa<PHINode, SelectInst, AddrSpaceCastInst>(U.getUser())) {
         Work.emplace_back(U.getUser(), Offset);
       } else if (auto Bytes = bytesAccessed(U, DL);
-                 !Bytes || *Bytes > *Size - Offset) {
+                 !Bytes || *Bytes > *Size - Offset ||
+                 mayLeavePart(Pointer, *Bytes, DL)) {
         return false;
       }
     }

@@ -27,10 +27,8 @@ void stripAssumptions(llvm::Function &F);
 void removeUnreachableGuards(llvm::Function &F);
 /// Turns inline PTX that reads a lane's or a thread's number into intrinsics.
 void exposeSpecialRegisters(llvm::Function &F);
-/// Notes which indexing is into an array inside a struct, which inlining would
-/// erase. A trailing array is not marked, since programs allocate room after
-/// it.
-void markMemberArrays(llvm::Function &F);
+/// Marks where \p F enters a part of an object, which inlining would erase.
+void markParts(llvm::Function &F);
 /// SROA would give an index that is not initialised whatever value suits it.
 void freezeUninitialised(llvm::Function &F);
 /// Copies each by-value struct that the kernel writes to into a local, so that
@@ -50,6 +48,8 @@ bool peelLoopOverParameters(llvm::Function &Kernel,
 /// Where a local holds only pointers into one object, makes what is loaded from
 /// it an offset from that. A lookup is slow, and would not find shared memory.
 bool exposeLocalPointers(llvm::Function &F);
+/// Does the like for a local or a shared table of pointers into any variables.
+bool tagTables(llvm::Function &F);
 /// Tests each indirect call in \p F against those of \p Targets that have its
 /// type. The call itself stays, for any other target.
 bool promoteIndirectCalls(llvm::Function &F,

@@ -40,7 +40,8 @@ static void printAccesses(KernelAccesses &Kernel, raw_ostream &Out) {
     if (A.Predicate)
       Out << ", if " << operand(A.Predicate);
     for (const SubObject &Part : A.Within)
-      Out << ", within " << operand(Part.Bytes) << " bytes of " << Part.Name;
+      if (Out << ", within " << Part.Name; Part.Bytes)
+        Out << " of " << operand(Part.Bytes) << " bytes";
     Out << (A.isCheckable() ? "" : ", unchecked: ") << A.From.Unknown << "\n";
   }
   if (mayWaitForOtherBlocks(Kernel.Clean))

@@ -34,6 +34,8 @@ bool Driver::load() {
     if (Missing)
       warn(std::string("kernels run unchecked, as the CUDA driver has no ") +
            Missing + ". Install a driver for CUDA 12 or later");
+    Find(ReserveAddresses, "cuMemAddressReserve");
+    Find(FreeAddresses, "cuMemAddressFree");
     Find(RecordWholeContext, "cuCtxRecordEvent");
     Find(FunctionName, "cuFuncGetName");
     Find(NodeDependencies, "cuGraphNodeGetDependencies_v2");

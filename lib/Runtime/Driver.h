@@ -73,6 +73,9 @@ public:
 #define GPUBOUNDS_DECLARE(Name) decltype(&::Name) Name = nullptr;
   GPUBOUNDS_DRIVER_CALLS(GPUBOUNDS_DECLARE)
 #undef GPUBOUNDS_DECLARE
+  /// Null if the driver does not manage virtual memory.
+  decltype(&::cuMemAddressReserve) ReserveAddresses = nullptr;
+  decltype(&::cuMemAddressFree) FreeAddresses = nullptr;
   /// Null before CUDA 12.5.
   CUresult (*RecordWholeContext)(CUcontext, CUevent) = nullptr;
 

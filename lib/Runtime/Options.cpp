@@ -41,6 +41,8 @@ constexpr Option Table[] = {
      "how much freed memory to keep from reuse, on each device"},
     {"recursion_bytes", &RuntimeOptions::RecursionBytes, 0, 1 << 18,
      "the stack that each thread gains for checking recursive functions"},
+    {"views", &RuntimeOptions::Views, 0, 1,
+     "bound a PyTorch tensor by its view, not by its storage"},
     {"explain_shutdown", &RuntimeOptions::ExplainShutdown, 0, 1,
      "explain a CUDA call or a crash that comes after CUDA has shut down"},
     {"solver", &RuntimeOptions::Solver, 0, 1,

@@ -18,6 +18,7 @@ struct RuntimeOptions {
   int StackDepth = 0;
   int QuarantineMb = 64;
   int RecursionBytes = 1024;
+  int Views = 0;
   int ExplainShutdown = 0;
   int Solver = 1;
   int SolverWait = 0;

@@ -50,6 +50,7 @@ struct LaunchRequest {
   LaunchConfig Config;
   bool IsCooperative = false;
   void **Extra = nullptr; ///< The driver's other way to pass arguments.
+  const abi::PointerOrigin *Origins = nullptr; ///< As in abi::Call.
 };
 
 enum class MemoryKind : uint8_t { Device, Pool, Managed, Pinned, Pitched };
@@ -61,10 +62,9 @@ struct AllocateCall : CudaCall {
   /// For pitched memory, Bytes counts rows of this size.
   const size_t *Pitch = nullptr;
   void *Pool = nullptr; ///< Null if the call names none.
+  uint64_t Width = 0;   ///< The bytes that are used of each row.
 
-  int operator()(uint64_t Size) const {
-    return Pitch ? Run(this) : with(1, Size);
-  }
+  int operator()(uint64_t Size) const { return with(Pitch ? 3 : 1, Size); }
 };
 
 struct FreeCall : CudaCall {

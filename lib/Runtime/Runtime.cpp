@@ -130,7 +130,7 @@ Summary Runtime::summary() {
   for (Context *C = Known.first(); C && Options.Summary; C = C->Next)
     if (CurrentContext Current(Cuda, *C); Current.IsAlive)
       NumMisses += Tables.numMisses(*C);
-  Summary Result = summarise(Launches.all(), NumMisses);
+  Summary Result = summarise(Launches.all(), Launches.leeway(), NumMisses);
   if (Launches.isShared())
     Result.Warning.clear();
   return Result;

@@ -4,6 +4,7 @@
 #include "Runtime/Graph/Graphs.h"
 #include "Runtime/Launch/Launcher.h"
 #include "Runtime/Memory/HostCalls.h"
+#include "Runtime/Memory/TensorViews.h"
 #include "Runtime/Report/Shutdown.h"
 
 #include <unistd.h>
@@ -22,6 +23,9 @@ public:
 
   /// Some code is of another version, and runs unchecked.
   void askForRebuild(uint32_t Version);
+  uint64_t bytesOfView(const void *Tensor) {
+    return Options.Views ? Views.bytesOf(Tensor) : 0;
+  }
   void expectHooks() { Streams.SeesDriver = true; }
 
   Module *addModule(const abi::ModuleRecord &Record, uint32_t &CallSiteBase);
@@ -77,6 +81,7 @@ private:
 
   RuntimeOptions Options = RuntimeOptions::fromEnvironment();
   Driver Cuda;
+  TensorViews Views;
   CallSites Sites{Options};
   PythonBridge Script;
   Reporter Reports{Options, Script, [this] { return summary(); }};

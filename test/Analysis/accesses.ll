@@ -2,7 +2,7 @@
 
 @tile = internal addrspace(3) global [32 x float] undef
 @dynamic = external addrspace(3) global [0 x i8]
-%struct.Packet = type { [4 x i32], i32 }
+@keys = private constant [37 x i8] c"gpubounds.member:0,16,4,Packet::keys\00"
 
 ; CHECK-LABEL: kernel objects:
 ; CHECK-NEXT: object x: device memory
@@ -27,9 +27,9 @@ define ptx_kernel void @objects(ptr %x, ptr %y, i64 %n, i1 %first) {
 }
 
 ; CHECK-LABEL: kernel member:
-; CHECK: write of 4 bytes in p, at %at, aligned to 4, within 16 bytes of Packet
+; CHECK: write of 4 bytes in p, at %at, aligned to 4, within Packet::keys of 16 bytes
 define ptx_kernel void @member(ptr %p, i64 %i) {
-  %array = getelementptr %struct.Packet, ptr %p, i32 0, i32 0
+  %array = call ptr @llvm.ptr.annotation(ptr %p, ptr @keys, ptr null, i32 0, ptr null)
   %at = getelementptr [4 x i32], ptr %array, i64 0, i64 %i
   store i32 0, ptr %at
   ret void

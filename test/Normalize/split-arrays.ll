@@ -1,4 +1,4 @@
-; RUN: %opt -passes=gpubounds-mark-members,gpubounds-split-arrays,gpubounds-promote-locals -S %s | FileCheck %s
+; RUN: %opt -passes=gpubounds-split-arrays,gpubounds-promote-locals -S %s | FileCheck %s
 
 %struct.View = type { [4 x i32], ptr }
 

@@ -1,6 +1,8 @@
 // Alignment and arrays inside structs are part of every proof.
 // RUN: %verdicts %s %remarks
 
+#include "../../include/gpubounds/gpubounds.h"
+
 #include <mma.h>
 
 #define KERNEL __global__ void
@@ -36,6 +38,16 @@ KERNEL members(unsigned I) {
   Cells[1].Members[I % (4 + OFF)] = 1; // proved
   int *Decayed = Cells[I % 2].Members;
   Decayed[I % (4 + OFF)] = 1; // proved
+}
+
+KERNEL parts(unsigned I) {
+  __shared__ int Tile[4][8];
+  Tile[I % 3][I % (8 + OFF)] = 1; // proved
+  Tile[1][I % (8 + OFF)] = 1; // proved
+  Tile[0][I % (32 + OFF)] = 1; // proved
+  float *Some = GPUBOUNDS_PART(Floats + 8000, 192 + OFF); // proved
+  for (float *At = Some; At < Some + 192 + 2 * OFF; ++At)
+    *At = 1; // proved
 }
 
 KERNEL instructions(const int4 *In) {

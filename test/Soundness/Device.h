@@ -3,9 +3,37 @@
 
 #include "Plan.h"
 
+#include "../../include/gpubounds/gpubounds.h"
+
 #include <string.h>
 
 #define VIEW(T, P) reinterpret_cast<T *>(P)
+
+#define FIRST_ROW(A) (A)[0]
+#define PART GPUBOUNDS_PART
+#define MEMBER(P, I) cellsAt(P)[I].Values
+
+template <class T> struct Cell {
+  T Before, Values[5], After[2];
+};
+template <class T> __device__ Cell<T> *cellsAt(T *P) {
+  return reinterpret_cast<Cell<T> *>(P);
+}
+
+/// Keeps clang from folding a subscript.
+template <class T> __device__ T unfolded(T Value) { return Value; }
+
+template <class T> __device__ T *viaTable(T *Even, T *Odd, size_t Which) {
+  T *Table[2] = {Even, Odd};
+  return Table[Which % 2];
+}
+
+template <class T> __device__ T *viaInteger(T *P, bool Moves, size_t By) {
+  size_t Address = reinterpret_cast<size_t>(P);
+  if (Moves)
+    Address += By * sizeof(T);
+  return reinterpret_cast<T *>(Address / sizeof(T) * sizeof(T));
+}
 
 /// Keeps what the kernels read alive.
 __device__ unsigned Sink;

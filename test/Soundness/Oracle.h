@@ -71,9 +71,21 @@ struct Index {
 template <class T> struct Pointer {
   int Array;
   size_t Offset = 0;
+  /// The part of the array that it may reach, if it has one.
+  bool HasPart = false;
+  size_t PartStart = 0, PartBytes = 0;
 
   Pointer operator+(Index I) const {
-    return {Array, Offset + I.Value * sizeof(T)};
+    return {Array, Offset + I.Value * sizeof(T), HasPart, PartStart, PartBytes};
+  }
+  Pointer only(size_t Count) const {
+    return {Array, Offset, true, Offset, Count * sizeof(T)};
+  }
+  bool reaches(size_t At, size_t Bytes, int Line) const {
+    if (!HasPart || (Bytes <= PartBytes && At - PartStart <= PartBytes - Bytes))
+      return isInside(Array, At, Bytes, Line);
+    Seen.Lines[Line] = Faulted;
+    return false;
   }
   void operator+=(Index I) { Offset += I.Value * sizeof(T); }
   void operator-=(Index I) { Offset -= I.Value * sizeof(T); }
@@ -84,7 +96,7 @@ template <class T> struct Pointer {
     static T Cell;
     Cell = {};
     long long At = (*this + I).Offset;
-    if (isInside(Array, At, sizeof(T), I.Line))
+    if (reaches(At, sizeof(T), I.Line))
       if (int Bytes = Current.Arrays[Array].InputBytes) {
         long long Value = inputAt(At / Bytes);
         memcpy(&Cell, &Value, Bytes);
@@ -93,15 +105,32 @@ template <class T> struct Pointer {
   }
 };
 
-/// The bounds are those of the whole array, not of a row.
 template <class T, size_t Columns> struct Pointer<T[Columns]> {
   int Array;
   Pointer<T> operator[](Index I) const {
-    return Pointer<T>{Array} + I.Value * Columns;
+    return (first() + I.Value * Columns).only(Columns);
   }
+  Pointer<T> first() const { return {Array}; }
 };
 
 #define VIEW(T, P) (Pointer<T>{(P).Array, (P).Offset})
+
+#define FIRST_ROW(A) (A).first()
+#define PART partOf
+#define MEMBER(P, I) ((P) + (Index(I).Value * 8 + 1)).only(5)
+
+template <class T> Pointer<T> partOf(Pointer<T> P, Index Count) {
+  if (Count.Value)
+    P.reaches(P.Offset, Count.Value * sizeof(T), Count.Line);
+  return P.only(Count.Value);
+}
+template <class T> T unfolded(T Value) { return Value; }
+template <class P> P viaTable(P Even, P Odd, size_t Which) {
+  return Which % 2 ? Odd : Even;
+}
+template <class P> P viaInteger(P From, bool Moves, size_t By) {
+  return Moves ? From + By : From;
+}
 
 template <class T> T min(T A, T B) { return A < B ? A : B; }
 template <class T> T max(T A, T B) { return A > B ? A : B; }

@@ -198,7 +198,8 @@ class Writer:
             with self.block(f"for ({head}; {q} += {self.rng.randint(1, 3)})"):
                 self.use(array, f"{q}[{self.rng.randint(-1, 1)}]")
             return
-        self.line(f"auto {q} = {array.name} + {make.index()};")
+        start = self.part(array) if self.chance(0.25) else array.name
+        self.line(f"auto {q} = {start} + {make.index()};")
         step = f"{q} {self.rng.choice(('+=', '+=', '-='))} {make.operand(make.leaf())}"
         with self.block(f"for (int {i} = 0; {i} < {make.bound()}; ++{i}, {step})", i):
             self.use(array, f"{q}[{make.index() if self.chance(0.3) else 0}]")
@@ -215,12 +216,45 @@ class Writer:
             return binary(cast("unsigned", index) if self.chance(0.6) else index, symbol, limit)
         return index
 
+    def part(self, array: Array, whole: str = "") -> str:
+        """A pointer to an array in a struct, or to a declared part of the whole."""
+        make, name = self.make, self.fresh("p").text
+        if not whole and self.chance(0.5):
+            self.line(f"auto {name} = MEMBER({array.name}, {self.subscript(array)}) + 0;")
+        else:
+            count = cast("unsigned char", make.bound())
+            self.line(f"auto {name} = PART({whole or array.name} + {make.leaf()}, {count});")
+        return name
+
+    def in_row(self, array: Array) -> str:
+        """clang would fold two constant subscripts, and a row that is 0 is the whole array."""
+        row = self.rng.choice(("0", "1", *[f"unfolded({self.subscript(array)})"] * 4))
+        first = f"FIRST_ROW({array.name})" if row == "0" else f"{array.name}[{row}]"
+        return f"{first}[unfolded({self.subscript(array)})]"
+
+    def disguised(self, array: Array, twins: list[Array]) -> str:
+        """A pointer that has been through a table or an integer."""
+        make = self.make
+        # In a buffer, a loaded pointer may stray into another.
+        variables = [a for a in twins if a.space not in (Space.BUFFER, Space.CONSTANT)]
+        if array in variables and self.chance(0.6):
+            even, odd = (f"{a.name} + {make.leaf()}" for a in (array, self.rng.choice(variables)))
+            return f"viaTable({even}, {odd}, {make.variable()})"
+        return f"viaInteger({array.name} + 0, {make.comparison()}, {make.leaf()})"
+
     def access(self) -> None:
         array = self.rng.choice(self.targets)
         index, name = self.subscript(array), array.name
         twins = [a for a in self.targets if a.element == array.element and not a.columns]
         if array.columns:
-            self.use(array, f"{name}[{index}][{self.subscript(array)}]")
+            self.use(array, self.in_row(array))
+        elif self.chance(0.15):
+            part = self.part(array)
+            if self.chance(0.2):
+                part = self.part(array, part)
+            self.use(array, f"{part}[{index}]")
+        elif self.chance(0.1):
+            self.use(array, f"{self.disguised(array, twins)}[{index}]")
         elif self.chance(0.08):
             lanes = self.rng.choice((2, 4))
             array.alignment = max(array.alignment, 4 * lanes)

@@ -50,6 +50,14 @@ MUTANTS = {
         "Analysis/Bounds.h", "(W, Offset, Length, N)", "(W, Offset, N.constant(0), N)"
     ),
     "no-lower-bound": Mutant("Format/Window.h", "N.add(Into, W.Before)", "N.constant(0)"),
+    "part-too-long": Mutant(
+        "Analysis/Bounds.h", "N.read(Part.Bytes, /*IsSigned=*/false)", "N.constant(1 << 20)"
+    ),
+    "part-lost-in-loop": Mutant("Analysis/SubObjects.cpp", "At = From.Marks[0];", "At = nullptr;"),
+    "rows-unmarked": Mutant("Normalize/MarkParts.cpp", "markRow(*Step);", "(void)&markRow;"),
+    "tags-ignored": Mutant(
+        "Normalize/TaggedTables.cpp", "B.CreateICmpEQ(Tag,", "B.CreateICmpNE(Tag,"
+    ),
     "any-clause-suffices": Mutant(CLAUSES, "Join(Op::Min, Contract,", "Join(Op::Max, Contract,"),
     "any-condition-suffices": Mutant(CLAUSES, "Join(Op::Min, Whole,", "Join(Op::Max, Whole,"),
 }
@@ -92,7 +100,8 @@ def catch(tree: Path, mutant: Mutant, args: argparse.Namespace) -> str | None:
     if done.status == 0:
         return None
     # A crash or a vacuous run would not show that the oracle saw the mistake.
-    found = re.search(r"^FAIL: .*kernel (\d+), .*(wrong (proof|contract))", done.output, re.M)
+    kinds = "wrong proof|wrong contract|missed fault|false report"
+    found = re.search(rf"^FAIL: .*kernel (\d+), .*({kinds})", done.output, re.M)
     if not found:
         raise CommandError(f"run.py failed for another reason:\n{done.output}")
     # The failure is the mutant's only if the real prover passes the same kernel.

@@ -6,7 +6,7 @@ add_executable(gpubounds-unit
   Prover/AtomsTest.cpp
   Prover/OperatorsTest.cpp
   Prover/PolynomialTest.cpp
-  Runtime/AllocationsTest.cpp
+  Runtime/BordersTest.cpp
   Runtime/BoundsTest.cpp
   Runtime/CacheTest.cpp
   Runtime/JsonTest.cpp

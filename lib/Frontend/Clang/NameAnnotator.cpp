@@ -1,9 +1,11 @@
 #include "Frontend/Clang/NameAnnotator.h"
 #include "Analysis/Signature.h"
+#include "Frontend/Clang/PartAnnotator.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
+#include "clang/AST/ExprCXX.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/Support/JSON.h"
@@ -94,6 +96,10 @@ public:
     return true;
   }
   void HandleInlineFunctionDefinition(FunctionDecl *F) override { visit(*F); }
+  void HandleTagDeclDefinition(TagDecl *Tag) override {
+    if (auto *Record = dyn_cast<RecordDecl>(Tag))
+      annotateMembers(*Record);
+  }
 
 private:
   static void annotate(Decl &D, StringRef Text);
@@ -126,6 +132,8 @@ void NameAnnotator::annotateLocals(Stmt *Body) {
     Stmt *S = Work.pop_back_val();
     if (!S)
       continue;
+    if (auto *Lambda = dyn_cast<LambdaExpr>(S))
+      annotateMembers(*Lambda->getLambdaClass());
     if (auto *Declarations = dyn_cast<DeclStmt>(S))
       for (Decl *D : Declarations->decls())
         if (auto *Local = dyn_cast<VarDecl>(D);
@@ -150,6 +158,7 @@ void NameAnnotator::visit(Decl &D) {
     return;
   if (F->hasAttr<CUDAGlobalAttr>())
     annotateKernel(*F);
+  annotateExtents(*F);
   if (!F->getASTContext().getSourceManager().isInSystemHeader(F->getLocation()))
     annotateLocals(F->getBody());
 }

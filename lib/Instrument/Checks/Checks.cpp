@@ -52,6 +52,9 @@ struct OffsetsOnGpu {
   Value *ObjectBytes;
 
   Value *constant(uint64_t Number) { return B.getInt64(Number); }
+  Value *sub(Value *Left, Value *Right) {
+    return Right == constant(0) ? Left : B.CreateSub(Left, Right);
+  }
   Value *read(Value *V, bool IsSigned) {
     return B.CreateIntCast(Variant(V), B.getInt64Ty(), IsSigned);
   }

@@ -71,6 +71,30 @@ Position OffsetBuilder::ofRoot(Value *Root) {
           Start, B.CreateSub(Address, Start), B.CreateExtractElement(Found, 1)};
 }
 
+Position OffsetBuilder::ofHop(Value *Step, const Derivation &D) {
+  Provenance &Pointers = Variant.Kernel.Pointers;
+  // The lookup goes in before this.
+  BasicBlock::iterator At = after(Step);
+  Position Result = ofRoot(Step),
+           Stayed = Known.at(cast<User>(Step)->getOperand(0));
+  Value *Starts[2];
+  for (auto [End, Start] : zip(D.Ends, Starts)) {
+    std::optional<unsigned> Index = Pointers.objectAt(End);
+    if (!Index || Pointers.objects()[*Index].Kind != ObjectKind::Buffer)
+      return Result;
+    Start = Variant.entryOf(*Index).Start;
+  }
+  IRBuilder<> B(At->getParent(), At);
+  Stayed.Offset = B.CreateAdd(
+      Stayed.Offset,
+      emitGEPOffset(&B, Variant.function().getDataLayout(),
+                    cast<User>(Variant(Step)), /*NoAssumptions=*/true));
+  Value *IsInOne = B.CreateICmpEQ(Starts[0], Starts[1]);
+  for (auto Part : Parts)
+    Result.*Part = B.CreateSelect(IsInOne, Stayed.*Part, Result.*Part);
+  return Result;
+}
+
 Position OffsetBuilder::ofPhi(PHINode &Phi) {
   IRBuilder<> B(cast<PHINode>(Variant(&Phi)));
   Provenance &Pointers = Variant.Kernel.Pointers;
@@ -89,7 +113,7 @@ Position OffsetBuilder::ofPhi(PHINode &Phi) {
 Position OffsetBuilder::compute(Value *Pointer) {
   Derivation D = Variant.Kernel.Pointers.derivationOf(Pointer);
   if (D.Kind == Derivation::Root)
-    return ofRoot(Pointer);
+    return D.Ends[0] ? ofHop(Pointer, D) : ofRoot(Pointer);
   if (auto *Phi = dyn_cast<PHINode>(Pointer))
     return ofPhi(*Phi);
 
@@ -119,7 +143,7 @@ Position OffsetBuilder::compute(Value *Pointer) {
                                          : B.CreateZExtOrTrunc(V, T);
     };
     Value *After = AsInteger(D.After);
-    Moved = B.CreateSub(After, AsInteger(D.Before));
+    Moved = B.CreateSub(After, AsInteger(D.From));
   }
   if (Moved)
     Result.Offset =
@@ -142,7 +166,7 @@ Position OffsetBuilder::follow(Value *Pointer) {
     Derivation D = Variant.Kernel.Pointers.derivationOf(V);
     if (D.Kind == Derivation::Merged && isa<SelectInst>(V)
             ? none_of(mergedValues(V), WaitsFor)
-            : !WaitsFor(D.From))
+            : !WaitsFor(D.Ends[0] ? cast<User>(V)->getOperand(0) : D.From))
       Known.try_emplace(V, compute(Work.pop_back_val()));
   }
   return Known.at(Pointer);

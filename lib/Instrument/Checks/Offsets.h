@@ -19,6 +19,7 @@ public:
 private:
   Position ofFixed(unsigned Object);
   Position ofRoot(llvm::Value *Root);
+  Position ofHop(llvm::Value *Step, const Derivation &D);
   Position ofPhi(llvm::PHINode &Phi);
   /// The positions that \p Pointer's is made from must be known.
   Position compute(llvm::Value *Pointer);

@@ -8,6 +8,7 @@ namespace gpubounds::handlers {
 inline int launch(const CudaCall &Call, LaunchRequest Request) {
   void *&Stream = Request.Config.Stream;
   Stream = streamOf(Call, static_cast<CUstream>(Stream));
+  Request.Origins = Call.Origins;
   int Status = runtime().launcher().launch(Call, Request);
   runtime().afterLaunch();
   return Status;

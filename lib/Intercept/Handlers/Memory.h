@@ -13,9 +13,9 @@ int allocate(const CudaCall &Call, void **Pointer, size_t Bytes, Ts...) {
 }
 
 inline int allocateRows(const CudaCall &Call, void **Pointer, size_t *Pitch,
-                        size_t, size_t Rows) {
-  return Pitch ? memory().allocate(
-                     {Call, Pointer, Rows, MemoryKind::Pitched, Pitch})
+                        size_t Width, size_t Rows) {
+  return Pitch ? memory().allocate({Call, Pointer, Rows, MemoryKind::Pitched,
+                                    Pitch, nullptr, Width})
                : Call();
 }
 
@@ -71,6 +71,13 @@ inline int describeMany(const CudaCall &Call, unsigned Count, int *Attributes,
         Bytes && Attributes[I] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
       *Bytes = memory().unpadded(Address, *Bytes);
   return Status;
+}
+
+/// The driver takes only a managed allocation's whole size, or 0 for that.
+inline int attach(const CudaCall &Call, CUstream, uint64_t Address,
+                  size_t Bytes, unsigned) {
+  return Bytes && memory().unpadded(Address, 0) == Bytes ? Call.with(2, 0)
+                                                         : Call();
 }
 
 template <class... Ts> int countsMemory(const CudaCall &Call, Ts...) {

@@ -20,9 +20,9 @@ std::string Counterexample::headline(const Kernel &K, const Site &S) const {
          countOf(Access.Bytes, "byte") + " in kernel " + K.Name;
 }
 
-std::string Counterexample::access(const Kernel &K, const Site &S) const {
+std::string Counterexample::access() const {
   return describeThread(Thread, BlockIndex) + " " +
-         describe(Access, K.Objects[S.Model->Object], /*HasHappened=*/false) +
+         describe(Access, Target, /*HasHappened=*/false) +
          (IsOverflow ? ", because the index overflows; compute it in 64 bits"
                      : "");
 }
@@ -31,9 +31,9 @@ std::string Counterexample::launch(const Kernel &K) const {
   return describeShape(Grid, Block, SharedBytes) + describeArguments(K, Fields);
 }
 
-std::string Counterexample::size(const Kernel &K, const Site &S) const {
-  std::string Text = K.Objects[S.Model->Object].Name + " has " +
-                     countOf(Access.Before + Access.After, "byte");
+std::string Counterexample::size() const {
+  std::string Text =
+      Target.Name + " has " + countOf(Access.Before + Access.After, "byte");
   return EnoughBytes ? Text + "; " + toString(*EnoughBytes) + " would be enough"
                      : Text;
 }
@@ -82,8 +82,9 @@ FaultFinder::instantiate(const Site &S, const ThreadInputs &Thread,
   if (!S.Model)
     return std::nullopt;
   const Object &O = K.Objects[S.Model->Object];
-  if (O.Kind == ObjectKind::Null || (O.Kind == ObjectKind::Buffer &&
-                                     !Launches.Buffers.count(S.Model->Object)))
+  if (O.Kind == ObjectKind::Null ||
+      (O.Kind == ObjectKind::Buffer && !S.Model->PartBytes &&
+       !Launches.Buffers.count(S.Model->Object)))
     return std::nullopt;
   Rewriter AtLaunch(L, L.all(), [&](Input In) { return launchInput(In); });
   Window<ExprId> Room = windowOf(O, S.Model->Object, L);
@@ -94,6 +95,8 @@ FaultFinder::instantiate(const Site &S, const ThreadInputs &Thread,
       [&](Input In) { return isPerThread(In) ? Thread(In) : launchInput(In); },
       AssumeNoWrap);
   ExprId Exists = threadExists(Thread), Offset = Here(S.Model->Offset);
+  if (S.Model->PartBytes)
+    Room.Before = L.constant(0), Room.After = Here(*S.Model->PartBytes);
   ExprId Must = L.both(Exists, Here(S.Model->MustReach)),
          NoWrap = Here.noWrap();
   // An address wraps too, which could bring a huge offset back inside.
@@ -186,7 +189,10 @@ Counterexample FaultFinder::explain(const Site &S, const Instance &I,
     C.Fields.push_back(Value(Id));
 
   // The fault nearest the object is the easiest to understand.
-  ExprId Must = fixSymbols(I.Must, Symbols),
+  // A part may have another size in each thread.
+  ExprId Must = fixSymbols(
+             L.both(I.Must, L.equal(I.Room.After, L.constant(C.Access.After))),
+             Symbols),
          Offset = fixSymbols(I.Offset, Symbols);
   ExprId Distance =
       L.make(Op::Max, L.plus(Offset, C.Access.Bytes - C.Access.After),
@@ -233,7 +239,7 @@ Counterexample FaultFinder::explain(const Site &S, const Instance &I,
   return C;
 }
 
-std::optional<Counterexample> FaultFinder::someFault(const Site &S) {
+std::optional<Counterexample> FaultFinder::someFaultInWindow(const Site &S) {
   std::optional<Instance> I = instantiate(S);
   if (!I)
     return std::nullopt;
@@ -256,7 +262,7 @@ std::optional<Counterexample> FaultFinder::someFault(const Site &S) {
   return explain(S, *I, Models.minimise(Faults, Size, 0, Found).Values);
 }
 
-std::optional<Counterexample> FaultFinder::certainFault(const Site &S) {
+std::optional<Counterexample> FaultFinder::certainFaultInWindow(const Site &S) {
   constexpr size_t MostWitnesses = 5;
   std::optional<Instance> I = instantiate(S);
   if (!I)
@@ -266,7 +272,7 @@ std::optional<Counterexample> FaultFinder::certainFault(const Site &S) {
   if (std::none_of(Used.begin(), Used.end(), [](const Expr &E) {
         return E.Operation == Op::Input && E.Source.Kind == InputKind::Symbol;
       }))
-    return someFault(S);
+    return someFaultInWindow(S);
 
   // Each round finds a launch that no witness covers yet. A right one ends it.
   std::vector<Assignment> Seen;
@@ -275,7 +281,7 @@ std::optional<Counterexample> FaultFinder::certainFault(const Site &S) {
                           ? ordinaryLaunch(Uncovered)
                           : Models.solve(L.both(Launches.Premise, Uncovered));
     if (Launch.isImpossible() && !Seen.empty())
-      return someFault(S);
+      return someFaultInWindow(S);
     if (!Launch || !Models.solve(fixSymbols(Faults, Launch.Values)))
       break;
     Seen.push_back(Launch.Values);
@@ -285,6 +291,20 @@ std::optional<Counterexample> FaultFinder::certainFault(const Site &S) {
     Uncovered = L.both(Uncovered, L.negate(*Covered));
   }
   return std::nullopt;
+}
+
+std::optional<Counterexample> FaultFinder::inAnyWindow(const Site &S,
+                                                       Search Find) {
+  std::optional<Counterexample> Found = (this->*Find)(S);
+  if (Found)
+    Found->Target = K.Objects[S.Model->Object];
+  for (size_t I = 0; !Found && I < S.Parts.size(); ++I) {
+    const SitePart &Part = S.Parts[I];
+    Found = (this->*Find)({S.Where, "", S.Kind, S.Result, Part.Model});
+    if (Found)
+      Found->Target = Part.asObject(Part.Model->Bytes), Found->IsOfPart = true;
+  }
+  return Found;
 }
 
 } // namespace gpubounds

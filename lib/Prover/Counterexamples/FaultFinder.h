@@ -29,7 +29,9 @@ struct Counterexample {
   Wide SharedBytes = 0;
   std::vector<Wide> Fields;
   BadAccess Access{};
-  bool IsOverflow = false;
+  /// The object, or the part of it, that the access leaves.
+  Object Target;
+  bool IsOverflow = false, IsOfPart = false;
   /// Whether the family holds other launches than this one.
   bool IsOneOfMany = false;
   /// A size of the object that would have held all the site's accesses.
@@ -42,11 +44,11 @@ struct Counterexample {
   /// "out-of-bounds: write of 4 bytes in kernel scale(float*, int)".
   std::string headline(const Kernel &K, const Site &S) const;
   /// "thread (232,0,0) of block (3,0,0) writes element 1000 of y, ...".
-  std::string access(const Kernel &K, const Site &S) const;
+  std::string access() const;
   /// "<<<4, 256>>> with n = 1000".
   std::string launch(const Kernel &K) const;
   /// "y has 4000 bytes; 4004 would be enough".
-  std::string size(const Kernel &K, const Site &S) const;
+  std::string size() const;
 };
 
 class FaultFinder {
@@ -62,10 +64,14 @@ public:
   bool alwaysHolds(const ExprList &Contract);
 
   /// The smallest launch that was found to fault at \p S.
-  std::optional<Counterexample> someFault(const Site &S);
+  std::optional<Counterexample> someFault(const Site &S) {
+    return inAnyWindow(S, &FaultFinder::someFaultInWindow);
+  }
   /// The same, if it is shown that every launch which reaches \p S faults
   /// there.
-  std::optional<Counterexample> certainFault(const Site &S);
+  std::optional<Counterexample> certainFault(const Site &S) {
+    return inAnyWindow(S, &FaultFinder::certainFaultInWindow);
+  }
 
 private:
   struct Instance {
@@ -74,6 +80,12 @@ private:
   };
   using ThreadInputs = std::function<ExprId(Input)>;
 
+  using Search = std::optional<Counterexample> (FaultFinder::*)(const Site &);
+
+  /// Tries the object of \p S, and then each of its parts.
+  std::optional<Counterexample> inAnyWindow(const Site &S, Search Find);
+  std::optional<Counterexample> someFaultInWindow(const Site &S);
+  std::optional<Counterexample> certainFaultInWindow(const Site &S);
   ExprId launchInput(Input In);
   ExprId threadExists(const ThreadInputs &Thread);
   std::optional<Instance> instantiate(const Site &S, const ThreadInputs &Thread,

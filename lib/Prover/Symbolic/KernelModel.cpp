@@ -76,6 +76,7 @@ struct ExactOffsets {
     return N.Value;
   }
   ExprId constant(Wide Value) { return L.constant(Value); }
+  ExprId sub(ExprId Left, ExprId Right) { return L.sub(Left, Right); }
   ExprId read(Value *V, bool IsSigned) {
     return take(Exact.read(V, IsSigned, In));
   }
@@ -113,17 +114,31 @@ void addModel(KernelAccesses &Accesses, Kernel &K,
   Rewriter Keep(Kept, L.all(), [&](Input In) { return Kept.input(In); });
   for (size_t Index : Wanted) {
     const Access &A = Accesses.All[Index];
-    ExactOffsets Numbers{Accesses, Exact, L, A.First->getParent()};
-    ExprId Offset = boundsOf(A, Numbers).Offset;
     ExactEncoder::Truth Reach = Exact.makes(A);
-    ExprId Must = L.both(Reach.Must, Numbers.IsExact);
-    if (L.asConstant(Must) == -1 || Kept.all().size() > LargestModel)
-      continue;
     // A round that always faults says nothing of launches that end before it.
     if (isPeeled(*A.First))
       Reach.May = L.truth(true);
-    K.Sites[Index].Model = {Keep(Must), Keep(Reach.May), Keep(Offset),
-                            A.From.Objects[0], *A.fixedLength()};
+    // One window at a time, as another may not be known exactly.
+    auto ModelIn = [&](ArrayRef<SubObject> Part) -> std::optional<SiteModel> {
+      Access Alone = A;
+      Alone.Within.assign(Part);
+      ExactOffsets Numbers{Accesses, Exact, L, A.First->getParent()};
+      AccessBounds<ExprId> Bounds = boundsOf(Alone, Numbers);
+      ExprId Must = L.both(Reach.Must, Numbers.IsExact);
+      if (L.asConstant(Must) == -1 || Kept.all().size() > LargestModel)
+        return std::nullopt;
+      const Window<ExprId> &Own = Bounds.Windows.back();
+      SiteModel M{Keep(Must), Keep(Reach.May),
+                  Keep(L.sub(Bounds.Offset, Own.Start)), A.From.Objects[0],
+                  *A.fixedLength()};
+      if (!Part.empty())
+        M.PartBytes = Keep(Own.After);
+      return M;
+    };
+    Site &S = K.Sites[Index];
+    S.Model = ModelIn({});
+    for (auto [Part, Described] : zip(A.Within, S.Parts))
+      Described.Model = ModelIn(Part);
   }
   K.Model = Kept.all();
 }

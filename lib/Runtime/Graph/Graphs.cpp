@@ -94,7 +94,7 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   ContractMemo Memo(*K.Described);
   static_cast<LaunchHeader &>(Work.Launch) = {K.Described, N.Config, Where,
                                               E.Handle};
-  resolve(*E.In, K, Own.data(), Memo, Work);
+  resolve(*E.In, K, Own.data(), nullptr, Memo, Work);
   Variant Chosen = judge(*E.In, K, Work, N.WhyFull);
   bool HadUnknownPointer = Work.Bounds.HasUnknownPointer;
   N.RestsOnNeighbours = Work.Bounds.RestsOnNeighbours;

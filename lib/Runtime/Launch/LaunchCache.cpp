@@ -5,9 +5,19 @@
 
 namespace gpubounds {
 
+/// Of what the pointers' values do not show.
+static uint64_t hashOf(const abi::PointerOrigin *List) {
+  uint64_t Hash = 0;
+  for (; List && List->Key; ++List)
+    for (uint64_t Word : {uint64_t(uintptr_t(List->Base) ^ List->IsBaseNew),
+                          List->PartStart, List->PartEnd})
+      Hash = ((Hash ^ Hash >> 32) + Word) * 0x9e3779b97f4a7c15;
+  return Hash;
+}
+
 void LaunchCache::keep(const Context &In, const LoadedKernel &K,
-                       Variant Planned, const Workspace &Work,
-                       uint64_t Losses) {
+                       Variant Planned, const LaunchRequest &Request,
+                       const Workspace &Work, uint64_t Losses) {
   forget();
   Chosen = Planned;
   if (K.UsesTable || K.MayRecurse || K.Otherwise == Variant::Original ||
@@ -18,7 +28,7 @@ void LaunchCache::keep(const Context &In, const LoadedKernel &K,
     const Buffer &B = Work.Launch.Buffers[I];
     if (!B.Pointer)
       continue;
-    if (!B.restsOnOwnerAlone(In.Device.Ordinal) || B.Low != B.Owner.Start)
+    if (!B.restsOnOwnerAlone(In.Device.Ordinal) || givesLeeway(B.By))
       return;
     Ids.emplace_back(B.Pointer, B.Owner.Id);
     // A new neighbour would make the pointer an end pointer too.
@@ -29,12 +39,13 @@ void LaunchCache::keep(const Context &In, const LoadedKernel &K,
   Fields = Work.Launch.Fields;
   if (Planned != Variant::Original)
     Extras = Work.Extras;
-  NumLosses = Losses;
+  NumLosses = Losses, Origins = hashOf(Request.Origins);
 }
 
 bool LaunchCache::covers(const Kernel &K, const LaunchRequest &Request,
                          const Place &Where, const Allocations &Memory) const {
   if (NumLosses != Memory.numBoundsChanges() ||
+      Origins != hashOf(Request.Origins) ||
       std::memcmp(&Config, &Request.Config, offsetof(LaunchConfig, Stream)) !=
           0 ||
       (Chosen != Variant::Original &&

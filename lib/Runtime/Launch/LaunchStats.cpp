@@ -74,6 +74,14 @@ void LaunchStats::note(Entry &E, const Place &Where, const LaunchConfig &Config,
   E.IsBusy.clear(std::memory_order_release);
 }
 
+std::vector<std::pair<const char *, uint64_t>> LaunchStats::leeway() const {
+  std::vector<std::pair<const char *, uint64_t>> Counts;
+  for (size_t Rule = 0; Rule < NumBoundsRules; ++Rule)
+    if (uint64_t Count = ByRule[Rule])
+      Counts.emplace_back(name(BoundsRule(Rule)), Count);
+  return Counts;
+}
+
 void LaunchStats::synchronised(CUcontext In, uint64_t Stream, uint64_t Ended) {
   constexpr size_t MostStreams = 4096;
   std::lock_guard Locked(Lock);

@@ -6,6 +6,7 @@
 #include "Format/Descriptor.h"
 #include "Format/Tally.h"
 #include "Runtime/Driver.h"
+#include "Runtime/Memory/Bounds.h"
 #include "Runtime/Report/CallSites.h"
 
 #include <atomic>
@@ -56,6 +57,13 @@ public:
   void note(Entry &E, const Place &Where, const LaunchConfig &Config,
             uint64_t Count = 1);
 
+  void noteRule(BoundsRule Rule) {
+    if (givesLeeway(Rule))
+      ByRule[size_t(Rule)].fetch_add(1, std::memory_order_relaxed);
+  }
+  /// By name, how often each rule that gives leeway was used.
+  std::vector<std::pair<const char *, uint64_t>> leeway() const;
+
   /// Gives the period that has just ended. A wait for the GPU starts with this.
   uint64_t endPeriod() { return Period++; }
   /// What had gone to \p Stream by the end of \p Ended has run without a fault.
@@ -73,6 +81,7 @@ private:
 
   Tally *Shared = nullptr;
   std::atomic<uint64_t> Period{1}, NumNoted{0};
+  std::atomic<uint64_t> ByRule[NumBoundsRules] = {};
   std::mutex Lock;
   std::map<LaunchKind, Entry> Entries;
   std::map<CUcontext, Marks> Clean;

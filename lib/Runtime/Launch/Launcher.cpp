@@ -86,7 +86,7 @@ LaunchOutcome Launcher::check(Binding &Bound, const LaunchRequest &Request,
   static_cast<LaunchHeader &>(Work.Launch) = {K.Described, Request.Config,
                                               Where};
   uint64_t Losses = Memory.numBoundsChanges();
-  resolve(In, K, Request.Arguments, Bound.Memo, Work);
+  resolve(In, K, Request.Arguments, Request.Origins, Bound.Memo, Work);
   Variant Chosen = judge(In, K, Work, Bound.WhyFull);
   Loss Why = Loss::None;
   if (Chosen != Variant::Original) {
@@ -100,7 +100,7 @@ LaunchOutcome Launcher::check(Binding &Bound, const LaunchRequest &Request,
     Bound.Last.forget();
     return {Ran::Unchecked, Why, Work.Bounds.HasUnknownPointer};
   }
-  Bound.Last.keep(In, K, Chosen, Work, Losses);
+  Bound.Last.keep(In, K, Chosen, Request, Work, Losses);
   return K.outcomeOf(Chosen, Work.Bounds.HasUnknownPointer);
 }
 

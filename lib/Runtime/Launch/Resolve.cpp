@@ -5,8 +5,9 @@ namespace {
 
 class DescribedUses final : public PointerUses {
 public:
-  DescribedUses(const LoadedKernel &K, ContractMemo &Memo, Workspace &Work)
-      : K(K), Memo(Memo), Work(Work) {}
+  DescribedUses(const LoadedKernel &K, const abi::PointerOrigin *Origins,
+                ContractMemo &Memo, Workspace &Work)
+      : K(K), Origins(Origins), Memo(Memo), Work(Work) {}
 
   Variant variant() override {
     return !misalignedIn(Work.Launch, K.Buffers) &&
@@ -20,9 +21,18 @@ public:
   std::pair<uint64_t, uint64_t> touchedAhead(uint32_t Object) override {
     return gpubounds::touchedAhead(Object, Work.Launch, Work.Values);
   }
+  const abi::PointerOrigin *originOf(uint32_t Object) override {
+    const Field &F = K.Described->Fields[K.Described->Objects[Object].Field];
+    for (const abi::PointerOrigin *O = Origins; O && O->Key; ++O)
+      if (O->Key == F.Param + 1 &&
+          uintptr_t(O->Pointer) == Work.Launch.Buffers[Object].Pointer)
+        return O;
+    return nullptr;
+  }
 
 private:
   const LoadedKernel &K;
+  const abi::PointerOrigin *Origins;
   ContractMemo &Memo;
   Workspace &Work;
 };
@@ -30,8 +40,8 @@ private:
 } // namespace
 
 void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
-                           void **Arguments, ContractMemo &Memo,
-                           Workspace &Work) const {
+                           void **Arguments, const abi::PointerOrigin *Origins,
+                           ContractMemo &Memo, Workspace &Work) const {
   const Kernel &K = *Loaded.Described;
   LaunchFacts &Launch = Work.Launch;
   if (Loaded.Otherwise == Variant::Original) {
@@ -47,8 +57,12 @@ void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
     Launch.Buffers[I].Pointer = Launch.Fields[K.Objects[I].Field];
   LiveMemory Live(Cuda, Memory, In.Device, &Work.Recent,
                   Launch.Graph ? &K : nullptr);
-  DescribedUses Uses(Loaded, Memo, Work);
+  DescribedUses Uses(Loaded, Origins, Memo, Work);
   resolveBounds(Launch.Buffers, Loaded.Buffers, Live, Uses, Work.Bounds);
+  for (uint32_t I : Loaded.Buffers)
+    Launches.noteRule(Launch.Buffers[I].By);
+  for (const auto &[Object, Other] : Work.Bounds.Alternatives)
+    Launches.noteRule(Other.By);
 }
 
 void LaunchStages::noteCapture(const Context &In, const LoadedKernel &Loaded,

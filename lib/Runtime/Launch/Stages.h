@@ -47,7 +47,8 @@ struct LaunchStages {
 
   /// Fills in \p Work's bounds, and its launch, whose header must be set.
   void resolve(const Context &In, const LoadedKernel &K, void **Arguments,
-               ContractMemo &Memo, Workspace &Work) const;
+               const abi::PointerOrigin *Origins, ContractMemo &Memo,
+               Workspace &Work) const;
   /// The launch goes into a graph, and is resolved later.
   void noteCapture(const Context &In, const LoadedKernel &K,
                    void **Arguments) const;

@@ -2,25 +2,6 @@
 
 namespace gpubounds {
 
-/// The driver packs granules into pages.
-constexpr uint64_t Page = 2 << 20;
-
-uint64_t paddedSize(uint64_t Bytes) {
-  auto RoundUp = [](uint64_t Size, uint64_t Unit) {
-    return (Size + Unit - 1) / Unit * Unit;
-  };
-  uint64_t Padded = Bytes + Padding;
-  if (!Bytes || Bytes > UINT64_MAX / 2 ||
-      RoundUp(Padded, Page) > RoundUp(Bytes, Page))
-    return Bytes;
-  // Two allocations of 1 MiB share a page only as long as they are not padded.
-  constexpr uint64_t FewPerPage = 16;
-  uint64_t PerPage = Page / RoundUp(Bytes, Granule);
-  return PerPage <= FewPerPage && Page / RoundUp(Padded, Granule) < PerPage
-             ? Bytes
-             : Padded;
-}
-
 std::optional<Allocation> Allocations::askDriver(uint64_t Address) const {
   CUpointer_attribute Wanted[] = {
       CU_POINTER_ATTRIBUTE_BUFFER_ID,   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
@@ -41,8 +22,8 @@ std::optional<Allocation> Allocations::askDriver(uint64_t Address) const {
   return A;
 }
 
-void Allocations::add(Allocation Asked, const Place &Where,
-                      uint64_t ContextId) {
+void Allocations::add(Allocation Asked, const Place &Where, uint64_t ContextId,
+                      std::shared_ptr<void> Guard) {
   std::optional<Allocation> Known = askDriver(Asked.Start);
   if (!Known) {
     // It was captured into a graph.
@@ -56,12 +37,13 @@ void Allocations::add(Allocation Asked, const Place &Where,
   if (First != Held.begin() && std::prev(First)->second.What.holds(Asked.Start))
     --First;
   Held.erase(First, Held.lower_bound(Asked.end()));
-  Held[Asked.Start] = {Asked, {Where, {}, "", ContextId}};
+  Held[Asked.Start] = {Asked, {Where, {}, "", ContextId}, std::move(Guard)};
   ++Additions;
 }
 
 void Allocations::bury(Record R) {
   constexpr size_t MostGone = 1024;
+  R.Guard.reset();
   Gone.push_front(std::move(R));
   if (Gone.size() > MostGone)
     Gone.pop_back();
@@ -97,7 +79,7 @@ void Allocations::removeAll(uint64_t ContextId, const char *By,
                             const Place &Where) {
   std::lock_guard Locked(Lock);
   for (auto It = Held.begin(); It != Held.end();) {
-    auto &[What, Story] = It->second;
+    auto &[What, Story, Guard] = It->second;
     // A pool's memory outlives a reset.
     if (Story.ContextId != ContextId || What.Kind == MemoryKind::Pool) {
       ++It;
@@ -157,10 +139,9 @@ std::optional<Allocation> Allocations::joined(Allocation A) {
   return Whole;
 }
 
-bool Allocations::isCrowded() {
-  constexpr size_t MostPadded = 1 << 15;
+size_t Allocations::numHeld() {
   std::shared_lock Locked(Lock);
-  return Held.size() >= MostPadded;
+  return Held.size();
 }
 
 std::optional<Allocation> Allocations::goneFrom(uint64_t Address) {

@@ -3,6 +3,7 @@
 // for, the places, and what has been freed.
 #pragma once
 
+#include "Runtime/Memory/Borders.h"
 #include "Runtime/Memory/Regions.h"
 
 #include <atomic>
@@ -18,16 +19,13 @@ struct FailedAllocation {
   Place Where;
 };
 
-/// How much to allocate so that a pointer to the end is not also the start of
-/// the next allocation. Nothing is added where that would waste real memory.
-uint64_t paddedSize(uint64_t Bytes);
-
 class Allocations {
 public:
   explicit Allocations(const Driver &Cuda) : Cuda(Cuda) {}
 
   /// Of \p Asked, the driver supplies the id and the device.
-  void add(Allocation Asked, const Place &Where, uint64_t ContextId);
+  void add(Allocation Asked, const Place &Where, uint64_t ContextId,
+           std::shared_ptr<void> Guard = nullptr);
   /// The program has freed \p A, which the driver may still hold. False if it
   /// had already.
   bool markFreed(const Allocation &A, const char *By, const Place &Where);
@@ -42,8 +40,7 @@ public:
   /// \p A with the reservations, or the registrations, that lie end to end with
   /// it. Nothing if it is neither.
   std::optional<Allocation> joined(Allocation A);
-  /// Whether so many are held that more padding would add up.
-  bool isCrowded();
+  size_t numHeld();
   /// The latest that was at \p Address, and that the driver has taken back.
   std::optional<Allocation> goneFrom(uint64_t Address);
   /// The latest, live or not, that was seen to start at \p Start.
@@ -81,6 +78,7 @@ private:
   struct Record {
     Allocation What;
     Life Story;
+    std::shared_ptr<void> Guard;
   };
   std::optional<Allocation> askDriver(uint64_t Address) const;
   std::optional<Allocation> pieceAt(uint64_t Address);

@@ -7,10 +7,10 @@
 namespace gpubounds {
 
 const char *name(BoundsRule Rule) {
-  constexpr const char *Names[] = {
-      "own",    "unknown",  "nearest", "way-back", "captured",
-      "border", "adjacent", "stencil", "ahead",    "slack"};
-  static_assert(std::size(Names) == size_t(BoundsRule::Slack) + 1);
+  constexpr const char *Names[] = {"own",      "unknown",  "base",     "part",
+                                   "nearest",  "captured", "way-back", "border",
+                                   "adjacent", "stencil",  "ahead",    "slack"};
+  static_assert(std::size(Names) == NumBoundsRules);
   return Names[size_t(Rule)];
 }
 
@@ -109,7 +109,8 @@ void MemoryMap::locate(uint64_t Pointer, Buffer &Found) {
   // Programs pass p - offset, which may lie in anything, and add the offset
   // back on the GPU. Other accesses through it are still what its state says.
   if ((B.State == PointerState::OnHost || B.State == PointerState::Freed) &&
-      Pointer != B.Owner.Start)
+      Pointer != B.Owner.Start &&
+      (B.By != BoundsRule::Nearest || Pointer != B.High))
     if (std::optional<Allocation> Next = following(Pointer);
         Next && live(Next->Start, *this))
       reach(B, Next->Start, Next->end(), BoundsRule::WayBack);
@@ -185,6 +186,48 @@ uint64_t borderOf(Buffer &B, MemoryMap &Memory) {
   return Before && Before->end() == B.Pointer ? Before->Start : B.RegionBefore;
 }
 
+/// Only a base at an allocation's start is believed. Any other may itself have
+/// been moved out of its buffer.
+static void followBase(Buffer &B, const abi::PointerOrigin &Origin,
+                       MemoryMap &Memory) {
+  uint64_t Base = uintptr_t(Origin.Base), Pointer = B.Pointer;
+  if (Base == Pointer && !Origin.IsBaseNew)
+    return;
+  Buffer From = B;
+  if (!B.Owner.holds(Pointer) || B.Owner.Start != Base)
+    Memory.locate(Base, From);
+  const Allocation &A = From.Owner;
+  if (From.State != PointerState::Live || !A.IsSeen || A.Start != Base ||
+      (Pointer < Base && !Origin.IsBaseNew && borderOf(From, Memory)))
+    return;
+  bool IsOutside = !A.holds(Pointer) && Pointer != A.end();
+  // No overrun is likely to end there. A distance that was not seen does.
+  if (IsOutside && B.State == PointerState::Live && B.Owner.Start == Pointer)
+    return;
+  B = From, B.Pointer = Pointer;
+  B.IsSettled = B.IsClearOfBorders = true;
+  B.By = A.holds(Pointer) ? BoundsRule::Own : BoundsRule::Base;
+}
+
+void findOwner(uint64_t Pointer, const abi::PointerOrigin *Origin,
+               MemoryMap &Memory, Buffer &Found) {
+  bool IsInPart = Origin && Origin->PartEnd;
+  Memory.locate(IsInPart ? Origin->PartStart : Pointer, Found);
+  if (Origin)
+    followBase(Found, *Origin, Memory);
+  // A pool steps from its block's start to its regions.
+  if (Found.By != BoundsRule::Base || Found.Pointer == Found.Owner.end())
+    narrowToRegion(Found, Memory, Memory.isInGraph());
+  Found.IsSettled &= !Found.Owner.Region;
+  if (IsInPart && Found.State == PointerState::Live) {
+    uint64_t Low = std::max(Found.Low, Origin->PartStart);
+    Found.High = std::max(Low, std::min(Found.High, Origin->PartEnd));
+    Found.Low = Low, Found.By = BoundsRule::Part;
+    Found.IsSettled = Found.IsClearOfBorders = true;
+  }
+  Found.Pointer = Pointer;
+}
+
 /// They may all be one array. False if \p B's memory is of another kind.
 static bool joinAdjacent(Buffer &B, MemoryMap &Memory) {
   if (B.State != PointerState::Live || B.Owner.IsSeen)
@@ -201,7 +244,7 @@ static bool joinAdjacent(Buffer &B, MemoryMap &Memory) {
 
 static void allowInto(Buffer &B, const Allocation &Home) {
   // Whole buffers of one size are evenly spaced too.
-  if (B.Pointer == B.Owner.Start || B.Pointer == B.Owner.end())
+  if (B.IsSettled || B.Pointer == B.Owner.Start || B.Pointer == B.Owner.end())
     return;
   if (B.State == PointerState::Live)
     reachAlso(B, Home, BoundsRule::Stencil);
@@ -281,8 +324,8 @@ static std::optional<Buffer> neighbourWithin(uint64_t Slack, const Buffer &B,
 /// For a pointer that the program may have moved to where it is.
 static void findAlternative(uint32_t Object, const Buffer &B, MemoryMap &Memory,
                             PointerUses &Kernel, Resolution &Result) {
-  if (B.State == PointerState::Unknown || B.State == PointerState::Null ||
-      B.Pointer == B.Owner.Start)
+  if (B.IsSettled || B.State == PointerState::Unknown ||
+      B.State == PointerState::Null || B.Pointer == B.Owner.Start)
     return;
   uint32_t Stride = Kernel.strideOf(Object);
   uint64_t Slack = slackOf(B, Stride);
@@ -313,10 +356,8 @@ void resolveBounds(std::vector<Buffer> &Buffers,
          (Passed.empty() || Passed.back() < Buffers.size()));
   Result.HasUnknownPointer = Result.RestsOnNeighbours = false;
   Result.Alternatives.clear();
-  bool IsInGraph = Memory.isInGraph();
   for (uint32_t I : Passed) {
-    Memory.locate(Buffers[I].Pointer, Buffers[I]);
-    narrowToRegion(Buffers[I], Memory, IsInGraph);
+    findOwner(Buffers[I].Pointer, Kernel.originOf(I), Memory, Buffers[I]);
     Result.HasUnknownPointer |= Buffers[I].State == PointerState::Unknown;
   }
   Variant &Needed = Result.ByContract = Kernel.variant();
@@ -325,6 +366,8 @@ void resolveBounds(std::vector<Buffer> &Buffers,
 
   for (uint32_t I : Passed) {
     Buffer &B = Buffers[I];
+    if (B.IsSettled)
+      continue;
     // If the kernel goes on from the pointer, that is not the other's end.
     if (uint64_t Start = borderOf(B, Memory);
         Start && (Needed != Variant::Full ||

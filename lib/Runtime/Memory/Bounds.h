@@ -21,9 +21,12 @@ enum class PointerState : uint8_t {
 enum class BoundsRule : uint8_t {
   Own,      ///< The allocation or the region that it lies in, if any.
   Unknown,  ///< Nothing is known of its memory.
+  Base,     ///< The allocation from whose start the host stepped to it.
+  Part,     ///< What the host has declared, or a tensor's view.
   Nearest,  ///< It lies in a gap, or at an end.
-  WayBack,  ///< It lies in bad memory, so the next allocation.
   Captured, ///< The regions that it lay in when a graph was captured.
+  // These give leeway.
+  WayBack,  ///< It lies in bad memory, so the next allocation.
   Border,   ///< It is also the end of the buffer before.
   Adjacent, ///< Reservations or registrations that lie end to end.
   Stencil,  ///< It mirrors another argument about a third.
@@ -31,7 +34,13 @@ enum class BoundsRule : uint8_t {
   Slack,    ///< A buffer that starts or ends within a few elements.
 };
 
+constexpr size_t NumBoundsRules = size_t(BoundsRule::Slack) + 1;
+
 const char *name(BoundsRule Rule);
+/// Whether it lets a pointer reach a buffer that may not be its own.
+constexpr bool givesLeeway(BoundsRule Rule) {
+  return Rule >= BoundsRule::WayBack;
+}
 
 /// A kernel may touch Low up to High.
 struct Buffer {
@@ -42,6 +51,8 @@ struct Buffer {
   PointerState State = PointerState::Unknown;
   /// No other allocation can end where this pointer is.
   bool IsClearOfBorders = false;
+  /// The host has shown whose it is, so it needs no leeway.
+  bool IsSettled = false;
   BoundsRule By = BoundsRule::Own;
   /// The start of a region that ends at the pointer, or 0.
   uint64_t RegionBefore = 0;
@@ -120,6 +131,8 @@ public:
   /// The least and the greatest offset from that pointer on that it is certain
   /// to touch. The least is abi::Anywhere if there is none.
   virtual std::pair<uint64_t, uint64_t> touchedAhead(uint32_t Object) = 0;
+  /// How the host made that pointer, or null.
+  virtual const abi::PointerOrigin *originOf(uint32_t Object) = 0;
 
 protected:
   ~PointerUses() = default;
@@ -139,6 +152,10 @@ struct Resolution {
 void resolveBounds(std::vector<Buffer> &Buffers,
                    const std::vector<uint32_t> &Passed, MemoryMap &Memory,
                    PointerUses &Kernel, Resolution &Result);
+
+/// \p Pointer's strictest bounds. \p Origin may be null.
+void findOwner(uint64_t Pointer, const abi::PointerOrigin *Origin,
+               MemoryMap &Memory, Buffer &Found);
 
 /// The start of the live buffer that ends at \p B's pointer, which may then
 /// reach that one too. 0 if there is none.

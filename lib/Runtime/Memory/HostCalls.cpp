@@ -31,10 +31,14 @@ bool HostCalls::mayBeBounded(void *Pool) {
 
 int HostCalls::allocate(const AllocateCall &Call) {
   bool IsScarce = Call.Kind == MemoryKind::Pool && mayBeBounded(Call.Pool);
-  bool MayPad =
-      (Call.Kind == MemoryKind::Device || Call.Kind == MemoryKind::Pool) &&
-      !IsScarce && !Memory.isCrowded();
-  uint64_t Size = MayPad ? paddedSize(Call.Bytes) : Call.Bytes;
+  // Pitched memory is padded by a row, whose size the driver will round up.
+  uint64_t Unit =
+      Call.Pitch ? (Call.Width + Granule - 1) / Granule * Granule : 1;
+  uint64_t More = Call.Pitch ? 1 : Padding;
+  Border After = IsScarce ? Border::None
+                          : borderFor(Call.Bytes * Unit, More * Unit, Call.Kind,
+                                      Memory.numHeld());
+  uint64_t Size = Call.Bytes + (After == Border::Padded ? More : 0);
   int Status = Call(Size);
   Context *In = Known.current();
   auto RetryIf = [&](bool HasRoom) {
@@ -44,8 +48,9 @@ int HostCalls::allocate(const AllocateCall &Call) {
       Status = Call(Size = Call.Bytes);
   };
   // Neither the padding, the quarantine nor the variants' stack may be why.
-  if (Status == CUDA_ERROR_OUT_OF_MEMORY && Call.Kind != MemoryKind::Pinned &&
-      In) {
+  if (Status == CUDA_ERROR_OUT_OF_MEMORY && Call.Kind == MemoryKind::Pinned) {
+    RetryIf(Size != Call.Bytes);
+  } else if (Status == CUDA_ERROR_OUT_OF_MEMORY && In) {
     Freed.close();
     RetryIf(Freed.drain(*In, /*MayWait=*/false) || Size != Call.Bytes);
     if (Status == CUDA_ERROR_OUT_OF_MEMORY && !IsScarce &&
@@ -71,7 +76,8 @@ int HostCalls::allocate(const AllocateCall &Call) {
     A.Kind = Call.Pitch ? MemoryKind::Device : Call.Kind;
     // One line is often a helper's. But a pool is too fast to wait for a stack.
     Memory.add(A, Sites.here(*Call.Where, A.Kind == MemoryKind::Pool ? 1 : 2),
-               In ? In->Id : 0);
+               In ? In->Id : 0,
+               After == Border::Guarded ? guardAt(A.end(), Cuda) : nullptr);
   }
   return Status;
 }
@@ -173,6 +179,20 @@ int HostCalls::transfer(const CudaCall &Call,
     if (Status != CUDA_ERROR_INVALID_VALUE || explainFailure(Call, S))
       break;
   return Status;
+}
+
+void HostCalls::checkPart(const CudaCall &Call,
+                          const abi::PointerOrigin &Origin, uint64_t Bytes) {
+  Context *In = Known.current();
+  if (!In || !Bytes)
+    return;
+  Buffer B;
+  LiveMemory Live(Cuda, Memory, In->Device);
+  findOwner(uintptr_t(Origin.Pointer), &Origin, Live, B);
+  // The driver may know only a piece of memory that was not seen being made.
+  if (B.State == PointerState::Live && B.Owner.IsSeen &&
+      (B.Pointer < B.Low || Wide(B.Pointer) + Bytes > B.High) && isNew(Call))
+    report(Words.badPart(Call, B, Bytes));
 }
 
 uint64_t HostCalls::unpadded(uint64_t Address, uint64_t Bytes) {

@@ -25,6 +25,9 @@ public:
   int transfer(const CudaCall &Call, std::initializer_list<Span> Spans);
   /// False if \p S is not seen to be why CUDA refused the call.
   bool explainFailure(const CudaCall &Call, const Span &S);
+  /// As abi::Runtime::CheckPart.
+  void checkPart(const CudaCall &Call, const abi::PointerOrigin &Origin,
+                 uint64_t Bytes);
   /// The size that was asked for, where the driver gives \p Bytes.
   uint64_t unpadded(uint64_t Address, uint64_t Bytes);
   /// Whether the driver holds \p Address only for the quarantine.

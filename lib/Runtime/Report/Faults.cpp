@@ -79,7 +79,9 @@ std::optional<Fault> FaultCollector::resolve(Context &C,
                                                                 Launched, Code)
                                                     : std::nullopt;
   if (!R.IsComplete || !Site || Site->Number >= Site->In->Sites.size() ||
-      R.Operation > Site->In->Operations.size())
+      (R.Cause == abi::Failure::Part
+           ? R.Operation - 1 >= Site->In->Sites[Site->Number].Parts.size()
+           : R.Operation > Site->In->Operations.size()))
     return std::nullopt;
   F.In = Site->In, F.At = &F.In->Sites[Site->Number],
   F.Device = C.Device.Ordinal;

@@ -43,6 +43,24 @@ Report HostText::badFree(const FreeCall &Call,
   return R;
 }
 
+Report HostText::badPart(const CudaCall &Call, const Buffer &Parent,
+                         uint64_t Bytes) {
+  Report R = start(ReportKind::OutOfBounds,
+                   " part of " + countOf(Bytes, "byte"), Call);
+  R.Facts.set("access", std::string(name(AccessKind::Part)))
+      .set("bytes", Bytes)
+      .set("address", hex(Parent.Pointer));
+  R.Lines.push_back(
+      "it " + describe({AccessKind::Part, int64_t(Parent.Pointer - Parent.Low),
+                        Bytes, 0, Parent.High - Parent.Low},
+                       {ObjectKind::Buffer, Parent.By == BoundsRule::Part
+                                                ? "the part around it"
+                                                : "its buffer"},
+                       /*HasHappened=*/false));
+  addAllocation(R, "the part", Parent.Pointer, Parent.Owner, Memory, Sites);
+  return R;
+}
+
 Report HostText::badTransfer(const CudaCall &Call, const Span &S,
                              const std::optional<Allocation> &A) {
   uint64_t Base = uintptr_t(S.Base);

@@ -12,6 +12,7 @@ public:
 
   /// \p A is the allocation that the pointer is in, was in, or lies after.
   Report badFree(const FreeCall &Call, const std::optional<Allocation> &A);
+  Report badPart(const CudaCall &Call, const Buffer &Parent, uint64_t Bytes);
   Report badTransfer(const CudaCall &Call, const Span &S,
                      const std::optional<Allocation> &A);
 

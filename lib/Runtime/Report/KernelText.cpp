@@ -122,7 +122,7 @@ void Describer::findBuffer() {
 ReportKind Describer::kind() const {
   if (Record.Cause != Failure::Bounds)
     return Record.Cause == Failure::Alignment ? ReportKind::Misaligned
-           : Record.Cause == Failure::Member  ? ReportKind::OutOfBounds
+           : Record.Cause == Failure::Part    ? ReportKind::OutOfBounds
                                               : ReportKind::DoubleFree;
   switch (B.State) {
   case PointerState::Null:
@@ -162,15 +162,12 @@ std::string Describer::whatHappened() const {
            ", at an address that is " +
            toString(Record.Right & (Record.Left - 1)) + " past a multiple of " +
            toString(Record.Left);
-  case Failure::Member: {
-    Object Array{O.Kind, "an array in struct " + F.At->Struct};
-    if (Record.Left % int64_t(Record.Bytes) == 0 &&
-        Record.Right % int64_t(Record.Bytes) == 0)
-      Array.ElementBytes = Record.Bytes;
+  case Failure::Part:
     return describe({Access.Kind, Record.Left, Record.Bytes, 0, Record.Right},
-                    Array, /*HasHappened=*/true) +
+                    F.At->Parts.rbegin()[Record.Operation - 1].asObject(
+                        Record.Bytes),
+                    /*HasHappened=*/true) +
            ", at " + elementUsed();
-  }
   case Failure::Bounds:
     break;
   }
@@ -190,7 +187,12 @@ std::string Describer::whatHappened() const {
     return "used " + elementUsed() + ", which is on device " +
            std::to_string(B.Owner.Device);
   default:
-    return describe(Access, O, F.HasHappened);
+    if (B.By != BoundsRule::Part)
+      return describe(Access, O, F.HasHappened);
+    return describe({Access.Kind, Access.Offset, Access.Bytes,
+                     int64_t(B.Pointer - B.Low), int64_t(B.High - B.Pointer)},
+                    O, F.HasHappened) +
+           "; the host gave only that part of its buffer";
   }
 }
 

@@ -91,6 +91,7 @@ Report describeUncheckedFault(const std::string &Call, const std::string &Error,
 }
 
 Summary summarise(const std::vector<LaunchStats::Line> &Lines,
+                  const std::vector<std::pair<const char *, uint64_t>> &Leeway,
                   uint64_t NumMisses) {
   uint64_t Total = 0, WithUnknown = 0;
   Tally Launches{};
@@ -134,6 +135,9 @@ Summary summarise(const std::vector<LaunchStats::Line> &Lines,
   AddCounts("unknown_pointers",
             "pointers in no known allocation, and so unchecked:",
             {{"launches", WithUnknown}, {"lookups", NumMisses}});
+  if (!Leeway.empty())
+    AddCounts("leeway",
+              "pointers that were allowed more than their own buffer:", Leeway);
   if (!Launches.count(Ran::Unchecked))
     return {R};
   R.Facts.set("unchecked_reason", Launches.mainReason());

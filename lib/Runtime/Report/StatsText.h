@@ -13,6 +13,7 @@ Report describeUncheckedFault(const std::string &Call, const std::string &Error,
                               bool SeesAllLaunches, CallSites &Sites);
 
 Summary summarise(const std::vector<LaunchStats::Line> &Lines,
+                  const std::vector<std::pair<const char *, uint64_t>> &Leeway,
                   uint64_t NumMisses);
 
 } // namespace gpubounds

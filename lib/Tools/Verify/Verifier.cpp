@@ -51,8 +51,8 @@ static void judge(AccessResult &A, const Site &S, const ExprList &Contract,
   if (A.Fault) {
     A.Result = Outcome::Violated;
     A.Reason.clear();
-    A.FaultInWords = {A.Fault->access(K, S),
-                      "launched as " + A.Fault->launch(K), A.Fault->size(K, S)};
+    A.FaultInWords = {A.Fault->access(), "launched as " + A.Fault->launch(K),
+                      A.Fault->size()};
     for (auto [F, Value] : zip(K.Fields, A.Fault->Fields))
       if (!F.IsPointer)
         A.Arguments.emplace_back(F.Name, Value);

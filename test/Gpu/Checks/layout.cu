@@ -74,13 +74,13 @@ KERNEL members(int Which, Cell *Cells, int I) {
   switch (Which) {
   // CHECK:      gpubounds: out-of-bounds write of 4 bytes in kernel members(
   // CHECK-NEXT:   C.Members[I] = 1;
-  // CHECK-NEXT:   wrote element 4 of an array in struct Cell, which has 4 (0 bytes past the end), at byte 16 of Cells
+  // CHECK-NEXT:   wrote element 4 of Cell::Members, which has 4 (0 bytes past the end), at byte 16 of Cells
   case 0: enlist(*Cells, I); break;
   // CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel members(
-  // CHECK:        read element -1 of an array in struct Cell
+  // CHECK:        read element -1 of Cell::Members
   case 1: Cells->Count = Cells[1].Members[3 - I]; break;
   // CHECK:      gpubounds: out-of-bounds write of 2 bytes in kernel members(
-  // CHECK:        wrote element 4 of an array in struct {{.*}}, at byte 8 of Block
+  // CHECK:        wrote element 4 of Values, {{.*}}, at byte 8 of Block
   case 2: Block.Inner.Values[I / 2][0] = 1; break;
   }
 }

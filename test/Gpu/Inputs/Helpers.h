@@ -23,6 +23,13 @@ template <class T> T opaque(T Value) {
   return Hidden;
 }
 
+/// Hides from the plugin how a pointer was made.
+template <class T> T *untraced(T *Pointer) {
+  static thread_local T *Kept;
+  Kept = Pointer;
+  return Kept;
+}
+
 template <class T = int> T *zeros(size_t Count) {
   T *Buffer;
   OK(cudaMalloc(&Buffer, opaque(Count) * sizeof(T)));

@@ -35,11 +35,13 @@ template <class T> KERNEL number(T *Y, int First, int Last) {
 }
 template <class T> KERNEL put(T *Y, const int *Index) { Y[*Index] = T{7}; }
 
-/// By a contract, and by checks.
+/// By a contract and by checks, with and without a base that can be seen.
 template <class T> void useFrom(int First, T *Y, int Count) {
   int *Last = slotWith(First + Count - 1);
   number<<<Count / 64 + 1, 64>>>(Y - First, First, First + Count - 1);
   put<<<1, 1>>>(Y - First, Last);
+  number<<<Count / 64 + 1, 64>>>(untraced(Y - First), First, First + Count - 2);
+  put<<<1, 1>>>(untraced(Y - First), Last);
   finish();
   REQUIRE(fetch(reinterpret_cast<int *>(Y)) == First &&
           fetch(reinterpret_cast<int *>(Y + Count - 1)) == 7);
@@ -60,7 +62,7 @@ template <class T = int> std::vector<T *> neighbours(int Count, int Kind = 0) {
 
 void everySize() {
   for (int Kind = 0; Kind < 4; ++Kind)
-    for (int Count : {2, 128, 1000, 1024, 1 << 15, 1 << 16})
+    for (int Count : {2, 128, 1000, 1024, 1 << 15, 1 << 18, 1 << 19})
       for (int *Y : neighbours(Count, Kind))
         useFrom(1, Y, Count);
 }
@@ -85,9 +87,10 @@ void largeElements() {
 
 KERNEL setColumns(int *A, int Lda) { A[(threadIdx.x + 1) + (blockIdx.x + 1) * Lda] = 3; }
 void matrix() {
-  for (int Rows : {250, 256})
+  for (int Rows : {250, 256, 512})
     for (int *A : neighbours(Rows * Rows)) {
       setColumns<<<Rows, Rows>>>(A - (1 + Rows), Rows);
+      setColumns<<<Rows, Rows>>>(untraced(A - (1 + Rows)), Rows);
       REQUIRE(fetch(A) == 3 && fetch(A + Rows * Rows - 1) == 3);
     }
 }

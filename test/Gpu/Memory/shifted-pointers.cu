@@ -1,4 +1,4 @@
-// The host passes p - offset, and the kernel adds the offset back.
+// The host passes p - offset, and the kernel adds the offset back. No step on the host can be seen.
 // RUN: %build -O2 %s -o %t
 // RUN: %t intoFreed 2>&1 | count 0
 // RUN: %t intoHost 2>&1 | count 0
@@ -72,12 +72,12 @@ std::vector<int *> neighbours(int Count) {
   return All;
 }
 
-// Rows above and below lie in the neighbours. Whole pages get no padding.
+// Rows above and below lie in the neighbours.
 void stencils() {
   for (int Count : {1 << 10, 1 << 19})
     for (int Sign : {1, -1}) {
       int *First = neighbours(Count)[1] + (Sign > 0 ? 0 : Count - 1), *Y = zeros(Count), Row = Count / 2 - 3;
-      blur<<<Count / 256, 256>>>(Y, First - Sign * Row, First, First + Sign * Row, Row, Count, Sign);
+      blur<<<Count / 256, 256>>>(Y, untraced(First - Sign * Row), First, untraced(First + Sign * Row), Row, Count, Sign);
       REQUIRE(fetch(Y) == 2 && fetch(Y + Count / 2) == 3 && fetch(Y + Count - 1) == 2);
     }
 }
@@ -86,13 +86,13 @@ KERNEL pick(int *Y, const int *Up, const int *Own, const int *Down, int At) { *Y
 
 void stencilPastTheEnd() {
   int *X = neighbours(1000)[1];
-  pick<<<1, 1>>>(zeros(1), X - 500, X, X + 500, opaque(1500));
+  pick<<<1, 1>>>(zeros(1), untraced(X - 500), X, X + 500, opaque(1500));
 }
 
 // The pointers are not evenly spaced, so this overruns the buffer before.
 void unevenPointers() {
   int *X = neighbours(1000)[1];
-  pick<<<1, 1>>>(zeros(1), X - 500, X, X + 499, opaque(500));
+  pick<<<1, 1>>>(zeros(1), untraced(X - 500), X, X + 499, opaque(500));
 }
 
 // A buffer's own start is not a shifted pointer, however the others lie.

@@ -33,7 +33,7 @@ void tooShort() {
     fill<<<4, 32>>>(y, flags, opaque(101));
 }
 
-// CHECK-NEXT: gpubounds-trace: full fill({{.*}}bytes of y = 0 (by the rule 'nearest'){{.*}}
+// CHECK-NEXT: gpubounds-trace: full fill({{.*}}bytes of y = 0 (by the rule 'base'){{.*}}
 void atTheEnd() { fill<<<4, 32>>>(zeros(100) + opaque(100), zeros(1), opaque(1)); }
 
 // CHECK-NEXT: gpubounds-trace: full wide(char*, int const*): needs bytes is aligned to 16 bytes; bytes = 0x{{[0-9a-f]+}}4

@@ -57,6 +57,11 @@ public:
   int64_t First = 0, End = 4;
   Variant IfItHolds = Variant::Original;
   bool IsCertain = false;
+  std::optional<gpubounds::abi::PointerOrigin> Origin;
+  void stepFrom(uint64_t From, bool IsNew = false) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    Origin = {1, nullptr, reinterpret_cast<void *>(From), IsNew};
+  }
 
   std::vector<Buffer> Buffers;
   Resolution Result;
@@ -102,11 +107,60 @@ private:
                  int64_t(B.High - B.Pointer) >= End;
     return Holds ? IfItHolds : Variant::Full;
   }
+  const gpubounds::abi::PointerOrigin *originOf(uint32_t Object) override {
+    return Origin && !Object ? &*Origin : nullptr;
+  }
   uint32_t strideOf(uint32_t) override { return 4; }
   std::pair<uint64_t, uint64_t> touchedAhead(uint32_t) override {
     return {IsCertain ? First : gpubounds::abi::Anywhere, End - 4};
   }
 };
+
+TEST(Bounds, APointerBelongsToTheStartThatItWasSteppedFrom) {
+  World W;
+  W.allocate(Base, 1000, /*IsPadded=*/true);
+  W.allocate(Base + 1536, 4000, /*IsPadded=*/true);
+  W.stepFrom(Base);
+  EXPECT_EQ(W.resolve({Base + 2000}), "base 0 1000");
+  EXPECT_EQ(W.Result.ByContract, Variant::Full);
+  EXPECT_TRUE(W.Result.Alternatives.empty());
+  // A distance leads to a start.
+  EXPECT_EQ(W.resolve({Base + 1536}), "own 1536 5536");
+  // A base inside a buffer may have strayed there.
+  W.stepFrom(Base + 4);
+  EXPECT_EQ(W.resolve({Base + 2000}), "own 1536 5536");
+}
+
+TEST(Bounds, OnABorderOnlyANewPointerIsAStart) {
+  World W;
+  W.allocate(Base, 1024), W.allocate(Base + 1024, 1024);
+  W.First = -4;
+  EXPECT_EQ(W.resolve({Base + 1024}), "border 0 2048");
+  W.stepFrom(Base + 1024);
+  EXPECT_EQ(W.resolve({Base + 512}), "own 0 1024");
+  W.stepFrom(Base + 1024, /*IsNew=*/true);
+  EXPECT_EQ(W.resolve({Base + 1024}), "own 1024 2048");
+  EXPECT_EQ(W.resolve({Base + 512}), "base 1024 2048");
+}
+
+TEST(Bounds, AnEndMayLieWhereAnotherBufferOnceDid) {
+  World W;
+  W.Gone = W.allocate(Base + 512, 4096);
+  W.Held.clear();
+  W.allocate(Base, 1024), W.allocate(Base + 8192, 1024);
+  W.First = -4, W.End = 0;
+  EXPECT_EQ(W.resolve({Base + 1024}), "nearest 0 1024");
+}
+
+TEST(Bounds, APartLiesInItsAllocation) {
+  World W;
+  W.allocate(Base, 1000, /*IsPadded=*/true);
+  W.stepFrom(Base + 100);
+  W.Origin->PartStart = Base + 100, W.Origin->PartEnd = Base + 200;
+  EXPECT_EQ(W.resolve({Base + 96}), "part 100 200");
+  W.Origin->PartEnd = Base + 2000;
+  EXPECT_EQ(W.resolve({Base + 100}), "part 100 1000");
+}
 
 TEST(Bounds, APointerReachesItsOwnAllocation) {
   World W;

@@ -1,0 +1,19 @@
+// Tells the passes what only the source knows of the parts of objects. IR has
+// no base classes or flexible members, and folds the members of a global away.
+#pragma once
+
+namespace clang {
+class FunctionDecl;
+class RecordDecl;
+} // namespace clang
+
+namespace gpubounds {
+
+/// Annotates its arrays. Those at the end of its base classes may now be
+/// followed.
+void annotateMembers(clang::RecordDecl &Record);
+
+/// If \p F is the subscript operator of a cuda::std::span or mdspan.
+void annotateExtents(clang::FunctionDecl &F);
+
+} // namespace gpubounds
