@@ -42,9 +42,7 @@ struct Cudart {
 
 /// What host code shows of how a pointer was made.
 struct PointerOrigin {
-  /// What it is noted for, or 0. In a launch's list, one more than its
-  /// parameter.
-  U64 Key;
+  U64 Key;             ///< What it is noted for, or 0.
   const void *Pointer; ///< All else holds only for this value.
   const void *Base;    ///< From which it was stepped.
   U64 IsBaseNew;       ///< That came straight from an allocator.
@@ -52,8 +50,38 @@ struct PointerOrigin {
   U64 PartStart, PartEnd;
 };
 
-/// For a call's result, and then its first arguments.
-constexpr U32 NumPassedOrigins = 64;
+/// The origins of the pointers in a variable, a struct or an array.
+struct OriginTable {
+  PointerOrigin *Notes; ///< Null if nothing can be noted.
+  U64 Mask;             ///< One less than their number, a power of two.
+  U64 Start;            ///< Where in the variable offsets count from.
+
+  U64 keyOf(U64 Offset) const { return Start + Offset + 1; }
+  /// The one note that may be for \p Offset.
+  PointerOrigin &noteAt(U64 Offset) const {
+    return Notes[(Start + Offset) / sizeof(void *) & Mask];
+  }
+  const PointerOrigin *find(U64 Offset) const {
+    return Notes && noteAt(Offset).Key == keyOf(Offset) ? &noteAt(Offset)
+                                                        : nullptr;
+  }
+};
+
+/// A table as a caller offers it, with the address of its variable.
+struct OriginLoan {
+  OriginTable Table;
+  U64 IsTaken;
+};
+
+struct ArgumentOrigins {
+  U64 Key; ///< One more than its parameter.
+  OriginTable Table;
+};
+
+/// Origins pass between functions in slots: first those of a result's members,
+/// and then those of arguments.
+constexpr U32 NumResultSlots = 2, NumArgumentSlots = 64;
+constexpr bool hasSlot(U32 Argument) { return Argument < NumArgumentSlots; }
 
 /// A call of CUDA that the program has made, and that is not passed on yet.
 struct Call {
@@ -65,7 +93,7 @@ struct Call {
   const CallChain *Where;
   const Cudart *Library; ///< Null for a call of the driver.
   /// Of a launch's arguments, up to one whose key is 0. It may be null.
-  const PointerOrigin *Origins;
+  const ArgumentOrigins *Origins;
 };
 
 /// Gives the call's status, or PassOn if the caller is still to make it.

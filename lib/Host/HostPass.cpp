@@ -1,7 +1,7 @@
 #include "Host/HostPass.h"
 #include "Host/CallSites.h"
 #include "Host/LaunchChecker.h"
-#include "Host/Origins.h"
+#include "Host/Origins/Origins.h"
 #include "Host/Pools.h"
 #include "Host/Registration.h"
 #include "Host/Shim.h"

@@ -2,6 +2,7 @@
 // keeps the chain of calls, and stands between the program and its own copy of
 // cudart, which may be a static one.
 #include "Intercept/Rows.h"
+#include "Intercept/ShimOrigins.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -12,9 +13,6 @@ using namespace gpubounds::abi;
 // Shared by all objects, so that inline functions may come from any of them.
 inline thread_local CallChain __gpubounds_call_chain_v1;
 inline bool __gpubounds_has_complained;
-/// For the arguments and the result of a call, and for the next launch.
-inline thread_local PointerOrigin __gpubounds_passed_v3[NumPassedOrigins];
-inline thread_local const PointerOrigin *__gpubounds_launched_v3;
 
 // Stacks in reports leave out the functions whose names start so.
 namespace __gpubounds_shim {
@@ -91,60 +89,15 @@ void __gpubounds_cub_allocated(int Status, void **Pointer, U64 Bytes) {
     __gpubounds_region_add(*Pointer, Bytes, "block of CachingDeviceAllocator");
 }
 
-// Host/Origins.cpp calls these.
-
-/// \p From is null if nothing is known of \p Pointer.
-void __gpubounds_put(PointerOrigin *Into, U64 Key, const void *Pointer,
-                     const PointerOrigin *From) {
-  *Into = From ? *From : PointerOrigin{0, Pointer, Pointer};
-  Into->Key = Key, Into->Pointer = Pointer;
-}
-
-/// Code without the plugin may have put another value in the noted one's place.
-void __gpubounds_get(PointerOrigin *Into, U64 Key, const void *Pointer,
-                     const PointerOrigin *Noted) {
-  __gpubounds_put(Into, Key, Pointer,
-                  Noted->Key && Noted->Pointer == Pointer ? Noted : nullptr);
-}
-
-void __gpubounds_pass(U32 Slot, U64 Key, const void *Pointer,
-                      const PointerOrigin *From) {
-  __gpubounds_put(&__gpubounds_passed_v3[Slot], Key, Pointer, From);
-}
-
-void __gpubounds_receive(PointerOrigin *Into, U32 Slot, U64 Key,
-                         const void *Pointer) {
-  PointerOrigin &Noted = __gpubounds_passed_v3[Slot];
-  __gpubounds_put(Into, Key, Pointer,
-                  Noted.Key == Key && Noted.Pointer == Pointer ? &Noted
-                                                               : nullptr);
-  Noted.Key = 0;
-}
-
-void __gpubounds_allocated(PointerOrigin *Into, const void *Pointer) {
-  *Into = {1, Pointer, Pointer, true};
-}
-
-void __gpubounds_narrow(PointerOrigin *Own, U64 Bytes) {
-  U64 Start = reinterpret_cast<U64>(Own->Pointer);
-  U64 End = Start + Bytes < Start ? Start : Start + Bytes;
-  Own->PartStart = Own->PartStart > Start ? Own->PartStart : Start;
-  Own->PartEnd = Own->PartEnd && Own->PartEnd < End ? Own->PartEnd : End;
-}
-
 void __gpubounds_part(PointerOrigin *Own, U64 Bytes) {
   if (Loaded)
     Loaded->CheckPart(Own, Bytes, chain());
-  __gpubounds_narrow(Own, Bytes);
+  narrow(Own, Bytes);
 }
 
 void __gpubounds_view(PointerOrigin *Own, const void *Tensor) {
   if (U64 Bytes = Loaded ? Loaded->BytesOfView(Tensor) : 0)
-    __gpubounds_narrow(Own, Bytes);
-}
-
-void __gpubounds_launching(const PointerOrigin *List) {
-  __gpubounds_launched_v3 = List;
+    narrow(Own, Bytes);
 }
 
 int cudaGetFuncBySymbol(void **, const void *);
@@ -156,12 +109,6 @@ int cudaGetLastError();
 
 static const Cudart OwnCudart{cudaGetFuncBySymbol, cudaFuncGetName,
                               cudaGetSymbolAddress, cudaGetLastError};
-
-static const PointerOrigin *takeOrigins() {
-  const PointerOrigin *List = __gpubounds_launched_v3;
-  __gpubounds_launched_v3 = nullptr;
-  return List;
-}
 
 static Handler handlerOf(const char *Name, Handler &Known) {
   Handler Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);

@@ -39,6 +39,7 @@ bool Driver::load() {
     Find(RecordWholeContext, "cuCtxRecordEvent");
     Find(FunctionName, "cuFuncGetName");
     Find(NodeDependencies, "cuGraphNodeGetDependencies_v2");
+    Find(CaptureInfo, "cuStreamGetCaptureInfo_v3");
   });
   return IsLoaded;
 }
@@ -47,6 +48,20 @@ bool Driver::isCapturing(CUstream Stream) const {
   CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
   return cuStreamIsCapturing(Stream, &Status) != CUDA_SUCCESS ||
          Status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+CapturedNode Driver::lastCaptured(CUstream Stream) const {
+  CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUgraph Graph = nullptr;
+  const CUgraphNode *Last = nullptr;
+  const void *EdgeData = nullptr;
+  size_t Count = 0;
+  if (!CaptureInfo ||
+      CaptureInfo(Stream, &Status, nullptr, &Graph, &Last, &EdgeData, &Count) !=
+          CUDA_SUCCESS ||
+      Status != CU_STREAM_CAPTURE_STATUS_ACTIVE || Count != 1)
+    return {};
+  return {Graph, *Last};
 }
 
 uint64_t Driver::bufferId(uint64_t Address) const {

@@ -55,12 +55,20 @@ namespace gpubounds {
   X(cuStreamWaitEvent)                                                         \
   X(cuThreadExchangeStreamCaptureMode)
 
+struct CapturedNode {
+  CUgraph Graph = nullptr;
+  CUgraphNode Node = nullptr;
+};
+
 class Driver {
 public:
   /// Whether the calls are usable. It looks for them the first time.
   bool load();
   /// Also true if it cannot be told, as then no work can go to \p Stream.
   bool isCapturing(CUstream Stream) const;
+  /// What the launch that \p Stream has just captured became, if it can be
+  /// told.
+  CapturedNode lastCaptured(CUstream Stream) const;
   /// The id of the allocation at \p Address, which is never used again, or 0.
   uint64_t bufferId(uint64_t Address) const;
   /// Whether the GPU ends in time what is now in \p Stream, or if it can be
@@ -83,6 +91,9 @@ public:
   CUresult (*FunctionName)(const char **, CUfunction) = nullptr;
   CUresult (*NodeDependencies)(CUgraphNode, CUgraphNode *, uint64_t *EdgeData,
                                size_t *) = nullptr;
+  CUresult (*CaptureInfo)(CUstream, CUstreamCaptureStatus *, cuuint64_t *Id,
+                          CUgraph *, const CUgraphNode **Last,
+                          const void **EdgeData, size_t *) = nullptr;
 
 private:
   std::once_flag Once;

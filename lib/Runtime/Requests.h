@@ -50,7 +50,7 @@ struct LaunchRequest {
   LaunchConfig Config;
   bool IsCooperative = false;
   void **Extra = nullptr; ///< The driver's other way to pass arguments.
-  const abi::PointerOrigin *Origins = nullptr; ///< As in abi::Call.
+  const abi::ArgumentOrigins *Origins = nullptr; ///< As in abi::Call.
 };
 
 enum class MemoryKind : uint8_t { Device, Pool, Managed, Pinned, Pitched };

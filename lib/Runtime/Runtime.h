@@ -92,13 +92,14 @@ private:
   Proofs Jit{proofSettings()};
   Tolerance Tolerated{Reports.suppressions(), Code, Memory};
   VariantLoader Loader{Cuda, Options};
+  CapturedOrigins Captured;
   LaunchRecords Past;
   LaunchStats Launches;
   FaultCollector Faults{Cuda,   Options, Code,  Known,
                         Memory, Past,    Sites, Reports};
-  LaunchStages Stages{Cuda,   Options, Code,     Known,     Memory,
-                      Sites,  Jit,     Faults,   Tolerated, Loader,
-                      Tables, Past,    Launches, Script};
+  LaunchStages Stages{Cuda,   Options,  Code,   Known,     Memory,
+                      Sites,  Jit,      Faults, Tolerated, Loader,
+                      Tables, Captured, Past,   Launches,  Script};
   Launcher Streams{Stages};
   Graphs GraphLaunches{Stages};
   HostCalls Calls{Cuda, Options, Known, Memory, Launches, Sites, Reports};

@@ -48,6 +48,7 @@ struct CUgraphNode_st {
 
 struct CUgraph_st {
   std::list<CUgraphNode_st> Nodes;
+  CUgraphNode Last = nullptr;
 };
 
 struct CUgraphExec_st {
@@ -109,6 +110,20 @@ CUresult cuGraphNodeGetDependencies_v2(CUgraphNode Node, CUgraphNode *Before,
                 Before);
   *Count = Node->Before.size();
   return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCaptureInfo_v3(CUstream Stream,
+                                   CUstreamCaptureStatus *Status, cuuint64_t *,
+                                   CUgraph *Graph, const CUgraphNode **Last,
+                                   const CUgraphEdgeData **, size_t *Count) {
+  return query([&] {
+    if (!isCapturing(Stream))
+      return give(Status, CU_STREAM_CAPTURE_STATUS_NONE);
+    CUgraph Own = *Graph = immortal<Captures>()[Stream];
+    *Count = !Own->Nodes.empty(), *Last = &Own->Last;
+    Own->Last = *Count ? &Own->Nodes.back() : nullptr;
+    return give(Status, CU_STREAM_CAPTURE_STATUS_ACTIVE);
+  });
 }
 #endif
 

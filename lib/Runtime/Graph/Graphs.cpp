@@ -40,6 +40,8 @@ Graphs::Node Graphs::read(Context &In, CUgraphNode Handle) {
   if (Updatable.cooperative)
     N.Handle = nullptr;
   keepArguments(N, P.kernelParams);
+  if (N.Loaded && P.kernelParams)
+    N.Origins = Captured.find(Handle, *N.Loaded->Described, P.kernelParams);
   return N;
 }
 
@@ -94,7 +96,8 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   ContractMemo Memo(*K.Described);
   static_cast<LaunchHeader &>(Work.Launch) = {K.Described, N.Config, Where,
                                               E.Handle};
-  resolve(*E.In, K, Own.data(), nullptr, Memo, Work);
+  Work.Origins = N.Origins;
+  resolve(*E.In, K, Own.data(), Memo, Work);
   Variant Chosen = judge(*E.In, K, Work, N.WhyFull);
   bool HadUnknownPointer = Work.Bounds.HasUnknownPointer;
   N.RestsOnNeighbours = Work.Bounds.RestsOnNeighbours;
@@ -341,6 +344,7 @@ void Graphs::beforeNodeDestroyed(CUgraphNode Handle) {
 
 bool Graphs::keeps(CUgraph Graph) {
   std::lock_guard Locked(Lock);
+  Captured.forget(Graph);
   bool IsNeeded = isInstantiated(Graph);
   if (IsNeeded)
     Kept.insert(Graph);

@@ -36,6 +36,7 @@ private:
     CUgraphNode Handle = nullptr; ///< Null if it must not be set.
     LaunchConfig Config{};
     std::vector<std::string> Values;
+    CapturedOrigins::Origins Origins;
     bool IsCooperative = false;
 
     // What the executable graph holds.

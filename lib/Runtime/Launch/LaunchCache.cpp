@@ -5,19 +5,13 @@
 
 namespace gpubounds {
 
-/// Of what the pointers' values do not show.
-static uint64_t hashOf(const abi::PointerOrigin *List) {
-  uint64_t Hash = 0;
-  for (; List && List->Key; ++List)
-    for (uint64_t Word : {uint64_t(uintptr_t(List->Base) ^ List->IsBaseNew),
-                          List->PartStart, List->PartEnd})
-      Hash = ((Hash ^ Hash >> 32) + Word) * 0x9e3779b97f4a7c15;
-  return Hash;
+static bool areSame(const abi::PointerOrigin &A, const abi::PointerOrigin &B) {
+  return std::memcmp(&A, &B, sizeof A) == 0;
 }
 
 void LaunchCache::keep(const Context &In, const LoadedKernel &K,
-                       Variant Planned, const LaunchRequest &Request,
-                       const Workspace &Work, uint64_t Losses) {
+                       Variant Planned, const Workspace &Work,
+                       uint64_t Losses) {
   forget();
   Chosen = Planned;
   if (K.UsesTable || K.MayRecurse || K.Otherwise == Variant::Original ||
@@ -39,13 +33,15 @@ void LaunchCache::keep(const Context &In, const LoadedKernel &K,
   Fields = Work.Launch.Fields;
   if (Planned != Variant::Original)
     Extras = Work.Extras;
-  NumLosses = Losses, Origins = hashOf(Request.Origins);
+  NumLosses = Losses, Origins = Work.Origins;
 }
 
 bool LaunchCache::covers(const Kernel &K, const LaunchRequest &Request,
-                         const Place &Where, const Allocations &Memory) const {
+                         const Workspace &Work, const Place &Where,
+                         const Allocations &Memory) const {
   if (NumLosses != Memory.numBoundsChanges() ||
-      Origins != hashOf(Request.Origins) ||
+      !std::equal(Origins.begin(), Origins.end(), Work.Origins.begin(),
+                  Work.Origins.end(), areSame) ||
       std::memcmp(&Config, &Request.Config, offsetof(LaunchConfig, Stream)) !=
           0 ||
       (Chosen != Variant::Original &&

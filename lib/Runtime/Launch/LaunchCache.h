@@ -10,10 +10,10 @@ class LaunchCache {
 public:
   /// \p Work has just been planned, when there had been \p Losses.
   void keep(const Context &In, const LoadedKernel &K, Variant Planned,
-            const LaunchRequest &Request, const Workspace &Work,
-            uint64_t Losses);
+            const Workspace &Work, uint64_t Losses);
   void forget() { NumLosses = 0; }
-  bool covers(const Kernel &K, const LaunchRequest &Request, const Place &Where,
+  bool covers(const Kernel &K, const LaunchRequest &Request,
+              const Workspace &Work, const Place &Where,
               const Allocations &Memory) const;
 
   Variant Chosen = Variant::Original;
@@ -21,7 +21,7 @@ public:
 
 private:
   uint64_t NumLosses = 0; ///< 0 if it covers nothing.
-  uint64_t Origins = 0;   ///< A hash.
+  std::vector<abi::PointerOrigin> Origins;
   LaunchConfig Config{};
   Place Launched;
   std::vector<Wide> Fields;

@@ -78,7 +78,7 @@ LaunchOutcome Launcher::check(Binding &Bound, const LaunchRequest &Request,
   LoadedKernel &K = *Bound.Loaded;
   Context &In = *Bound.In;
   if (LaunchCache &Last = Bound.Last;
-      Last.covers(*K.Described, Request, Where, Memory) &&
+      Last.covers(*K.Described, Request, Work, Where, Memory) &&
       (Last.Chosen == Variant::Original ||
        submitAgain(K, Last.Chosen, Request, Last.Extras, Work)))
     return K.outcomeOf(Last.Chosen, false);
@@ -86,7 +86,7 @@ LaunchOutcome Launcher::check(Binding &Bound, const LaunchRequest &Request,
   static_cast<LaunchHeader &>(Work.Launch) = {K.Described, Request.Config,
                                               Where};
   uint64_t Losses = Memory.numBoundsChanges();
-  resolve(In, K, Request.Arguments, Request.Origins, Bound.Memo, Work);
+  resolve(In, K, Request.Arguments, Bound.Memo, Work);
   Variant Chosen = judge(In, K, Work, Bound.WhyFull);
   Loss Why = Loss::None;
   if (Chosen != Variant::Original) {
@@ -100,7 +100,7 @@ LaunchOutcome Launcher::check(Binding &Bound, const LaunchRequest &Request,
     Bound.Last.forget();
     return {Ran::Unchecked, Why, Work.Bounds.HasUnknownPointer};
   }
-  Bound.Last.keep(In, K, Chosen, Request, Work, Losses);
+  Bound.Last.keep(In, K, Chosen, Work, Losses);
   return K.outcomeOf(Chosen, Work.Bounds.HasUnknownPointer);
 }
 
@@ -125,13 +125,19 @@ int Launcher::launch(const CudaCall &Call, LaunchRequest Request) {
   LoadedKernel *K = Bound ? Bound->Loaded : nullptr;
   if (!Bound || (K && !findArguments(*K->Described, Request, Thread.Unpacked)))
     return Call();
+  if (K)
+    readOrigins(*K, Request.Origins, Thread.Work);
   // Programs compare a captured node's function with their own, and patch it.
   // The legacy stream is never captured.
   auto *Stream = static_cast<CUstream>(Request.Config.Stream);
   if (Stream && Cuda.isCapturing(Stream)) {
-    if (K)
+    int Status = Call();
+    if (K && Status == CUDA_SUCCESS) {
       noteCapture(*Bound->In, *K, Request.Arguments);
-    return Call();
+      Captured.note(Cuda.lastCaptured(Stream), *K->Described, Request.Arguments,
+                    Thread.Work.Origins);
+    }
+    return Status;
   }
 
   // A hook has no lines, and a stack for each launch would be slow.

@@ -5,9 +5,8 @@ namespace {
 
 class DescribedUses final : public PointerUses {
 public:
-  DescribedUses(const LoadedKernel &K, const abi::PointerOrigin *Origins,
-                ContractMemo &Memo, Workspace &Work)
-      : K(K), Origins(Origins), Memo(Memo), Work(Work) {}
+  DescribedUses(const LoadedKernel &K, ContractMemo &Memo, Workspace &Work)
+      : K(K), Memo(Memo), Work(Work) {}
 
   Variant variant() override {
     return !misalignedIn(Work.Launch, K.Buffers) &&
@@ -22,26 +21,38 @@ public:
     return gpubounds::touchedAhead(Object, Work.Launch, Work.Values);
   }
   const abi::PointerOrigin *originOf(uint32_t Object) override {
-    const Field &F = K.Described->Fields[K.Described->Objects[Object].Field];
-    for (const abi::PointerOrigin *O = Origins; O && O->Key; ++O)
-      if (O->Key == F.Param + 1 &&
-          uintptr_t(O->Pointer) == Work.Launch.Buffers[Object].Pointer)
-        return O;
+    for (const abi::PointerOrigin &Origin : Work.Origins)
+      if (Origin.Key == Object &&
+          uintptr_t(Origin.Pointer) == Work.Launch.Buffers[Object].Pointer)
+        return &Origin;
     return nullptr;
   }
 
 private:
   const LoadedKernel &K;
-  const abi::PointerOrigin *Origins;
   ContractMemo &Memo;
   Workspace &Work;
 };
 
 } // namespace
 
+void LaunchStages::readOrigins(const LoadedKernel &Loaded,
+                               const abi::ArgumentOrigins *List,
+                               Workspace &Work) {
+  const Kernel &K = *Loaded.Described;
+  Work.Origins.clear();
+  for (uint32_t I : Loaded.Buffers) {
+    const Field &F = K.Fields[K.Objects[I].Field];
+    for (const abi::ArgumentOrigins *Of = List; Of && Of->Key; ++Of)
+      if (Of->Key == F.Param + 1)
+        if (const abi::PointerOrigin *Origin = Of->Table.find(F.Offset))
+          Work.Origins.emplace_back(*Origin).Key = I;
+  }
+}
+
 void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
-                           void **Arguments, const abi::PointerOrigin *Origins,
-                           ContractMemo &Memo, Workspace &Work) const {
+                           void **Arguments, ContractMemo &Memo,
+                           Workspace &Work) const {
   const Kernel &K = *Loaded.Described;
   LaunchFacts &Launch = Work.Launch;
   if (Loaded.Otherwise == Variant::Original) {
@@ -57,7 +68,7 @@ void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
     Launch.Buffers[I].Pointer = Launch.Fields[K.Objects[I].Field];
   LiveMemory Live(Cuda, Memory, In.Device, &Work.Recent,
                   Launch.Graph ? &K : nullptr);
-  DescribedUses Uses(Loaded, Origins, Memo, Work);
+  DescribedUses Uses(Loaded, Memo, Work);
   resolveBounds(Launch.Buffers, Loaded.Buffers, Live, Uses, Work.Bounds);
   for (uint32_t I : Loaded.Buffers)
     Launches.noteRule(Launch.Buffers[I].By);

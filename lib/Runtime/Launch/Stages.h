@@ -2,6 +2,7 @@
 // order, and each has a file. The last is to record it in LaunchStats.
 #pragma once
 
+#include "Runtime/Graph/CapturedOrigins.h"
 #include "Runtime/Launch/Contract.h"
 #include "Runtime/Launch/LaunchStats.h"
 #include "Runtime/Launch/VariantLoader.h"
@@ -23,6 +24,8 @@ struct Identity {
 /// nothing.
 struct Workspace {
   LaunchFacts Launch;
+  /// Of some of its pointers. The key is the object.
+  std::vector<abi::PointerOrigin> Origins;
   Resolution Bounds;
   LiveMemory::Cache Recent;
   std::vector<Wide> Values;
@@ -45,10 +48,11 @@ struct LaunchStages {
 
   // Resolve.cpp: reads its arguments, and gives its pointers bounds.
 
-  /// Fills in \p Work's bounds, and its launch, whose header must be set.
+  static void readOrigins(const LoadedKernel &K,
+                          const abi::ArgumentOrigins *List, Workspace &Work);
+  /// Fills in \p Work's bounds and launch. Its header and origins must be set.
   void resolve(const Context &In, const LoadedKernel &K, void **Arguments,
-               const abi::PointerOrigin *Origins, ContractMemo &Memo,
-               Workspace &Work) const;
+               ContractMemo &Memo, Workspace &Work) const;
   /// The launch goes into a graph, and is resolved later.
   void noteCapture(const Context &In, const LoadedKernel &K,
                    void **Arguments) const;
@@ -86,6 +90,7 @@ struct LaunchStages {
   Tolerance &Tolerated;
   VariantLoader &Loader;
   PointerTables &Tables;
+  CapturedOrigins &Captured;
   LaunchRecords &Past;
   LaunchStats &Launches;
   PythonBridge &Script;

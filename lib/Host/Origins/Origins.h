@@ -11,7 +11,7 @@ class Module;
 
 namespace gpubounds {
 
-/// It follows pointers through steps, local variables, arguments and results.
+/// It follows pointers through steps, arguments, results and local memory.
 /// Gives the calls that it has added and that may make a report.
 llvm::SmallVector<llvm::CallBase *> traceOrigins(llvm::Module &M);
 
