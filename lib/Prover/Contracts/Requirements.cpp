@@ -122,9 +122,15 @@ std::string Describer::condition(const Polynomial &Slack) const {
     const Object &O = Kernel.Pointers.objects()[Source.Index];
     if (Source.Kind == InputKind::BytesAfter)
       return O.Name + " holds at least " + amount(Needed, &O);
+    bool IsNothing = all_of(Needed.terms(), [&](const Polynomial::Term &T) {
+      return T.Coefficient < 0 &&
+             all_of(
+                 T.Factors,
+                 [&](AtomId Id) { return Atoms[Id].Range.Low >= 0; });
+    });
     return O.Name +
-           (Needed == 0 ? " does not point before its buffer"
-                        : " has at least " + amount(Needed, &O) + " before it");
+           (IsNothing ? " does not point before its buffer"
+                      : " has at least " + amount(Needed, &O) + " before it");
   }
   Polynomial Reduced = Slack.quotient(std::max<Wide>(Slack.content(), 1)), Less;
   if (Reduced.top() && Reduced == -Polynomial::of(Reduced.top()))
