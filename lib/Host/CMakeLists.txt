@@ -1,5 +1,5 @@
 gpubounds_library(GpuboundsHost
-  CallSites.cpp HostModel.cpp HostPass.cpp LaunchChecker.cpp Pools.cpp Registration.cpp Shim.cpp
+  CallSites.cpp Calls.cpp HostModel.cpp HostPass.cpp LaunchChecker.cpp Pools.cpp Registration.cpp Shim.cpp
   Origins/Holders.cpp Origins/Origins.cpp Origins/Pointers.cpp Origins/Tables.cpp
   USES GpuboundsFatBinary GpuboundsProver)
 gpubounds_embed_bitcode(GpuboundsHost ../Intercept/Shim.cpp -fPIC -isystem${CUDA_PATH}/include)

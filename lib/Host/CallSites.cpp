@@ -1,4 +1,5 @@
 #include "Host/CallSites.h"
+#include "Host/Calls.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringMap.h"
@@ -6,20 +7,10 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
 namespace gpubounds {
-
-Instruction *afterReturn(CallBase &Call) {
-  auto *Invoke = dyn_cast<InvokeInst>(&Call);
-  if (!Invoke)
-    return Call.getNextNode();
-  if (!Invoke->getNormalDest()->getSinglePredecessor())
-    SplitEdge(Invoke->getParent(), Invoke->getNormalDest());
-  return &*Invoke->getNormalDest()->getFirstInsertionPt();
-}
 
 static SetVector<CallBase *> callsLeadingTo(Module &M,
                                             ArrayRef<CallBase *> Targets) {
@@ -67,9 +58,12 @@ std::string markCallSites(Module &M, ArrayRef<CallBase *> Targets,
   StringMap<unsigned> Offsets;
   DenseMap<Function *, Value *> DepthIn;
   SmallPtrSet<BasicBlock *, 16> Handlers;
+  Cycles Recursion = findCycles(M);
   for (CallBase *Call : callsLeadingTo(M, Targets)) {
     std::string Text = textOf(*Call, Sources);
-    if (Text.empty() || Call->isMustTailCall())
+    const Function *Cycle = Recursion.lookup(Call->getFunction());
+    if (Text.empty() || Call->isMustTailCall() ||
+        (Cycle && Cycle == Recursion.lookup(Call->getCalledFunction())))
       continue;
     auto [Site, IsNew] = Offsets.try_emplace(Text, Texts.size());
     if (IsNew)

@@ -8,7 +8,6 @@
 
 namespace llvm {
 class CallBase;
-class Function;
 class Module;
 } // namespace llvm
 
@@ -19,8 +18,5 @@ namespace gpubounds {
 std::string markCallSites(llvm::Module &M,
                           llvm::ArrayRef<llvm::CallBase *> Targets,
                           SourceMap &Sources);
-
-/// Where code can go that runs only after \p Call has returned.
-llvm::Instruction *afterReturn(llvm::CallBase &Call);
 
 } // namespace gpubounds

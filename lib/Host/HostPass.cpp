@@ -1,12 +1,12 @@
 #include "Host/HostPass.h"
 #include "Host/CallSites.h"
+#include "Host/Calls.h"
 #include "Host/LaunchChecker.h"
 #include "Host/Origins/Origins.h"
 #include "Host/Pools.h"
 #include "Host/Registration.h"
 #include "Host/Shim.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -17,21 +17,6 @@ using namespace llvm;
 namespace gpubounds {
 
 constexpr StringLiteral ModuleRecordName = "__gpubounds_module";
-
-/// Whether \p F is a function of cudart or of the driver that gives a status.
-static bool isCudaCall(const Function &F) {
-  constexpr StringLiteral Prefixes[] = {
-      "cuda",     "cuCtx",    "cuEvent",   "cuFunc",  "cuGraph",
-      "cuKernel", "cuLaunch", "cuLibrary", "cuMem",   "cuMemcpy",
-      "cuMemset", "cuModule", "cuPointer", "cuStream"};
-  return F.isDeclaration() && !F.use_empty() &&
-         F.getReturnType()->isIntegerTy(32) &&
-         any_of(Prefixes, [&](StringRef Prefix) {
-           StringRef Name = F.getName();
-           return Name.consume_front(Prefix) && !Name.empty() &&
-                  isUpper(Name[0]);
-         });
-}
 
 bool usesCuda(Module &M) {
   return any_of(M, isCudaCall) || usesRegions(M) ||

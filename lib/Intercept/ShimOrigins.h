@@ -42,6 +42,18 @@ static void put(PointerOrigin &Into, U64 Key, const void *Pointer,
   Into.Key = Key, Into.Pointer = Pointer;
 }
 
+/// The key of all notes of a variable that unseen code may write at any time.
+constexpr U64 Closed = U64(1) << 63;
+
+static bool isOpen(const OriginTable *Table) {
+  return Table->Notes && Table->Notes->Key != Closed;
+}
+
+static void setKeys(const OriginTable *Table, U64 Key) {
+  for (U64 I = 0; I <= Table->Mask; ++I)
+    Table->Notes[I].Key = Key;
+}
+
 // Only Shim.cpp includes this.
 // NOLINTBEGIN(misc-definitions-in-headers)
 extern "C" {
@@ -64,16 +76,24 @@ void __gpubounds_receive(PointerOrigin *Into, U32 Slot, U64 Key,
   Noted.Key = 0;
 }
 
-/// It leaves what the taker of \p Loan, which may be null, has kept up to date.
+void __gpubounds_unpass(U32 Slot) { TransitV3.Passed[Slot].Key = 0; }
+
+// These two leave what the taker of Loan, which may be null, has kept up to
+// date.
+
 void __gpubounds_clear(const OriginTable *Table, const OriginLoan *Loan) {
+  if (isOpen(Table) && !(Loan && Loan->IsTaken))
+    setKeys(Table, 0);
+}
+
+void __gpubounds_close(const OriginTable *Table, const OriginLoan *Loan) {
   if (Table->Notes && !(Loan && Loan->IsTaken))
-    for (U64 I = 0; I <= Table->Mask; ++I)
-      Table->Notes[I].Key = 0;
+    setKeys(Table, Closed);
 }
 
 void __gpubounds_open(OriginTable *Table, PointerOrigin *Notes, U64 Count) {
   *Table = {Notes, Count - 1, 0};
-  __gpubounds_clear(Table, nullptr);
+  setKeys(Table, 0);
 }
 
 void __gpubounds_forget(const OriginTable *Table, U64 Offset, U64 Bytes) {
@@ -90,7 +110,7 @@ void __gpubounds_store(const OriginTable *Table, U64 Offset,
                        const void *Pointer, const PointerOrigin *From) {
   if ((Table->Start + Offset) % sizeof Pointer)
     __gpubounds_forget(Table, Offset, sizeof Pointer);
-  else if (Table->Notes)
+  else if (isOpen(Table))
     put(Table->noteAt(Offset), Table->keyOf(Offset), Pointer, From);
 }
 

@@ -1,8 +1,10 @@
 #include "Host/Origins/Holders.h"
+#include "Host/Calls.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Operator.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
@@ -17,16 +19,25 @@ Argument *parameterFor(CallBase &Call, unsigned Argument) {
                                                  : nullptr;
 }
 
-/// The function that is called, if all that it does can be seen.
+/// The function that is called, if all that it does can be seen, and is over
+/// when it returns.
 static Function *bodyOf(CallBase &Call) {
   Function *F = Call.getCalledFunction();
-  return F && !F->isDeclaration() && !F->isInterposable() ? F : nullptr;
+  return F && !F->isDeclaration() && !F->isInterposable() &&
+                 !F->isPresplitCoroutine()
+             ? F
+             : nullptr;
 }
 
 static bool isAdded(const User *U) {
   const auto *Call = dyn_cast<CallBase>(U);
   return Call && Call->getCalledFunction() &&
          Call->getCalledFunction()->getName().starts_with("__gpubounds_");
+}
+
+static bool isDistance(const User *U) {
+  return isa<SubOperator>(U) &&
+         all_of(U->operand_values(), IsaPred<PtrToIntOperator>);
 }
 
 /// A local pointer that is only ever read and assigned, as a whole.
@@ -41,13 +52,30 @@ static bool isPlainVariable(Value *Memory) {
          });
 }
 
-/// The one store to a variable that is only another name, as `this` and
-/// references are. Null for any other memory.
+/// As in ++p.
+static bool stepsItsVariable(const StoreInst &Store) {
+  auto *Step = dyn_cast<GetElementPtrInst>(Store.getValueOperand());
+  return Step && getLoadStorePointerOperand(Step->getPointerOperand()) ==
+                     Store.getPointerOperand();
+}
+
+/// The one store, apart from steps, to a variable that is only another name, as
+/// `this`, references and iterators are. Null for any other memory.
 static StoreInst *onlyStoreTo(Value *Variable) {
   if (!isPlainVariable(Variable))
     return nullptr;
-  return find_singleton<StoreInst>(
-      Variable->users(), [](User *U, bool) { return dyn_cast<StoreInst>(U); });
+  return find_singleton<StoreInst>(Variable->users(), [](User *U, bool) {
+    auto *Store = dyn_cast<StoreInst>(U);
+    return Store && !stepsItsVariable(*Store) ? Store : nullptr;
+  });
+}
+
+/// Whether it is a call of CUDA that keeps none of its arguments.
+static bool writesAtOnce(const Function *F) {
+  constexpr StringLiteral Deferring[] = {"Callback", "HostFunc", "UserObject"};
+  return F && isCudaCall(*F) && none_of(Deferring, [&](StringRef Part) {
+           return F->getName().contains(Part);
+         });
 }
 
 static bool containsPointer(Type *T) {
@@ -68,8 +96,12 @@ Value *Holders::sourceOf(Value *Address) {
 }
 
 Argument *Holders::returnedBy(Function &F) {
-  if (Returned.try_emplace(&F).second && F.size() == 1 && Depth < Deepest)
-    if (auto *Return = dyn_cast<ReturnInst>(F.front().getTerminator())) {
+  auto ReturnOf = [](BasicBlock &Block, bool) {
+    return dyn_cast<ReturnInst>(Block.getTerminator());
+  };
+  if (Returned.try_emplace(&F).second && F.getReturnType()->isPointerTy() &&
+      Depth < Deepest)
+    if (auto *Return = find_singleton<ReturnInst>(F, ReturnOf)) {
       SaveAndRestore Deeper(Depth, Depth + 1);
       auto *Param =
           dyn_cast_if_present<Argument>(holderAt(Return->getReturnValue()));
@@ -103,7 +135,7 @@ SmallVector<Use *> Holders::usesOf(Value &Holder) {
           Store && U.getOperandNo() == 0 &&
           onlyStoreTo(Store->getPointerOperand())) {
         for (User *Reader : Store->getPointerOperand()->users())
-          if (isa<LoadInst>(Reader))
+          if (isa<LoadInst>(Reader) && !stepsItsVariable(*Store))
             Addresses.push_back(Reader);
       } else if (!isAdded(By)) {
         Uses.push_back(&U);
@@ -117,9 +149,13 @@ SmallVector<Use *> Holders::usesOf(Value &Holder) {
 
 Effect Holders::effectOf(Use &Address) {
   User *By = Address.getUser();
-  if (isa<LoadInst, GetElementPtrInst, CmpInst, PtrToIntInst,
-          LifetimeIntrinsic>(By))
+  if (isa<LoadInst, GetElementPtrInst, CmpInst, LifetimeIntrinsic>(By))
     return Effect::Reads;
+  if (isa<PtrToIntInst>(By))
+    return all_of(By->users(),
+                  [](User *U) { return isAdded(U) || isDistance(U); })
+               ? Effect::Reads
+               : Effect::Keeps;
   // What only may be an address in the holder, as the result of std::min.
   auto IsOnlyRead = [&](Value *V) { return effectOn(*V) == Effect::Reads; };
   if (isa<PHINode, SelectInst>(By))
@@ -153,7 +189,8 @@ Effect Holders::effectOf(Use &Address) {
     return Number ? Effect::Reads : Effect::Writes;
   Argument *Param = parameterFor(*Call, Number);
   if (!Param || !bodyOf(*Call))
-    return Effect::Unknown;
+    return writesAtOnce(Call->getCalledFunction()) ? Effect::Writes
+                                                   : Effect::Unknown;
   Effect Inside = effectOn(*Param);
   return !MayReturnAddress.contains(Param->getParent()) || IsOnlyRead(Call)
              ? Inside

@@ -20,7 +20,7 @@ namespace gpubounds {
 enum class Effect : uint8_t {
   Reads,
   Writes,
-  Unknown, ///< It goes to a function that cannot be read.
+  Unknown, ///< It goes to a function that cannot be read, and may keep it.
   Keeps,   ///< It may be written through at any later time.
 };
 

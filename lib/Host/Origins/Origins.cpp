@@ -6,10 +6,9 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-
-#include <map>
 
 using namespace llvm;
 
@@ -27,6 +26,14 @@ Value *OriginTracer::number(uint64_t N, unsigned Bits) {
 
 Value *OriginTracer::keyOf(const Function *F) {
   return number(isStub(F) ? 1 : xxh3_64bits(F->getName()) | 1);
+}
+
+bool OriginTracer::mayHaveNotes(const Function &F) {
+  auto [It, IsNew] = MayHaveNotes.try_emplace(&F);
+  if (IsNew)
+    It->second = !Recursion.contains(&F) && !F.isPresplitCoroutine() &&
+                 !F.callsFunctionThatReturnsTwice();
+  return It->second;
 }
 
 AllocaInst *OriginTracer::newLocal(Function &F, size_t Bytes) {
@@ -63,7 +70,7 @@ static bool mayBeCopied(const Function &F) {
 Function *OriginTracer::ownCopy(Function *Callee) {
   if (Function *Known = Copies.lookup(Callee))
     return Known;
-  if (!Callee || !mayBeCopied(*Callee))
+  if (!Callee || !mayBeCopied(*Callee) || !mayHaveNotes(*Callee))
     return nullptr;
   Function *Copy = Callee;
   if (!Traced.contains(Callee)) {
@@ -86,21 +93,17 @@ void OriginTracer::traceLaunch(CallBase &Launch, unsigned ListArgument) {
   auto [List, First] = SlotAt(Launch.getArgOperand(ListArgument));
   if (!isa<AllocaInst>(List) || First)
     return;
-  // By parameter, the one address that the list ever has for it.
-  std::map<uint64_t, Value *> Addresses;
+  // The holders that the list ever leads to, with their parameters.
+  SmallSetVector<std::pair<uint64_t, Value *>, 8> Known;
+  SmallVector<StoreInst *> Stores;
   for (Instruction &I : instructions(*Launch.getFunction()))
-    if (auto *Store = dyn_cast<StoreInst>(&I))
-      if (auto [Whole, Slot] = SlotAt(Store->getPointerOperand());
-          Whole == List)
-        if (auto [It, IsNew] =
-                Addresses.try_emplace(Slot, Store->getValueOperand());
-            !IsNew)
-          It->second = Null;
-  SmallVector<std::pair<uint64_t, Value *>> Known;
-  for (auto [Param, Address] : Addresses)
-    if (Value *Holder = Memory.holderAt(Address);
+    if (auto *Store = dyn_cast<StoreInst>(&I);
+        Store && SlotAt(Store->getPointerOperand()).first == List)
+      Stores.push_back(Store);
+  for (StoreInst *Store : Stores)
+    if (Value *Holder = Memory.holderAt(Store->getValueOperand());
         Holder && tableOf(*Holder) != Null)
-      Known.emplace_back(Param, Holder);
+      Known.insert({SlotAt(Store->getPointerOperand()).second, Holder});
   if (Known.empty())
     return;
   AllocaInst *All = newLocal(*Launch.getFunction(),
@@ -135,7 +138,10 @@ void OriginTracer::finish() {
     Serve(Demanded.getArrayRef(), Passed, &OriginTracer::pass);
     Serve(Borrowed.getArrayRef(), Loans, &OriginTracer::lend);
   }
-  forgetUntracedWrites();
+  for (auto [Argument, Table] : Writers)
+    if (!Lent.contains(Argument))
+      for (Instruction *Exit : exitsOf(*cast<CallBase>(Argument->getUser())))
+        forgetWrites(*Exit, *Argument, Table, Null);
 }
 
 /// And other calls through pointers that stand beside a <<<>>>.
@@ -153,7 +159,34 @@ static SetVector<CallBase *> launchesThroughPointers(Module &M) {
   return Calls;
 }
 
+/// A constructor that is defined outside its class is called by another name.
+static void callAliasees(Module &M) {
+  for (GlobalAlias &Alias : M.aliases())
+    if (auto *F = dyn_cast<Function>(Alias.getAliasee());
+        F && !Alias.isInterposable() && F->hasExactDefinition())
+      Alias.replaceUsesWithIf(F, [](Use &U) {
+        auto *Call = dyn_cast<CallBase>(U.getUser());
+        return Call && Call->isCallee(&U);
+      });
+}
+
+/// Whether nothing but \p Launches ever reads the addresses in \p List.
+static bool isOnlyLaunched(Value &List,
+                           ArrayRef<std::pair<CallBase *, unsigned>> Launches) {
+  return all_of(List.uses(), [&](Use &U) {
+    User *By = U.getUser();
+    return isa<GetElementPtrInst>(By) ? isOnlyLaunched(*By, Launches)
+           : isa<StoreInst>(By)
+               ? U.getOperandNo() == 1
+               : isa<LifetimeIntrinsic, MemSetInst>(By) ||
+                     is_contained(Launches, std::pair(dyn_cast<CallBase>(By),
+                                                      U.getOperandNo()));
+  });
+}
+
 SmallVector<CallBase *> OriginTracer::run() {
+  callAliasees(M);
+  Recursion = findCycles(M);
   SmallVector<std::pair<CallBase *, unsigned>> Launches;
   for (Function &F : M) {
     // Also the templates of cuda_runtime.h, which hand the list on.
@@ -175,7 +208,9 @@ SmallVector<CallBase *> OriginTracer::run() {
           (Param.hasByValAttr() ? Borrowed : Demanded).insert(&Param);
   }
   for (auto [Call, List] : Launches)
-    Memory.Lists.insert(getUnderlyingObject(Call->getArgOperand(List)));
+    if (Value *Whole = getUnderlyingObject(Call->getArgOperand(List));
+        isa<AllocaInst>(Whole) && isOnlyLaunched(*Whole, Launches))
+      Memory.Lists.insert(Whole);
   for (CallBase *Call : launchesThroughPointers(M))
     for (unsigned I = 0; I < Call->arg_size() && abi::hasSlot(I); ++I)
       if (Call->isByValArgument(I))

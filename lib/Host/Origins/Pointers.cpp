@@ -1,5 +1,4 @@
 #include "Format/Abi.h"
-#include "Host/CallSites.h"
 #include "Host/Origins/Tracer.h"
 #include "Normalize/Parts.h"
 
@@ -101,6 +100,9 @@ Value *OriginTracer::baseOf(Value *Pointer, Instruction &At) {
 }
 
 Value *OriginTracer::find(Value *Pointer) {
+  if (auto *I = dyn_cast<Instruction>(Pointer);
+      I && !mayHaveNotes(*I->getFunction()))
+    return Null;
   if (auto *Step = dyn_cast<GetElementPtrInst>(Pointer))
     return mayHoldDistance(*Step) ? Null
                                   : baseOf(Step->getPointerOperand(), *Step);
@@ -122,7 +124,7 @@ Value *OriginTracer::find(Value *Pointer) {
   }
   if (auto *Param = dyn_cast<Argument>(Pointer);
       Param && !Param->hasPointeeInMemoryValueAttr() &&
-      abi::hasSlot(Param->getArgNo())) {
+      abi::hasSlot(Param->getArgNo()) && mayHaveNotes(*Param->getParent())) {
     Function &F = *Param->getParent();
     Value *Own = newLocal(F, sizeof(abi::PointerOrigin));
     callShim(*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(), "receive",
@@ -163,11 +165,18 @@ Value *OriginTracer::originOf(Value *Pointer) {
 
 void OriginTracer::pass(CallBase &Call, unsigned Argument) {
   Value *Pointer = Call.getArgOperand(Argument);
-  if (Value *From = originOf(Pointer);
-      From != Null || isStub(Call.getCalledFunction()))
-    callShim(Call, "pass",
-             {number(abi::NumResultSlots + Argument, 32),
-              keyOf(Call.getCalledFunction()), Pointer, From});
+  Function *Callee = Call.getCalledFunction();
+  Value *From = Call.isMustTailCall() ? Null : originOf(Pointer);
+  Value *Slot = number(abi::NumResultSlots + Argument, 32);
+  if (From == Null) {
+    callShim(Call, "unpass", Slot);
+    return;
+  }
+  callShim(Call, "pass", {Slot, keyOf(Callee), Pointer, From});
+  // A callee without the plugin leaves it, and another would take it.
+  if (!Callee || !Callee->hasExactDefinition())
+    for (Instruction *Exit : exitsOf(Call))
+      callShim(*Exit, "unpass", Slot);
 }
 
 } // namespace gpubounds

@@ -1,8 +1,8 @@
 #include "Format/Abi.h"
-#include "Host/CallSites.h"
 #include "Host/Origins/Tracer.h"
 #include "Normalize/Parts.h"
 
+#include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -20,12 +20,10 @@ static bool allocates(const Function &F) {
   return any_of(Names, [&](StringRef Name) { return isFromHeader(F, Name); });
 }
 
-/// Where \p Call goes on, also if it throws and that is caught or cleaned up.
-static SmallVector<Instruction *, 2> exitsOf(CallBase &Call) {
-  SmallVector<Instruction *, 2> Exits{afterReturn(Call)};
-  if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
-    Exits.push_back(&*Invoke->getUnwindDest()->getFirstInsertionPt());
-  return Exits;
+static bool isStraight(const Function &F) {
+  return all_of(F, [](const BasicBlock &Block) {
+    return succ_size(&Block) <= 1 || isa<InvokeInst>(Block.getTerminator());
+  });
 }
 
 Value *OriginTracer::tableOf(Value &Holder) {
@@ -35,11 +33,12 @@ Value *OriginTracer::tableOf(Value &Holder) {
   bool CanBorrow = Param && abi::hasSlot(Param->getArgNo());
   Type *Owned = Param ? Param->getParamByValType()
                       : cast<AllocaInst>(Holder).getAllocatedType();
-  if (Memory.effectOn(Holder) == Effect::Keeps || (!Owned && !CanBorrow))
-    return Tables[&Holder] = Null;
-
   Function &F =
       *(Param ? Param->getParent() : cast<AllocaInst>(Holder).getFunction());
+  if ((!Owned && !CanBorrow) || !mayHaveNotes(F) ||
+      Memory.effectOn(Holder) == Effect::Keeps)
+    return Tables[&Holder] = Null;
+
   Value *Table = newLocal(F, sizeof(abi::OriginTable));
   Value *Loan =
       Owned && CanBorrow ? newLocal(F, sizeof(abi::OriginTable)) : Table;
@@ -82,13 +81,6 @@ OriginTracer::Place OriginTracer::placeIn(Value &Holder, Value *Address,
   return {Table, B.CreateSub(End, B.CreatePtrToInt(&Holder, B.getInt64Ty()))};
 }
 
-/// A note holds only for its own value, so other stores cannot make it wrong.
-/// Loops over a holder's numbers stay as fast as they were.
-static bool mayCopyPointer(Type *Stored) {
-  return !Stored->isFloatingPointTy() && !Stored->isIntegerTy(16) &&
-         !Stored->isIntegerTy(32);
-}
-
 void OriginTracer::traceWrite(Value &Holder, Use &Address) {
   auto &At = *cast<Instruction>(Address.getUser());
   auto *Store = dyn_cast<StoreInst>(&At);
@@ -96,8 +88,6 @@ void OriginTracer::traceWrite(Value &Holder, Use &Address) {
   if (!Store && !Fill)
     return traceWriter(Holder, cast<CallBase>(At), Address.getOperandNo());
   Value *Stored = Store ? Store->getValueOperand() : nullptr;
-  if (Stored && !mayCopyPointer(Stored->getType()))
-    return;
   auto [Table, Offset] = placeIn(Holder, Address, At);
   Value *Bytes =
       Stored
@@ -123,12 +113,12 @@ void OriginTracer::traceWriter(Value &Holder, CallBase &Call,
     callShim(Next, "allocated", {Table, Offset, Address});
     return;
   }
-  Writers.emplace_back(&Call, Argument, tableOf(Holder));
+  Writers.emplace_back(&Call.getArgOperandUse(Argument), tableOf(Holder));
   if (!parameterFor(Call, Argument) || Callee->isDeclaration())
     return;
   // Constructors and setters are followed, but not all of a library's logic.
   if (!Callee->hasExactDefinition())
-    Callee = Callee->size() == 1 ? ownCopy(Callee) : nullptr;
+    Callee = isStraight(*Callee) ? ownCopy(Callee) : nullptr;
   if (Callee) {
     Call.setCalledFunction(Callee);
     tableOf(*Callee->getArg(Argument));
@@ -145,25 +135,22 @@ void OriginTracer::lend(CallBase &Call, unsigned Argument) {
     callShim(Call, "unlend", Slot);
     return;
   }
-  Lent.insert({&Call, Argument});
+  Use &Address = Call.getArgOperandUse(Argument);
+  Lent.insert(&Address);
   Value *Loan = newLocal(*Call.getFunction(), sizeof(abi::OriginLoan));
   callShim(Call, "lend",
            {Loan, Slot, keyOf(Call.getCalledFunction()), Table, Offset});
   // The linker may choose a copy of the callee that does not trace its writes.
-  bool MayWrite =
-      Memory.effectOf(Call.getArgOperandUse(Argument)) != Effect::Reads;
   for (auto [Threw, Exit] : enumerate(exitsOf(Call))) {
     callShim(*Exit, "unlend", Slot);
-    if (MayWrite)
-      callShim(*Exit, "clear", {Table, Threw ? Null : Loan});
+    forgetWrites(*Exit, Address, Table, Threw ? Null : Loan);
   }
 }
 
-void OriginTracer::forgetUntracedWrites() {
-  for (auto [Call, Argument, Table] : Writers)
-    if (!Lent.contains({Call, Argument}))
-      for (Instruction *Exit : exitsOf(*Call))
-        callShim(*Exit, "clear", {Table, Null});
+void OriginTracer::forgetWrites(Instruction &Exit, Use &Argument, Value *Table,
+                                Value *Loan) {
+  if (Effect Done = Memory.effectOf(Argument); Done != Effect::Reads)
+    callShim(Exit, Done == Effect::Writes ? "clear" : "close", {Table, Loan});
 }
 
 } // namespace gpubounds

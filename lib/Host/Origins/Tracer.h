@@ -2,6 +2,7 @@
 // and each holder of such pointers an abi::OriginTable. The shim fills them.
 #pragma once
 
+#include "Host/Calls.h"
 #include "Host/Origins/Holders.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -25,6 +26,8 @@ private:
   void traceLaunch(llvm::CallBase &Launch, unsigned ListArgument);
   /// Works back from what is demanded, until nothing more is.
   void finish();
+  /// A function's notes must be cheap, and must last as long as its variables.
+  bool mayHaveNotes(const llvm::Function &F);
   llvm::AllocaInst *newLocal(llvm::Function &F, size_t Bytes);
   llvm::CallInst *callShim(llvm::Instruction &Before, llvm::StringRef Name,
                            llvm::ArrayRef<llvm::Value *> Arguments);
@@ -64,11 +67,15 @@ private:
   void traceWriter(llvm::Value &Holder, llvm::CallBase &Call,
                    unsigned Argument);
   void lend(llvm::CallBase &Call, unsigned Argument);
-  void forgetUntracedWrites();
+  /// What \p Argument's call may have done unseen, unless it took \p Loan.
+  void forgetWrites(llvm::Instruction &Exit, llvm::Use &Argument,
+                    llvm::Value *Table, llvm::Value *Loan);
 
   llvm::Module &M;
   llvm::Value *Null;
   Holders Memory;
+  Cycles Recursion;
+  llvm::DenseMap<const llvm::Function *, bool> MayHaveNotes;
   llvm::SmallVector<llvm::CallBase *> Reporting;
   llvm::DenseMap<llvm::Value *, llvm::Value *> Origins, Tables;
   llvm::DenseMap<llvm::Function *, llvm::Function *> Copies;
@@ -77,10 +84,9 @@ private:
   llvm::DenseSet<std::pair<llvm::Function *, unsigned>> PassedResults;
   /// The parameters whose origins, or whose tables, all callers must give.
   llvm::SetVector<llvm::Argument *> Demanded, Borrowed;
-  /// Calls, an argument through which each may write, and its table.
-  llvm::SmallVector<std::tuple<llvm::CallBase *, unsigned, llvm::Value *>>
-      Writers;
-  llvm::DenseSet<std::pair<llvm::CallBase *, unsigned>> Lent;
+  /// Arguments through which a call may write, and their tables.
+  llvm::SmallVector<std::pair<llvm::Use *, llvm::Value *>> Writers;
+  llvm::DenseSet<llvm::Use *> Lent;
   llvm::SmallVector<std::function<void()>> Later;
   unsigned Depth = 0;
 };

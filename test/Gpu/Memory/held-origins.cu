@@ -8,6 +8,7 @@
 
 #include <array>
 #include <gpubounds/gpubounds.h>
+#include <tuple>
 #include <utility>
 
 // Passed in registers, and in memory.
@@ -36,6 +37,12 @@ PUTS(member)
 PUTS(swapped)
 // CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel indexed(
 PUTS(indexed)
+// CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel walked(
+PUTS(walked)
+// CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel tupled(
+PUTS(tupled)
+// CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel relisted(
+PUTS(relisted)
 // CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel extended(
 PUTS(extended)
 // CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel captured(
@@ -59,7 +66,7 @@ void fill(Large &Into, int *Y, int At) {
 
 class Layer {
 public:
-  explicit Layer(int *Y) : Y(Y) {}
+  explicit Layer(int *Y);
   void run(int At) {
     if (++Runs)
       member<<<1, 1>>>(Y, At), finish();
@@ -69,6 +76,7 @@ private:
   long Runs = 0;
   int *Y;
 };
+Layer::Layer(int *Y) : Y(Y) {}
 
 template <class Launch, class Change> void inGraph(Launch Make, Change Then) {
   cudaStream_t Stream;
@@ -106,6 +114,15 @@ void launchAll(int At) {
   for (int I = 0; I < 3; ++I)
     Parts[I] = GPUBOUNDS_PART(Y, 9 + I);
   indexed<<<1, 1>>>(Parts[opaque(1)], At), finish();
+  for (int *Part : Parts)
+    walked<<<1, 1>>>(Part, At - 1), finish();
+  auto Tuple = std::make_tuple(1, GPUBOUNDS_PART(Y, 10), Y);
+  tupled<<<1, 1>>>(std::get<1>(Tuple), At), finish();
+  int *Whole = Y, *Part = GPUBOUNDS_PART(Y, 10);
+  void *List[] = {&Whole, &At};
+  OK(cudaLaunchKernel((void *)relisted, 1, 1, List)), finish();
+  List[0] = &Part;
+  OK(cudaLaunchKernel((void *)relisted, 1, 1, List)), finish();
   cudaLaunchConfig_t Config{1, 1};
   OK(cudaLaunchKernelEx(&Config, extended, GPUBOUNDS_PART(Y, 10), At)), finish();
   inGraph([=](cudaStream_t S) { captured<<<1, 1, 0, S>>>(GPUBOUNDS_PART(Y, 10), At); },
@@ -124,6 +141,7 @@ Large &either(bool Is, Large &First, Large &Second) {
     return First;
   return Second;
 }
+void remember(Large &P) { Remembered = &P; }
 void assignAndThrow(Large &P, int *Y) { P.Y = Y, throw 1; }
 
 /// The same address takes the place of a part, in each way that memory is written.
@@ -153,6 +171,12 @@ void replaceParts() {
   REPLACE(Large *To = &Whole; if (opaque(true)) To = &P; To->Y = Y)
   REPLACE([&] { P.Y = Y; }())
   REPLACE(__atomic_exchange_n(&P.Y, Y, __ATOMIC_RELAXED))
+  REPLACE(opaque(&remember)(P), P.Y = GPUBOUNDS_PART(Y, 1), Remembered->Y = Y)
+  REPLACE(void *List[1]; List[0] = &P; static_cast<Large *>(List[0])->Y = Y;
+          OK(cudaLaunchKernel((void *)right, 1, 1, List)))
+  REPLACE(reinterpret_cast<Large *>(opaque(uintptr_t(&P)))->Y = Y)
+  REPLACE(using Half [[gnu::may_alias]] = uint32_t;
+          for (int I : {0, 1}) ((Half *)&P.Y)[I] = uintptr_t(Y) >> 32 * I)
   // These two share a note.
   REPLACE(P.Y = Y, P.Unused[8] = GPUBOUNDS_PART(Y, 1))
 
