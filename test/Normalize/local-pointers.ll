@@ -1,7 +1,11 @@
 ; RUN: %opt -passes=gpubounds-local-pointers -S %s | FileCheck %s
 
 ; CHECK-LABEL: @one_object
-; CHECK: [[ROW:%.*]] = getelementptr i8, ptr %x,
+; CHECK: [[ADDRESS:%.*]] = ptrtoint ptr %row to i64
+; CHECK: [[START:%.*]] = ptrtoint ptr %x to i64
+; CHECK: [[OFFSET:%.*]] = sub i64 [[ADDRESS]], [[START]]
+; CHECK: [[SUM:%.*]] = add i64 [[START]], [[OFFSET]]
+; CHECK: [[ROW:%.*]] = inttoptr i64 [[SUM]] to ptr, !gpubounds.same_object
 ; CHECK: store i32 0, ptr [[ROW]]
 define ptx_kernel void @one_object(ptr %x, i64 %i) {
   %rows = alloca [2 x ptr]
