@@ -21,6 +21,11 @@ IDS = (*[GLOBAL_X] * 4, *["threadIdx.x"] * 3, "blockIdx.x", "threadIdx.x % 32", 
 IDS_Y = ("blockIdx.y * blockDim.y + threadIdx.y", "threadIdx.y", "blockIdx.y * 4 + threadIdx.y")
 
 
+def fits_table(array: Array) -> bool:
+    """In a buffer, a loaded pointer may stray into another."""
+    return array.space not in (Space.BUFFER, Space.CONSTANT)
+
+
 class Writer:
     """Writes the body of one kernel."""
 
@@ -232,15 +237,15 @@ class Writer:
         first = f"FIRST_ROW({array.name})" if row == "0" else f"{array.name}[{row}]"
         return f"{first}[unfolded({self.subscript(array)})]"
 
-    def disguised(self, array: Array, twins: list[Array]) -> str:
+    def via_table(self, array: Array, other: Array) -> str:
+        even, odd = (f"{a.name} + {self.make.leaf()}" for a in (array, other))
+        return f"viaTable({even}, {odd}, {self.make.variable()})"
+
+    def disguised(self, array: Array) -> str:
         """A pointer that has been through a table or an integer."""
-        make = self.make
-        # In a buffer, a loaded pointer may stray into another.
-        variables = [a for a in twins if a.space not in (Space.BUFFER, Space.CONSTANT)]
-        if array in variables and self.chance(0.6):
-            even, odd = (f"{a.name} + {make.leaf()}" for a in (array, self.rng.choice(variables)))
-            return f"viaTable({even}, {odd}, {make.variable()})"
-        return f"viaInteger({array.name} + 0, {make.comparison()}, {make.leaf()})"
+        if fits_table(array) and self.chance(0.6):
+            return self.via_table(array, array)
+        return f"viaInteger({array.name} + 0, {self.make.comparison()}, {self.make.leaf()})"
 
     def access(self) -> None:
         array = self.rng.choice(self.targets)
@@ -248,13 +253,17 @@ class Writer:
         twins = [a for a in self.targets if a.element == array.element and not a.columns]
         if array.columns:
             self.use(array, self.in_row(array))
+        elif sum(map(fits_table, twins)) > 1 and self.chance(0.6):
+            # Few kernels have two such arrays, and only their tables need tags.
+            other = next(twin for twin in twins if twin is not array)
+            self.use(array, f"{self.via_table(array, other)}[{index}]")
         elif self.chance(0.15):
             part = self.part(array)
             if self.chance(0.2):
                 part = self.part(array, part)
             self.use(array, f"{part}[{index}]")
         elif self.chance(0.1):
-            self.use(array, f"{self.disguised(array, twins)}[{index}]")
+            self.use(array, f"{self.disguised(array)}[{index}]")
         elif self.chance(0.08):
             lanes = self.rng.choice((2, 4))
             array.alignment = max(array.alignment, 4 * lanes)
