@@ -127,6 +127,11 @@ void KernelAccesses::add(Access A, SubObjectFinder &Parts) {
     if (A.fixedLength() == 0u || isPlainVariable(A))
       return;
     A.From = Pointers.originsOf(A.Pointer);
+    if (A.isCheckable() && all_of(A.From.Objects, [&](unsigned Index) {
+          auto *Global = dyn_cast<GlobalVariable>(Pointers.rootOf(Index));
+          return Global && Global->hasAttribute(IndexedByCompiler);
+        }))
+      A.From.Unknown = "only the compiler indexes its memory";
   } else if (A.Kind == AccessKind::Call && A.isCheckable()) {
     auto *Call = cast<CallBase>(A.First);
     for (Argument &Param : Call->getCalledFunction()->args())

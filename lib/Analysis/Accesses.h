@@ -10,6 +10,10 @@ class Instruction;
 
 namespace gpubounds {
 
+/// The attribute of a variable whose accesses are not worth a check.
+constexpr llvm::StringLiteral IndexedByCompiler =
+    "gpubounds-indexed-by-compiler";
+
 struct Access {
   /// The access is this run of instructions in one block. It is longer than
   /// one where SROA took the copy of a struct apart.

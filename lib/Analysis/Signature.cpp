@@ -126,11 +126,14 @@ std::optional<unsigned> roomForBuffers(const Function &Kernel) {
 }
 
 unsigned mostThreads(const Function &Kernel) {
-  unsigned Most = 0;
-  bool IsMissing = Kernel.getFnAttribute("nvvm.maxntid")
-                       .getValueAsString()
-                       .getAsInteger(10, Most);
-  return IsMissing || !Most ? 1024 : std::min(Most, 1024u);
+  unsigned Most = 1024;
+  for (StringRef Name : {"nvvm.maxntid", "nvvm.reqntid"})
+    if (unsigned Limit = 0; !Kernel.getFnAttribute(Name)
+                                 .getValueAsString()
+                                 .getAsInteger(10, Limit) &&
+                            Limit)
+      Most = std::min(Most, Limit);
+  return Most;
 }
 
 StringRef sourceName(const AllocaInst &Local) {

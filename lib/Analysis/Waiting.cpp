@@ -23,6 +23,15 @@ static StringRef spellingOf(const Instruction &I) {
              : "";
 }
 
+/// Without the fences that order a block's own asynchronous work.
+static std::string spellingBetweenBlocks(const Instruction &I) {
+  std::string Text = spellingOf(I).str();
+  for (StringRef Own : {"wgmma.fence", "fence.proxy"})
+    for (size_t At; (At = Text.find(Own)) != std::string::npos;)
+      Text.erase(At, Text.find(';', At) - At);
+  return Text;
+}
+
 static bool isInSharedMemory(const Value *Pointer) {
   return getUnderlyingObject(Pointer)->getType()->getPointerAddressSpace() ==
          NVPTXAS::ADDRESS_SPACE_SHARED;
@@ -36,9 +45,10 @@ static bool seesOtherBlocks(const Instruction &I) {
                                      "atom",         "fence",       "membar",
                                      "nanosleep",    "ld.cg",       "ld.cv",
                                      "ld.global.cg", "ld.global.cv"};
-  StringRef Spelling = spellingOf(I);
-  return isa<FenceInst>(I) ||
-         any_of(Words, [&](StringRef Word) { return Spelling.contains(Word); });
+  std::string Spelling = spellingBetweenBlocks(I);
+  return isa<FenceInst>(I) || any_of(Words, [&](StringRef Word) {
+           return StringRef(Spelling).contains(Word);
+         });
 }
 
 bool maySignalOtherKernels(const Function &Clean) {
@@ -46,7 +56,8 @@ bool maySignalOtherKernels(const Function &Clean) {
     if (const auto *Store = dyn_cast<StoreInst>(&I))
       return !Store->isSimple() &&
              !isInSharedMemory(Store->getPointerOperand());
-    StringRef Spelling = spellingOf(I);
+    std::string Text = spellingBetweenBlocks(I);
+    StringRef Spelling = Text;
     return isa<FenceInst>(I) || Spelling.contains("membar") ||
            Spelling.contains(".release") || Spelling.contains("st.volatile") ||
            Spelling.contains("st.relaxed");

@@ -2,6 +2,11 @@ gpubounds_library(GpuboundsNvccKeywords
   Nvcc/KernelAttributes.cpp Nvcc/Linkage.cpp Nvcc/ManagedVariables.cpp
   USES GpuboundsAnalysis)
 
+gpubounds_library(GpuboundsPtx
+  Ptx/ControlFlow.cpp Ptx/Cubin.cpp Ptx/Frame.cpp Ptx/Integers.cpp Ptx/Lexer.cpp
+  Ptx/ModuleLifter.cpp Ptx/OwnAccesses.cpp Ptx/Parser.cpp Ptx/PassThrough.cpp Ptx/Syntax.cpp
+  USES GpuboundsFormat gpubounds_llvm_headers)
+
 # All that needs clang's symbols. Without it, the passes load into opt too.
 add_library(gpubounds-clang MODULE
   Clang/CommentFinder.cpp Clang/Frontend.cpp Clang/LaunchBrackets.cpp Clang/NameAnnotator.cpp

@@ -40,5 +40,11 @@ void gpubounds_script_remove_region(const void *Start) {
   Runtime::instance().removeRegion(Start, {});
 }
 
+int gpubounds_script_wants_views() { return Runtime::instance().boundsViews(); }
+
+void gpubounds_script_set_views(const View *First, uint64_t Count) {
+  Runtime::instance().launcher().setViews(First, Count);
+}
+
 } // extern "C"
 #pragma GCC visibility pop

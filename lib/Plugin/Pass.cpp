@@ -44,10 +44,13 @@ void warn(const Twine &Text) {
   errs() << "gpubounds: warning: " << Text << "\n";
 }
 
-/// Stands in for clang's front end, from the files on disk.
 class DiskFrontend : public Frontend {
 public:
-  explicit DiskFrontend(LLVMContext &Context) : Context(Context) {}
+  DiskFrontend(LLVMContext &Context, std::string Ptxas)
+      : Context(Context), Ptxas(std::move(Ptxas)) {}
+
+  bool isRelocatable() const override { return Ptxas.empty(); }
+  std::string ptxas() const override { return Ptxas; }
 
   bool isSystemHeader(StringRef Path) override {
     return Path.starts_with("/usr/") || Path.contains("/lib/clang/") ||
@@ -83,6 +86,7 @@ public:
 
 private:
   LLVMContext &Context;
+  std::string Ptxas;
   SourceMgr Files;
   StringMap<unsigned> Buffers;
 };
@@ -143,10 +147,15 @@ StringRef architectureOf(const Module &M) {
 std::shared_ptr<Frontend> frontendOf(Module &M, ModuleAnalysisManager &MAM) {
   return MAM.isPassRegistered<FrontendAnalysis>()
              ? MAM.getResult<FrontendAnalysis>(M).Compiler
-             : std::make_shared<DiskFrontend>(M.getContext());
+             : diskFrontend(M.getContext());
 }
 
 } // namespace
+
+std::shared_ptr<Frontend> diskFrontend(LLVMContext &Context,
+                                       std::string Ptxas) {
+  return std::make_shared<DiskFrontend>(Context, std::move(Ptxas));
+}
 
 PreservedAnalyses FinishVariantsPass::run(Module &M,
                                           ModuleAnalysisManager &MAM) {

@@ -7,7 +7,9 @@
 #include "llvm/IR/PassManager.h"
 
 namespace llvm {
+class LLVMContext;
 class PassBuilder;
+class TargetMachine;
 } // namespace llvm
 
 namespace gpubounds {
@@ -57,6 +59,17 @@ struct FinishVariantsPass : llvm::PassInfoMixin<FinishVariantsPass> {
 /// Makes \p Compiler known to the passes that \p Builder builds.
 LLVM_ATTRIBUTE_VISIBILITY_DEFAULT void
 attachFrontend(llvm::PassBuilder &Builder, std::shared_ptr<Frontend> Compiler);
+
+/// Stands in for clang's front end, from the files on disk. With \p Ptxas, the
+/// code is a whole program.
+std::shared_ptr<Frontend> diskFrontend(llvm::LLVMContext &Context,
+                                       std::string Ptxas = "");
+
+/// Runs the passes and the optimiser on a whole program that was lifted from
+/// PTX.
+LLVM_ATTRIBUTE_VISIBILITY_DEFAULT void
+instrumentLifted(llvm::Module &M, llvm::TargetMachine &Machine,
+                 const std::string &Ptxas);
 
 /// Whether \p Path is in the CUDA toolkit, whose headers -I may have named.
 LLVM_ATTRIBUTE_VISIBILITY_DEFAULT bool isToolkitHeader(llvm::StringRef Path);

@@ -19,6 +19,30 @@ void attachFrontend(PassBuilder &Builder, std::shared_ptr<Frontend> Compiler) {
       });
 }
 
+void instrumentLifted(Module &M, TargetMachine &Machine,
+                      const std::string &Ptxas) {
+  // The first compiler has made these choices.
+  PipelineTuningOptions Tuning;
+  Tuning.LoopUnrolling = Tuning.LoopInterleaving = false;
+  Tuning.LoopVectorization = Tuning.SLPVectorization = false;
+  LoopAnalysisManager LAM;
+  FunctionAnalysisManager FAM;
+  CGSCCAnalysisManager CGAM;
+  ModuleAnalysisManager MAM;
+  PassBuilder Builder(&Machine, Tuning);
+  attachFrontend(Builder, diskFrontend(M.getContext(), Ptxas));
+  Builder.registerModuleAnalyses(MAM);
+  Builder.registerCGSCCAnalyses(CGAM);
+  Builder.registerFunctionAnalyses(FAM);
+  Builder.registerLoopAnalyses(LAM);
+  Builder.crossRegisterProxies(LAM, FAM, CGAM, MAM);
+  ModulePassManager Passes;
+  Passes.addPass(GpuboundsPass());
+  Passes.addPass(Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2));
+  Passes.addPass(FinishVariantsPass(/*OptimisationLevel=*/3));
+  Passes.run(M, MAM);
+}
+
 namespace {
 struct PassOf : PassInfoMixin<PassOf> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {

@@ -1,7 +1,7 @@
 gpubounds_library(GpuboundsRuntime
   Driver.cpp Options.cpp Runtime.cpp
   Graph/CapturedOrigins.cpp Graph/Graphs.cpp Graph/Outline.cpp
-  Launch/Contexts.cpp Launch/Contract.cpp Launch/Identify.cpp Launch/Judge.cpp
+  Launch/Companions.cpp Launch/Contexts.cpp Launch/Contract.cpp Launch/Identify.cpp Launch/Judge.cpp
   Launch/LaunchCache.cpp Launch/LaunchRecords.cpp Launch/LaunchStats.cpp Launch/Launcher.cpp
   Launch/LoadedModules.cpp Launch/Modules.cpp Launch/Resolve.cpp Launch/StackLimit.cpp
   Launch/Submit.cpp Launch/VariantLoader.cpp

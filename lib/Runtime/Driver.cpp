@@ -36,6 +36,8 @@ bool Driver::load() {
            Missing + ". Install a driver for CUDA 12 or later");
     Find(ReserveAddresses, "cuMemAddressReserve");
     Find(FreeAddresses, "cuMemAddressFree");
+    Find(LoadModule, "cuModuleLoadData");
+    Find(UnloadModule, "cuModuleUnload");
     Find(RecordWholeContext, "cuCtxRecordEvent");
     Find(FunctionName, "cuFuncGetName");
     Find(NodeDependencies, "cuGraphNodeGetDependencies_v2");

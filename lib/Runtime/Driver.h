@@ -84,6 +84,9 @@ public:
   /// Null if the driver does not manage virtual memory.
   decltype(&::cuMemAddressReserve) ReserveAddresses = nullptr;
   decltype(&::cuMemAddressFree) FreeAddresses = nullptr;
+  /// Null only if the program cannot load a module either.
+  decltype(&::cuModuleLoadData) LoadModule = nullptr;
+  decltype(&::cuModuleUnload) UnloadModule = nullptr;
   /// Null before CUDA 12.5.
   CUresult (*RecordWholeContext)(CUcontext, CUevent) = nullptr;
 

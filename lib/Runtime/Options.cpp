@@ -53,6 +53,8 @@ constexpr Option Table[] = {
     {"solver_path", nullptr, 0, 0,
      "its worker program, if not the one beside the runtime",
      &RuntimeOptions::SolverPath},
+    {"budget", &RuntimeOptions::Budget, 0, 1 << 30,
+     "the prover's steps for each kernel that is lifted from PTX"},
     {"cache_dir", nullptr, 0, 0,
      "where proofs and compiled kernels are kept, if not in ~/.cache/gpubounds",
      &RuntimeOptions::CacheDir},

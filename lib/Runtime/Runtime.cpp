@@ -89,6 +89,10 @@ void Runtime::afterLaunch() {
           nullptr);
 }
 
+std::string Runtime::besideRuntime(const char *Program) {
+  return ownFolder() / "gpubounds" / Program;
+}
+
 Proofs::Settings Runtime::proofSettings() {
   if (std::error_code Problem;
       !Options.DumpDir.empty() &&
@@ -96,7 +100,7 @@ Proofs::Settings Runtime::proofSettings() {
     refuseToRun({"dump_dir: " + Options.DumpDir + ": " + Problem.message()});
   return {
       Options.SolverPath.empty()
-          ? std::string(ownFolder() / "gpubounds/gpubounds-solver")
+          ? besideRuntime("gpubounds-solver")
           : Options.SolverPath,
       DiskCache(Options.CacheDir, "proofs", uint64_t(Options.CacheMb) << 20),
       Options.DumpDir, Options.SolverWait != 0,
@@ -224,11 +228,17 @@ std::optional<std::string> Runtime::takeReport(bool Waits) {
   return Reports.takeForScript();
 }
 
-void Runtime::beforeUnload() {
+void Runtime::afterLoad(CUmodule Home, const void *Image) {
+  if (unsigned long long Id = 0; Cuda.cuCtxGetId(nullptr, &Id) == CUDA_SUCCESS)
+    Lifted.noteLoad(Id, Home, Image);
+}
+
+void Runtime::beforeUnload(void *Handle) {
   // A fault's count is in the module.
   if (Faults.hasNews())
     Faults.collect();
   Loader.invalidate();
+  Lifted.noteUnload(static_cast<CUmodule>(Handle));
 }
 
 void Runtime::settingsChanged() {

@@ -23,6 +23,7 @@ public:
 
   /// Some code is of another version, and runs unchecked.
   void askForRebuild(uint32_t Version);
+  bool boundsViews() const { return Options.Views; }
   uint64_t bytesOfView(const void *Tensor) {
     return Options.Views ? Views.bytesOf(Tensor) : 0;
   }
@@ -46,7 +47,9 @@ public:
   }
   void afterCall(int Status, const char *Name, const abi::CallChain &Where);
   void beforeReset(const abi::CallChain &Where);
-  void beforeUnload();
+  void afterLoad(CUmodule Home, const void *Image);
+  /// \p Handle is that of a module or of a library.
+  void beforeUnload(void *Handle);
   void settingsChanged();
   void stackLimitSet();
   /// \p Bytes without what was added for variants.
@@ -74,6 +77,7 @@ private:
   void reportUncheckedFault(CUresult Status, const char *Name,
                             const abi::CallChain &Where);
   void reserveForRecursion();
+  static std::string besideRuntime(const char *Program);
   Summary summary();
   Proofs::Settings proofSettings();
   void watch();
@@ -86,6 +90,7 @@ private:
   PythonBridge Script;
   Reporter Reports{Options, Script, [this] { return summary(); }};
   Modules Code;
+  Companions Lifted{Cuda, Options, Code, besideRuntime("gpubounds-ptx")};
   Contexts Known{Cuda};
   Allocations Memory{Cuda};
   PointerTables Tables{Cuda, Options, Memory};
@@ -97,7 +102,7 @@ private:
   LaunchStats Launches;
   FaultCollector Faults{Cuda,   Options, Code,  Known,
                         Memory, Past,    Sites, Reports};
-  LaunchStages Stages{Cuda,   Options,  Code,   Known,     Memory,
+  LaunchStages Stages{Cuda,   Options,  Code, Lifted,  Known,     Memory,
                       Sites,  Jit,      Faults, Tolerated, Loader,
                       Tables, Captured, Past,   Launches,  Script};
   Launcher Streams{Stages};

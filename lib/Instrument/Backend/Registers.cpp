@@ -16,6 +16,7 @@ using namespace llvm;
 namespace gpubounds {
 
 constexpr StringLiteral MostThreads = "nvvm.maxntid",
+                        ExactThreads = "nvvm.reqntid",
                         MostRegisters = "nvvm.maxnreg",
                         FewestBlocks = "nvvm.minctasm",
                         MayBeUnbounded = "gpubounds-may-be-unbounded",
@@ -55,7 +56,7 @@ void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,
   Function &Variant = Copy.function();
   Variant.addFnAttr(VariantOf, Original.Symbol);
   keepRegistersFixed(Variant);
-  constexpr StringLiteral Limits[] = {MostThreads, "nvvm.reqntid",
+  constexpr StringLiteral Limits[] = {MostThreads, ExactThreads,
                                       MostRegisters, FewestBlocks};
   // ptxas fits the functions of the checks to a limit, as they are internal.
   if ((Original.MayWait || maySignalOtherKernels(Copy.Kernel.Clean)) &&
@@ -94,6 +95,10 @@ static unsigned mostForSameOccupancy(unsigned Used, unsigned Threads) {
   return std::min<unsigned>(alignDown(PerLane / Warps, Unit), Most);
 }
 
+static bool limitsThreads(const Function &F) {
+  return F.hasFnAttribute(MostThreads) || F.hasFnAttribute(ExactThreads);
+}
+
 static void limitRegisters(Function &Variant, unsigned Count) {
   Variant.removeFnAttr(MostThreads);
   Variant.removeFnAttr(FewestBlocks);
@@ -128,7 +133,7 @@ void finishVariants(Module &M, const Assembler &Tools) {
       Originals.insert(Original);
       continue;
     }
-    if (!F.hasFnAttribute(MostThreads) || F.hasFnAttribute(FewestBlocks) ||
+    if (!limitsThreads(F) || F.hasFnAttribute(FewestBlocks) ||
         F.hasFnAttribute(MostRegisters))
       continue;
     bool HasMany = Inspections.lookup(&F) > ManyInspections;
@@ -144,7 +149,7 @@ void finishVariants(Module &M, const Assembler &Tools) {
     // The device linker decides the registers of relocatable code.
     if (Original && !F.hasOptNone() && !Tools.IsRelocatable &&
         Original->getInstructionCount() <= MostAssembled &&
-        (IsFreed || (HasMany && Original->hasFnAttribute(MostThreads)))) {
+        (IsFreed || (HasMany && limitsThreads(*Original)))) {
       Large.emplace_back(&F, Original);
       Originals.insert(Original);
     }
@@ -160,7 +165,7 @@ void finishVariants(Module &M, const Assembler &Tools) {
     if (unsigned Count = Used.lookup(Original->getName()))
       limitRegisters(*F,
                      mostForSameOccupancy(std::max(Count, Least),
-                                          Original->hasFnAttribute(MostThreads)
+                                          limitsThreads(*Original)
                                               ? mostThreads(*Original)
                                               : 0));
   // With no count, this gives the limit that suits any original.

@@ -3,6 +3,9 @@
 
 #include "Intercept/Handlers/Handler.h"
 
+#include <fstream>
+#include <sstream>
+
 namespace gpubounds::handlers {
 
 template <size_t Index, class... Ts>
@@ -31,8 +34,21 @@ inline int setAttribute(const CudaCall &Call, const void *Function, int, int) {
   return Status;
 }
 
-inline int unload(const CudaCall &Call, void *) {
-  runtime().beforeUnload();
+template <class... Ts>
+int loadImage(const CudaCall &Call, CUmodule *Home, const void *Image, Ts...) {
+  return after(Call, [&] { runtime().afterLoad(*Home, Image); });
+}
+
+inline int loadFile(const CudaCall &Call, CUmodule *Home, const char *Path) {
+  return after(Call, [&] {
+    std::ostringstream Image;
+    Image << std::ifstream(Path, std::ios::binary).rdbuf();
+    runtime().afterLoad(*Home, Image.str().c_str());
+  });
+}
+
+inline int unload(const CudaCall &Call, void *Handle) {
+  runtime().beforeUnload(Handle);
   return Call();
 }
 

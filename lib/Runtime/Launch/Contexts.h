@@ -37,6 +37,7 @@ struct LoadedKernel {
   Proofs::Goal *ForContract = nullptr, *ForChecks = nullptr;
   LoadedVariant Variants[3];
   /// Of the original, which decides whether a launch is valid.
+  std::atomic<CUmodule> OriginalHome{nullptr};
   std::atomic<CUfunction> Original{nullptr};
   std::atomic<int> MostThreads{0};
   std::atomic<bool> IsPreloaded{false}, OutgrowsStack{false};

@@ -85,8 +85,12 @@ Identity LaunchStages::identify(Context &In, const KernelName &Given) const {
   Found.IsRegistered = Owner;
   if (CUmodule Home = nullptr;
       Found.Function && Symbol &&
-      Cuda.cuFuncGetModule(&Home, Found.Function) == CUDA_SUCCESS)
-    Found.Loaded = In.kernel(Home, Symbol, Owner, Code);
+      Cuda.cuFuncGetModule(&Home, Found.Function) == CUDA_SUCCESS) {
+    CUmodule Companion = Lifted.of(In.Id, Home, Symbol);
+    Found.Loaded = In.kernel(Companion ? Companion : Home, Symbol, Owner, Code);
+    if (Found.Loaded)
+      Found.Loaded->OriginalHome = Home;
+  }
   if (Owner && Found.Function && !Found.Loaded &&
       !Code.imagesOf(*Owner).empty())
     Code.warnOnce(

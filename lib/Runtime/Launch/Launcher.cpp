@@ -19,6 +19,7 @@ struct Launcher::ThreadState {
   std::array<Binding, 256> Bindings;
   Workspace Work;
   std::vector<void *> Unpacked;
+  std::vector<View> Views;
 };
 
 Launcher::Launcher(const LaunchStages &Stages) : LaunchStages(Stages) {
@@ -70,6 +71,10 @@ void Launcher::preload(const KernelName &Given) {
   if (Context *In = Known.current())
     if (LoadedKernel *K = identify(*In, Given).Loaded)
       Loader.preload(*In, *K, /*IsLaunched=*/false);
+}
+
+void Launcher::setViews(const View *First, size_t Count) {
+  threadState().Views.assign(First, First + Count);
 }
 
 /// The middle stages. It starts a variant, if one is needed and can run.
@@ -125,8 +130,10 @@ int Launcher::launch(const CudaCall &Call, LaunchRequest Request) {
   LoadedKernel *K = Bound ? Bound->Loaded : nullptr;
   if (!Bound || (K && !findArguments(*K->Described, Request, Thread.Unpacked)))
     return Call();
-  if (K)
+  if (K) {
     readOrigins(*K, Request.Origins, Thread.Work);
+    addViews(*K, Request.Arguments, Thread.Views, Thread.Work);
+  }
   // Programs compare a captured node's function with their own, and patch it.
   // The legacy stream is never captured.
   auto *Stream = static_cast<CUstream>(Request.Config.Stream);

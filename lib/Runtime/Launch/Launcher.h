@@ -16,6 +16,8 @@ public:
   int launch(const CudaCall &Call, LaunchRequest Request);
   /// The program has loaded a kernel.
   void preload(const KernelName &Given);
+  /// For this thread's launches, until the next call.
+  void setViews(const View *First, size_t Count);
 
   /// The driver's launches and unloads all come to the runtime.
   std::atomic<bool> SeesDriver{false};

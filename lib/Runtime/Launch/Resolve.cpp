@@ -50,6 +50,17 @@ void LaunchStages::readOrigins(const LoadedKernel &Loaded,
   }
 }
 
+void LaunchStages::addViews(const LoadedKernel &Loaded, void **Arguments,
+                            const std::vector<View> &Views, Workspace &Work) {
+  const Kernel &K = *Loaded.Described;
+  for (auto [Start, Bytes] : Views)
+    for (uint32_t I : Loaded.Buffers)
+      if (K.Fields[K.Objects[I].Field].read(Arguments) == Start) {
+        const auto *Pointer = reinterpret_cast<const void *>(Start);
+        Work.Origins.push_back({I, Pointer, Pointer, 0, Start, Start + Bytes});
+      }
+}
+
 void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
                            void **Arguments, ContractMemo &Memo,
                            Workspace &Work) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Runtime/Graph/CapturedOrigins.h"
+#include "Runtime/Launch/Companions.h"
 #include "Runtime/Launch/Contract.h"
 #include "Runtime/Launch/LaunchStats.h"
 #include "Runtime/Launch/VariantLoader.h"
@@ -18,6 +19,11 @@ struct Identity {
   std::string Name;
   /// An instrumented object has registered it, and tells when it goes.
   bool IsRegistered = false;
+};
+
+/// A tensor that a script passes to a kernel.
+struct View {
+  uint64_t Start, Bytes;
 };
 
 /// What the stages hand on. It is used again, so that a launch allocates
@@ -50,6 +56,9 @@ struct LaunchStages {
 
   static void readOrigins(const LoadedKernel &K,
                           const abi::ArgumentOrigins *List, Workspace &Work);
+  /// Each pointer that is the start of one of \p Views must stay in it.
+  static void addViews(const LoadedKernel &K, void **Arguments,
+                       const std::vector<View> &Views, Workspace &Work);
   /// Fills in \p Work's bounds and launch. Its header and origins must be set.
   void resolve(const Context &In, const LoadedKernel &K, void **Arguments,
                ContractMemo &Memo, Workspace &Work) const;
@@ -82,6 +91,7 @@ struct LaunchStages {
   const Driver &Cuda;
   const RuntimeOptions &Options;
   Modules &Code;
+  Companions &Lifted;
   Contexts &Known;
   Allocations &Memory;
   CallSites &Sites;

@@ -5,7 +5,7 @@ namespace gpubounds {
 bool VariantLoader::copyAttributes(LoadedKernel &K, CUfunction To) const {
   CUfunction Original = nullptr;
   int Value = 0, Old = 0;
-  if (Cuda.cuModuleGetFunction(&Original, K.In->Handle,
+  if (Cuda.cuModuleGetFunction(&Original, K.OriginalHome,
                                K.Described->Symbol.c_str()) != CUDA_SUCCESS ||
       Cuda.cuFuncGetAttribute(&Value, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
                               Original) != CUDA_SUCCESS)

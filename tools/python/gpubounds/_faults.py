@@ -11,7 +11,7 @@ from typing import Any
 
 from . import _runtime
 
-_LIBRARIES = {"gpubounds", "torch", "cupy", "cupyx", "contextlib"}
+_LIBRARIES = {"gpubounds", "torch", "cupy", "cupyx", "triton", "contextlib"}
 _line_numbers: dict[tuple[str, int], int] = {}
 
 

@@ -24,6 +24,7 @@ def library() -> ctypes.CDLL:
     found.gpubounds_script_take_report.restype = c_void_p
     found.gpubounds_script_add_region.argtypes = [c_void_p, c_uint64, c_char_p]
     found.gpubounds_script_remove_region.argtypes = [c_void_p]
+    found.gpubounds_script_set_views.argtypes = [c_void_p, c_uint64]
     return found
 
 

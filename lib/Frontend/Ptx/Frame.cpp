@@ -1,0 +1,214 @@
+#include "Frontend/Ptx/Frame.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+
+namespace gpubounds::ptx {
+
+Frame::Frame(const Function &From, llvm::Function &To, ModuleLifter &Shared)
+    : From(From), To(To), Shared(Shared),
+      B(BasicBlock::Create(To.getContext(), "", &To)),
+      PointerRegisters(pointerRegistersOf(From)) {
+  // The entry block holds only the locals.
+  BasicBlock *First = BasicBlock::Create(To.getContext(), "", &To);
+  B.CreateBr(First);
+  B.SetInsertPoint(First);
+  B.SetCurrentDebugLocation(
+      DILocation::get(To.getContext(), 0, 0, To.getSubprogram()));
+  for (auto [D, Given] :
+       zip(concat<const Declaration>(From.Results, From.Params), To.args())) {
+    if (D.Space != "param" || (From.IsKernel && !From.Results.empty()))
+      Shared.refuse("gpubounds does not support the parameter " + D.Name);
+    Names[{0, D.Name}] = {&D, nullptr, &Given, From.IsKernel && !D.IsArray};
+  }
+}
+
+void Frame::enter(const Statement &S) {
+  Current = &S, Scope = S.Scope;
+  if (DILocation *Where = Shared.locate(S.From, To))
+    B.SetCurrentDebugLocation(Where);
+}
+
+void Frame::refuse() {
+  Shared.refuse("gpubounds does not support " +
+                (Current->Kind == Statement::Declare ? Current->Declared.Name
+                                                     : Current->Text) +
+                " as line " + Twine(Current->Line) + " of its PTX has it");
+}
+
+AllocaInst *Frame::addLocal(Type *T, StringRef Name) {
+  return IRBuilder<>(To.getEntryBlock().getTerminator())
+      .CreateAlloca(T, nullptr, Name);
+}
+
+void Frame::declare(const Declaration &D) {
+  Entity New{&D};
+  if (!D.Bits || (D.Space == "reg" ? D.IsArray : D.NumNames != 0))
+    return refuse();
+  if (D.Space == "local" || D.Space == "param") {
+    AllocaInst *Local = addLocal(ArrayType::get(B.getInt8Ty(), D.bytes()));
+    Local->setAlignment(Align(std::max<uint64_t>({D.Alignment, D.Bits / 8, 1})));
+    New.Place = Local;
+  } else if (D.Space == "shared") {
+    New.Place = Shared.variable(D);
+  } else if (D.Space != "reg") {
+    return refuse();
+  }
+  (D.NumNames ? Numbered : Names)[{Scope, D.Name}] = New;
+}
+
+void Frame::addLabel(const Statement &S) {
+  if (!Names.try_emplace({S.Scope, S.Text}, Entity{nullptr, &S}).second)
+    Shared.refuse("its PTX has the label " + S.Text + " twice");
+}
+
+const Frame::Entity *Frame::find(StringRef Name) const {
+  for (unsigned In = Scope;; In = From.Parents[In]) {
+    if (auto It = Names.find({In, Name}); It != Names.end())
+      return &It->second;
+    for (StringRef Stem = Name; !Stem.empty() && isDigit(Stem.back());) {
+      Stem = Stem.drop_back();
+      auto It = Numbered.find({In, Stem});
+      if (uint64_t Index; It != Numbered.end() &&
+                          to_integer(Name.substr(Stem.size()), Index, 10) &&
+                          utostr(Index) == Name.substr(Stem.size()) &&
+                          Index < It->second.Declared->NumNames)
+        return &It->second;
+    }
+    if (!In)
+      return nullptr;
+  }
+}
+
+const Statement *Frame::label(const Operand &O) const {
+  const Entity *Found = find(O.Text);
+  return Found ? Found->Label : nullptr;
+}
+
+AllocaInst *Frame::registerNamed(StringRef Name) {
+  const Entity *Found = find(Name);
+  if (!Found || Found->Label || Found->Place)
+    return nullptr;
+  AllocaInst *&Register = Registers[{Found, Name}];
+  if (!Register) {
+    // PTX may read what it has not written, and then gets some value.
+    Type *T = B.getIntNTy(Found->Declared->Bits);
+    Register = addLocal(T, Name.ltrim('%'));
+    IRBuilder<> AtStart(To.getEntryBlock().getTerminator());
+    AtStart.CreateStore(AtStart.CreateFreeze(PoisonValue::get(T)), Register);
+  }
+  return Register;
+}
+
+Value *Frame::pointerTo(StringRef Variable) {
+  const Entity *Found = find(Variable);
+  if (!Found) {
+    GlobalVariable *Global = Shared.variable(Variable);
+    return Global && !borrowedName(*Global).empty()
+               ? B.CreateAddrSpaceCast(Global, B.getPtrTy())
+               : Global;
+  }
+  if (Found->Place && Found->Declared->Space == "local")
+    return B.CreateAddrSpaceCast(Found->Place,
+                                 B.getPtrTy(NVPTXAS::ADDRESS_SPACE_LOCAL));
+  return Found->IsScalarParameter ? nullptr : Found->Place;
+}
+
+Value *Frame::scalarParameter(StringRef Name) {
+  const Entity *Found = find(Name);
+  return Found && Found->IsScalarParameter
+             ? B.CreatePtrToInt(Found->Place,
+                                B.getIntNTy(Found->Declared->Bits))
+             : nullptr;
+}
+
+Value *Frame::load(AllocaInst &Register) {
+  return B.CreateLoad(Register.getAllocatedType(), &Register);
+}
+
+Value *Frame::addressOf(Value *Pointer, unsigned Bits) {
+  // Constants and parameters are lifted to generic addresses, which are long.
+  if (Bits < 64 && !Pointer->getType()->getPointerAddressSpace())
+    refuse();
+  // The prover does not look into a constant expression.
+  return B.Insert(new PtrToIntInst(Pointer, B.getIntNTy(Bits)));
+}
+
+Value *Frame::number(const Operand &O, unsigned Bits, bool IsFloat) {
+  std::optional<uint64_t> Value = IsFloat ? std::nullopt : O.integer();
+  if (uint64_t Exact; !O.Sign && (Bits == 32 || Bits == 64) &&
+                      O.Text.starts_with_insensitive(Bits == 32 ? "0f" : "0d") &&
+                      to_integer(O.Text.substr(2), Exact, 16))
+    Value = Exact;
+  if (!Value || Bits > 64)
+    return nullptr;
+  return Bits == 1 ? B.getInt1(*Value != 0)
+                   : B.getInt(APInt(64, *Value).trunc(Bits));
+}
+
+Value *Frame::specialRegister(StringRef Name) {
+  if (Name == "WARP_SZ")
+    return B.getInt32(32);
+  auto [Stem, Axis] = Name.split('.');
+  if (Name != "%laneid" && Name != "%dynamic_smem_size" &&
+      !(is_contained({"%tid", "%ntid", "%ctaid", "%nctaid"}, Stem) &&
+        is_contained({"x", "y", "z"}, Axis)))
+    return nullptr;
+  return B.CreateIntrinsic(
+      Intrinsic::lookupIntrinsicID(
+          ("llvm.nvvm.read.ptx.sreg." + Name.drop_front()).str()),
+      {});
+}
+
+Value *Frame::read(const Operand &O, unsigned Bits, bool IsFloat) {
+  if (O.Kind != Operand::Word || !Bits)
+    return nullptr;
+  Value *V = nullptr;
+  if (O.isNumber())
+    V = number(O, Bits, IsFloat);
+  else if (O.Sign == '-' || (O.Sign && Bits != 1))
+    return nullptr;
+  else if (AllocaInst *Register = registerNamed(O.Text))
+    V = load(*Register);
+  else if (Value *Pointer = pointerTo(O.Text))
+    V = addressOf(Pointer, Bits);
+  else
+    V = specialRegister(O.Text);
+  if (!V || V->getType()->getIntegerBitWidth() < Bits)
+    return nullptr;
+  V = B.CreateTrunc(V, B.getIntNTy(Bits));
+  if (O.Offset)
+    V = B.CreateAdd(V, B.getInt(APInt(64, O.Offset).sextOrTrunc(Bits)));
+  return O.Sign == '!' ? B.CreateNot(V) : V;
+}
+
+Value *Frame::guard() {
+  Value *Holds = Current->Guard ? read(*Current->Guard, 1) : nullptr;
+  if (Current->Guard && !Holds)
+    refuse();
+  return Holds;
+}
+
+void Frame::write(const Operand &O, Value *V, bool IsSigned) {
+  if (AllocaInst *Register = registerNamed(O.Text))
+    B.CreateStore(B.CreateIntCast(V, Register->getAllocatedType(), IsSigned),
+                  Register);
+  else if (O.Text != "_")
+    refuse();
+}
+
+void Frame::finish() {
+  removeUnreachableBlocks(To);
+  DominatorTree Dominators(To);
+  PromoteMemToReg(to_vector(make_second_range(Registers)), Dominators);
+  for (Instruction &I : make_early_inc_range(To.getEntryBlock()))
+    if (isInstructionTriviallyDead(&I))
+      I.eraseFromParent();
+}
+
+} // namespace gpubounds::ptx

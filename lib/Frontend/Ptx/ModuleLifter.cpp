@@ -1,0 +1,229 @@
+#include "Frontend/Ptx/ModuleLifter.h"
+#include "Analysis/Accesses.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace gpubounds::ptx {
+
+constexpr StringLiteral BorrowedAttribute = "gpubounds-borrowed";
+
+StringRef borrowedName(const GlobalVariable &Lifted) {
+  return Lifted.getAttribute(BorrowedAttribute).getValueAsString();
+}
+
+ModuleLifter::ModuleLifter(const Module &Whole, llvm::Module &Into,
+                           StringRef Architecture,
+                           function_ref<bool(StringRef)> IsLibrary)
+    : Whole(Whole), Into(Into), Architecture(Architecture), Debug(Into) {
+  for (const auto &[Number, Path] : Whole.Files)
+    if (!IsLibrary(Path))
+      Files[Number] = Debug.createFile(Path, "");
+  Debug.createCompileUnit(DISourceLanguageName(dwarf::DW_LANG_C),
+                          Debug.createFile("ptx", ""), "", true, "", 0, "",
+                          DICompileUnit::NoDebug);
+  Into.addModuleFlag(llvm::Module::Warning, "Debug Info Version",
+                     DEBUG_METADATA_VERSION);
+}
+
+void ModuleLifter::refuse(const Twine &Why) {
+  if (Problem.empty())
+    Problem = Why.str();
+}
+
+DILocation *ModuleLifter::locate(SourcePosition Where, llvm::Function &In) {
+  DIFile *File = Files.lookup(Where.File);
+  if (!File || !Where.Line)
+    return nullptr;
+  return DILocation::get(
+      In.getContext(), Where.Line, Where.Column,
+      Debug.createLexicalBlockFile(In.getSubprogram(), File));
+}
+
+GlobalVariable *ModuleLifter::variable(StringRef Name) {
+  for (const Declaration &D : Whole.Variables)
+    if (D.Name == Name)
+      return variable(D);
+  return nullptr;
+}
+
+GlobalVariable *ModuleLifter::variable(const Declaration &D) {
+  GlobalVariable *&Lifted = Variables[&D];
+  if (Lifted)
+    return Lifted;
+  bool IsShared = D.Space == "shared";
+  if (D.Bits < 8 || D.NumNames || (D.IsExtern && !IsShared) ||
+      !(IsShared || D.Space == "global" || D.Space == "const"))
+    refuse("it uses " + D.Name + ", which is no plain variable of its module");
+  auto *T = ArrayType::get(Type::getInt8Ty(Into.getContext()), D.bytes());
+  // Constant memory can be read at its address in global memory too, and only
+  // so from another module.
+  Lifted = new GlobalVariable(
+      Into, T, false,
+      D.IsExtern || !IsShared ? GlobalValue::ExternalLinkage
+                              : GlobalValue::InternalLinkage,
+      D.IsExtern ? nullptr
+      : IsShared ? UndefValue::get(T)
+                 : Constant::getNullValue(T),
+      D.Name, nullptr, GlobalValue::NotThreadLocal,
+      IsShared ? NVPTXAS::ADDRESS_SPACE_SHARED : NVPTXAS::ADDRESS_SPACE_GLOBAL,
+      /*isExternallyInitialized=*/!IsShared);
+  Lifted->setAlignment(Align(std::max<uint64_t>({D.Alignment, D.Bits / 8, 1})));
+  if (!IsShared)
+    Lifted->addAttribute(BorrowedAttribute, D.Name);
+  // Triton's programs have no way to index it.
+  if (IsShared && D.IsExtern && D.Name == "global_smem")
+    Lifted->addAttribute(IndexedByCompiler);
+  return Lifted;
+}
+
+DenseSet<StringRef> pointerRegistersOf(const Function &F) {
+  DenseSet<StringRef> Names;
+  for (const Statement &S : F.Body)
+    if (S.Text == "cvta.to.global.u64" && S.Operands.size() == 2)
+      Names.insert(S.Operands[1].Text);
+  return Names;
+}
+
+static DenseSet<StringRef> pointerParametersOf(const Function &F) {
+  DenseSet<StringRef> Registers = pointerRegistersOf(F), Names;
+  for (const Statement &S : F.Body)
+    if (S.name() == "ld" && S.has("param") && S.Operands.size() == 2 &&
+        S.Operands[1].Parts.size() == 1 &&
+        Registers.contains(S.Operands[0].Text))
+      Names.insert(S.Operands[1].Parts[0].Text);
+  return Names;
+}
+
+void ModuleLifter::addLaunchBounds(const Function &F, llvm::Function &Kernel) {
+  for (const Directive &D : F.Directives) {
+    StringRef Name = StringSwitch<StringRef>(D.Name)
+                         .Case(".maxntid", "nvvm.maxntid")
+                         .Case(".reqntid", "nvvm.reqntid")
+                         .Case(".maxnreg", "nvvm.maxnreg")
+                         .Case(".minnctapersm", "nvvm.minctasm")
+                         .Case(".reqnctapercluster", "nvvm.cluster_dim")
+                         .Case(".maxclusterrank", "nvvm.maxclusterrank")
+                         .Default("");
+    SmallVector<uint64_t, 3> Values = D.Values;
+    while (Values.size() > 1 && Values.back() == 1)
+      Values.pop_back();
+    if (!Name.empty() && !Values.empty())
+      Kernel.addFnAttr(
+          Name, join(map_range(Values, [](uint64_t N) { return utostr(N); }),
+                     ","));
+    else if (D.Name != ".explicitcluster")
+      refuse("gpubounds does not support " + D.Name);
+  }
+}
+
+llvm::Function &ModuleLifter::declareKernel(const Function &F) {
+  LLVMContext &Context = Into.getContext();
+  DenseSet<StringRef> Pointers = pointerParametersOf(F);
+  auto TypeOf = [&](const Declaration &D) -> Type * {
+    if (D.IsArray ||
+        (D.Bits == 64 && (D.IsPointer || Pointers.contains(D.Name))))
+      return PointerType::getUnqual(Context);
+    return Type::getIntNTy(Context, std::max(D.Bits, 8u));
+  };
+  auto *Kernel = llvm::Function::Create(
+      FunctionType::get(Type::getVoidTy(Context),
+                        map_to_vector(F.Params, TypeOf), false),
+      GlobalValue::ExternalLinkage, F.Name, Into);
+  Kernel->setCallingConv(CallingConv::PTX_Kernel);
+  for (auto [Index, D] : enumerate(F.Params)) {
+    Align Natural(std::max(D.Bits / 8, 1u));
+    if (D.Bits < 8 || D.Bits > 64 || D.Space != "param" ||
+        (!D.IsArray && D.Alignment > Natural.value()))
+      refuse("gpubounds does not support its parameter " + D.Name);
+    // As a grid constant, it has an address without being copied.
+    if (D.IsArray)
+      Kernel->addParamAttrs(
+          Index,
+          AttrBuilder(Context)
+              .addByValAttr(ArrayType::get(Type::getInt8Ty(Context), D.bytes()))
+              .addAlignmentAttr(
+                  std::max(Natural, MaybeAlign(D.Alignment).valueOrOne()))
+              .addAttribute("nvvm.grid_constant"));
+  }
+  addLaunchBounds(F, *Kernel);
+  return *Kernel;
+}
+
+llvm::Function &ModuleLifter::declare(const Function &F) {
+  if (llvm::Function *Known = Functions.lookup(&F))
+    return *Known;
+  LLVMContext &Context = Into.getContext();
+  Type *Result = Type::getVoidTy(Context);
+  SmallVector<Type *> Params;
+  auto TypeOf = [&](const Declaration &D) {
+    return Type::getIntNTy(Context, std::max(D.Bits, 8u));
+  };
+  if (F.HasBody) {
+    Params.assign(F.Results.size() + F.Params.size(),
+                  PointerType::getUnqual(Context));
+  } else {
+    if (F.Name != "vprintf" && F.Name != "__assertfail")
+      refuse("it calls " + F.Name + ", which its PTX does not define");
+    append_range(Params, map_range(F.Params, TypeOf));
+    Result = F.Results.empty() ? Result : TypeOf(F.Results[0]);
+  }
+  llvm::Function &New =
+      F.IsKernel
+          ? declareKernel(F)
+          : *llvm::Function::Create(FunctionType::get(Result, Params, false),
+                                    F.HasBody ? GlobalValue::InternalLinkage
+                                              : GlobalValue::ExternalLinkage,
+                                    F.Name, Into);
+  New.setConvergent();
+  New.setDoesNotThrow();
+  New.addFnAttr("target-cpu", Architecture);
+  New.addFnAttr("target-features", "+ptx" + utostr(Whole.Version));
+  if (F.HasBody)
+    New.setSubprogram(Debug.createFunction(
+        nullptr, F.Name, "", Debug.createFile(Into.getSourceFileName(), ""), 0,
+        Debug.createSubroutineType(Debug.getOrCreateTypeArray({})), 0,
+        DINode::FlagZero, DISubprogram::SPFlagDefinition));
+  return *(Functions[&F] = &New);
+}
+
+Error ModuleLifter::run(const Function &Kernel) {
+  declare(Kernel);
+  size_t NumStatements = 0;
+  for (size_t Next = 0; Next < Functions.size() && !hasRefused();) {
+    auto [From, To] = Functions.begin()[Next++];
+    if ((NumStatements += From->Body.size()) > MostStatements)
+      refuse("it has more than " + Twine(MostStatements) + " statements");
+    else if (From->HasBody)
+      liftBody(*From, *To, *this);
+  }
+  Debug.finalize();
+  if (!hasRefused() && verifyModule(Into))
+    refuse("its PTX is not valid");
+  return hasRefused() ? createStringError(Problem) : Error::success();
+}
+
+Expected<std::unique_ptr<llvm::Module>>
+lift(const Module &Whole, StringRef Kernel, StringRef Architecture,
+     function_ref<bool(StringRef)> IsLibrary, LLVMContext &Context) {
+  const Function *F = Whole.function(Kernel);
+  if (!F || !F->IsKernel || !F->HasBody)
+    return createStringError("its PTX has no kernel " + Kernel);
+  auto Lifted = std::make_unique<llvm::Module>("the PTX of " + Kernel.str(),
+                                               Context);
+  Lifted->setTargetTriple(Triple("nvptx64-nvidia-cuda"));
+  Lifted->setDataLayout(Lifted->getTargetTriple().computeDataLayout());
+  if (Error Failure =
+          ModuleLifter(Whole, *Lifted, Architecture, IsLibrary).run(*F))
+    return Failure;
+  return Lifted;
+}
+
+} // namespace gpubounds::ptx

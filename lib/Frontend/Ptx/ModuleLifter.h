@@ -1,0 +1,51 @@
+// What the functions of a lifted module share: variables, callees and sources.
+#pragma once
+
+#include "Frontend/Ptx/Lifter.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/DIBuilder.h"
+
+namespace gpubounds::ptx {
+
+class ModuleLifter {
+public:
+  ModuleLifter(const Module &Whole, llvm::Module &Into,
+               llvm::StringRef Architecture,
+               llvm::function_ref<bool(llvm::StringRef)> IsLibrary);
+  llvm::Error run(const Function &Kernel);
+
+  /// Lifting goes on after this, but its result is thrown away.
+  void refuse(const llvm::Twine &Why);
+  bool hasRefused() const { return !Problem.empty(); }
+
+  /// A device function with a body takes the addresses of its results, and then
+  /// of its parameters.
+  llvm::Function &declare(const Function &F);
+  /// Null if the module has none of that name.
+  llvm::GlobalVariable *variable(llvm::StringRef Name);
+  llvm::GlobalVariable *variable(const Declaration &D);
+  /// Null if it is in no file of the user's.
+  llvm::DILocation *locate(SourcePosition Where, llvm::Function &In);
+
+  const Module &Whole;
+
+private:
+  llvm::Function &declareKernel(const Function &F);
+  void addLaunchBounds(const Function &F, llvm::Function &Kernel);
+
+  llvm::Module &Into;
+  llvm::StringRef Architecture;
+  llvm::DIBuilder Debug;
+  llvm::DenseMap<uint64_t, llvm::DIFile *> Files;
+  llvm::MapVector<const Function *, llvm::Function *> Functions;
+  llvm::DenseMap<const Declaration *, llvm::GlobalVariable *> Variables;
+  std::string Problem;
+};
+
+/// The registers that \p F shows to hold pointers, by a cvta.to.global.
+llvm::DenseSet<llvm::StringRef> pointerRegistersOf(const Function &F);
+
+void liftBody(const Function &From, llvm::Function &To, ModuleLifter &Shared);
+
+} // namespace gpubounds::ptx

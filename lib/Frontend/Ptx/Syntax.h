@@ -1,0 +1,100 @@
+// A module of PTX as it is written. Names refer into its text.
+#pragma once
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <vector>
+
+namespace gpubounds::ptx {
+
+struct Operand {
+  enum Form : uint8_t {
+    Word,    ///< A name or a number.
+    Address, ///< [a, b]
+    Vector,  ///< {a, b}
+    List,    ///< (a, b)
+    Pair,    ///< a|b
+  };
+  Form Kind = Word;
+  llvm::StringRef Text;
+  /// What stands before a word: '!', '-' or nothing.
+  char Sign = 0;
+  int64_t Offset = 0; ///< As in name+4.
+  std::vector<Operand> Parts;
+
+  bool isNumber() const;
+  /// The bits of an integer, without its offset.
+  std::optional<uint64_t> integer() const;
+};
+
+/// A register, a variable or a parameter.
+struct Declaration {
+  llvm::StringRef Space, Name;
+  unsigned Bits = 0; ///< Of an element, or 0 for a texture and its kin.
+  uint64_t Elements = 1;
+  uint64_t Alignment = 0;
+  /// If not 0, as in %r<4>, it declares this many numbered names.
+  uint64_t NumNames = 0;
+  bool IsArray = false, IsExtern = false, IsPointer = false;
+
+  uint64_t bytes() const { return Elements * Bits / 8; }
+};
+
+struct SourcePosition {
+  unsigned File = 0, Line = 0, Column = 0;
+};
+
+struct Statement {
+  enum Form : uint8_t { Instruction, Label, Declare, Pragma, BranchTargets };
+  Form Kind = Instruction;
+  unsigned Line = 0, Scope = 0;
+  SourcePosition From;
+  /// An opcode with its modifiers, a label, or a pragma's text.
+  llvm::StringRef Text;
+  std::optional<Operand> Guard;
+  std::vector<Operand> Operands;
+  Declaration Declared;
+
+  /// "ld" for ld.global.u32.
+  llvm::StringRef name() const { return Text.split('.').first; }
+  bool has(llvm::StringRef Modifier) const;
+};
+
+struct Directive {
+  llvm::StringRef Name;
+  llvm::SmallVector<uint64_t, 3> Values;
+};
+
+struct Function {
+  llvm::StringRef Name;
+  bool IsKernel = false, HasBody = false;
+  std::vector<Declaration> Results, Params;
+  std::vector<Directive> Directives;
+  std::vector<Statement> Body;
+  /// For each scope, the one around it. Scope 0 has the parameters.
+  std::vector<unsigned> Parents{0};
+};
+
+struct Module {
+  unsigned Version = 0; ///< 87 for 8.7.
+  llvm::StringRef Target;
+  std::vector<Declaration> Variables;
+  std::vector<Function> Functions;
+  llvm::DenseMap<uint64_t, std::string> Files;
+
+  /// Its definition, or else its declaration, or null.
+  const Function *function(llvm::StringRef Name) const;
+};
+
+/// The width of a type such as "f16x2", or 0 if it is none.
+unsigned bitsOfType(llvm::StringRef Type);
+
+constexpr size_t MostTextBytes = size_t(64) << 20;
+
+/// Whatever it does not understand is an error.
+llvm::Expected<Module> parse(llvm::StringRef Text);
+
+} // namespace gpubounds::ptx

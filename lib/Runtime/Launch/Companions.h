@@ -1,0 +1,46 @@
+// Gives the kernels of cubins that hold their PTX a module with their variants.
+#pragma once
+
+#include "Format/Companion.h"
+#include "Runtime/Launch/Contexts.h"
+#include "Support/DiskCache.h"
+
+namespace gpubounds {
+
+class Companions {
+public:
+  /// \p Worker is the path of the program that makes them.
+  Companions(const Driver &Cuda, const RuntimeOptions &Options, Modules &Code,
+             std::string Worker);
+
+  /// The program has loaded \p Image as \p Home.
+  void noteLoad(uint64_t ContextId, CUmodule Home, const void *Image);
+  /// The program is about to unload it.
+  void noteUnload(CUmodule Home);
+  /// Makes and loads it when it is first asked for, which may take seconds.
+  /// Null if the kernel can have none. The context must be current.
+  CUmodule of(uint64_t ContextId, CUmodule Home, const char *Symbol);
+
+private:
+  struct Original {
+    uint64_t ContextId = 0;
+    std::string Cubin;
+    std::mutex Lock;
+    std::map<std::string, CUmodule> BySymbol;
+  };
+
+  std::string architecture() const;
+  CompanionReply make(const CompanionRequest &Request) const;
+  /// Else it sets the problem.
+  CUmodule load(CompanionReply &Made, CUmodule Home) const;
+
+  const Driver &Cuda;
+  const RuntimeOptions &Options;
+  Modules &Code;
+  const std::string Worker;
+  const DiskCache Cache;
+  std::mutex Lock;
+  std::map<CUmodule, std::shared_ptr<Original>> Originals;
+};
+
+} // namespace gpubounds

@@ -1,0 +1,1 @@
+gpubounds_library(GpuboundsCompanion Companion.cpp USES GpuboundsPtx GpuboundsNvcc gpubounds-plugin gpubounds_llvm)

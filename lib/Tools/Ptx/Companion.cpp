@@ -1,0 +1,168 @@
+#include "Tools/Ptx/Companion.h"
+#include "Format/Encoding.h"
+#include "Frontend/Ptx/Cubin.h"
+#include "Frontend/Ptx/Lifter.h"
+#include "Plugin/Pass.h"
+#include "Tools/Nvcc/Installation.h"
+
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/ReplaceConstant.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace gpubounds {
+
+constexpr StringLiteral AddressesSymbol = "__gpubounds_addresses";
+
+static Expected<std::unique_ptr<Module>>
+liftKernel(const CompanionRequest &Request, LLVMContext &Context) {
+  bool IsCubin = StringRef(Request.Cubin).starts_with("\177ELF");
+  Expected<std::string> Text =
+      IsCubin ? ptx::textInCubin(Request.Cubin) : Request.Cubin;
+  if (!Text)
+    return Text.takeError();
+  Expected<ptx::Module> Whole = ptx::parse(*Text);
+  if (!Whole)
+    return Whole.takeError();
+  if (IsCubin)
+    ptx::addSourcePositions(*Whole, Request.Cubin, isToolkitHeader);
+  // A target such as sm_90a has instructions that sm_90 lacks.
+  bool IsPlain = isdigit(Whole->Target.back()) && !Request.Architecture.empty();
+  return ptx::lift(*Whole, Request.Kernel,
+                   IsPlain ? StringRef(Request.Architecture) : Whole->Target,
+                   isToolkitHeader, Context);
+}
+
+/// Has the code take each variable's address from a table, and gives their
+/// names.
+static Texts borrowVariables(Module &M) {
+  SmallVector<GlobalVariable *> Borrowed;
+  for (GlobalVariable &Global : make_early_inc_range(M.globals())) {
+    Global.removeDeadConstantUsers();
+    if (!ptx::borrowedName(Global).empty() && Global.use_empty())
+      Global.eraseFromParent();
+    else if (!ptx::borrowedName(Global).empty())
+      Borrowed.push_back(&Global);
+  }
+  if (Borrowed.empty())
+    return {};
+  // Zeros would take no room in the file.
+  std::vector<uint64_t> Ones(Borrowed.size(), UINT64_MAX);
+  Constant *Unset = ConstantDataArray::get(M.getContext(), Ones);
+  auto *Table = new GlobalVariable(
+      M, Unset->getType(), false, GlobalValue::ExternalLinkage, Unset,
+      AddressesSymbol, nullptr, GlobalValue::NotThreadLocal,
+      NVPTXAS::ADDRESS_SPACE_CONST, /*isExternallyInitialized=*/true);
+  Texts Names;
+  for (GlobalVariable *Global : Borrowed) {
+    convertUsersOfConstantsToInstructions(Global);
+    DenseMap<Function *, Value *> Addresses;
+    for (Use &U : make_early_inc_range(Global->uses())) {
+      Function *In = cast<Instruction>(U.getUser())->getFunction();
+      IRBuilder<> B(&*In->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+      if (!Addresses.contains(In))
+        Addresses[In] = B.CreateLoad(
+            Global->getType(),
+            B.CreateConstGEP1_64(B.getInt64Ty(), Table, Names.size()));
+      U.set(Addresses[In]);
+    }
+    Names.push_back(ptx::borrowedName(*Global).str());
+    Global->eraseFromParent();
+  }
+  return Names;
+}
+
+static Error assemble(CompanionReply &Reply, const std::string &Ptxas,
+                      StringRef Architecture) {
+  SmallString<128> Ptx, Cubin;
+  std::error_code Failure =
+      sys::fs::createTemporaryFile("gpubounds", "ptx", Ptx);
+  FileRemover RemovePtx(Ptx, !Failure);
+  if (!Failure)
+    Failure = sys::fs::createTemporaryFile("gpubounds", "cubin", Cubin);
+  FileRemover RemoveCubin(Cubin, !Failure);
+  if (Failure)
+    return createStringError("no temporary file can be made: " +
+                             Failure.message());
+  if (Error Unwritten = writeToOutput(Ptx, [&](raw_ostream &Out) {
+        Out << Reply.Cubin;
+        return Error::success();
+      }))
+    return Unwritten;
+  std::string Said;
+  if (execute({Ptxas, "-arch", Architecture.str(), Ptx.c_str(), "-o",
+               Cubin.c_str()},
+              &Said))
+    return createStringError("ptxas fails on its checked copy: " +
+                             StringRef(Said).split('\n').first);
+  ErrorOr<std::unique_ptr<MemoryBuffer>> Made = MemoryBuffer::getFile(Cubin);
+  if (!Made)
+    return errorCodeToError(Made.getError());
+  Reply.Cubin = (*Made)->getBuffer();
+  std::optional<uint64_t> At = ptx::offsetInCubin(Reply.Cubin, AddressesSymbol);
+  if (!At && !Reply.Variables.empty())
+    return createStringError("ptxas left no room for its variables' addresses");
+  Reply.AddressesAt = At.value_or(0);
+  return Error::success();
+}
+
+Expected<CompanionReply> makeCompanion(const CompanionRequest &Request,
+                                       const std::string &Ptxas, Stage Last) {
+  LLVMContext Context;
+  std::unique_ptr<Module> M;
+  if (Error Failure = liftKernel(Request, Context).moveInto(M))
+    return Failure;
+  CompanionReply Reply;
+  raw_string_ostream Out(Reply.Cubin);
+  if (Last == Stage::Lifted) {
+    Out << *M;
+    return Reply;
+  }
+  // Only what rests on this machine is worth another try.
+  auto Passing = [](const Twine &Why) {
+    return CompanionReply{"", {}, 0, Why.str(), /*IsLasting=*/false};
+  };
+  if (!sys::fs::can_execute(Ptxas))
+    return Passing(Ptxas + " is missing; set CUDA_PATH to a CUDA toolkit");
+
+  Function *Kernel = M->getFunction(Request.Kernel);
+  std::string Architecture =
+                  Kernel->getFnAttribute("target-cpu").getValueAsString().str(),
+              Unused;
+  std::unique_ptr<TargetMachine> Machine(
+      TargetRegistry::lookupTarget(M->getTargetTriple(), Unused)
+          ->createTargetMachine(
+              M->getTargetTriple(), Architecture,
+              Kernel->getFnAttribute("target-features").getValueAsString(), {},
+              std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
+  instrumentLifted(*M, *Machine, Ptxas);
+  // The program's own machine code is the original.
+  Kernel->eraseFromParent();
+  Reply.Variables = borrowVariables(*M);
+  StripDebugInfo(*M);
+
+  SmallString<0> Text;
+  raw_svector_ostream Stream(Text);
+  {
+    legacy::PassManager Passes;
+    Machine->addPassesToEmitFile(Passes, Stream, nullptr,
+                                 CodeGenFileType::AssemblyFile);
+    Passes.run(*M);
+  }
+  Out << Text;
+  if (Error Failure = Last == Stage::Ptx ? Error::success()
+                                         : assemble(Reply, Ptxas, Architecture))
+    return Passing(toString(std::move(Failure)));
+  return Reply;
+}
+
+} // namespace gpubounds

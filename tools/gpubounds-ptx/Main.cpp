@@ -1,0 +1,65 @@
+// Answers one request of the runtime, on stdin. Given a file, it prints a stage.
+#include "Support/Channel.h"
+#include "Tools/Nvcc/Installation.h"
+#include "Tools/Ptx/Companion.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <csignal>
+#include <unistd.h>
+
+using namespace gpubounds;
+using namespace llvm;
+
+static int answer(const char *Self, const std::string &Ptxas) {
+  std::optional<CompanionRequest> Request;
+  if (!isatty(STDIN_FILENO))
+    Request =
+        decodeCompanionRequest(receiveMessage(STDIN_FILENO, -1).value_or(""));
+  if (!Request) {
+    errs() << "usage: gpubounds-ptx [--print=ir|ptx|cubin] FILE KERNEL\n";
+    return 2;
+  }
+  std::string Budget = "-gpubounds-budget=" + std::to_string(Request->Budget);
+  const char *Words[] = {Self, Budget.c_str()};
+  cl::ParseCommandLineOptions(std::size(Words), Words);
+  Expected<CompanionReply> Made = makeCompanion(*Request, Ptxas);
+  return !sendMessage(
+      STDIN_FILENO,
+      encode(Made ? *Made
+                  : CompanionReply{"", {}, 0, toString(Made.takeError())}),
+      -1);
+}
+
+int main(int Argc, char **Argv) {
+  // What suits the program need not suit the solver and ptxas.
+  unsetenv("LD_PRELOAD");
+  std::signal(SIGCHLD, SIG_DFL);
+  LLVMInitializeNVPTXTargetInfo(), LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC(), LLVMInitializeNVPTXAsmPrinter();
+  std::string Ptxas = Installation::find(Argv[0]).Cuda + "/bin/ptxas";
+  if (Argc == 1)
+    return answer(Argv[0], Ptxas);
+
+  cl::opt<std::string> Path(cl::Positional, cl::Required,
+                            cl::desc("<PTX or cubin>")),
+      Kernel(cl::Positional, cl::Required, cl::desc("<kernel>"));
+  cl::opt<Stage> Last(
+      "print", cl::init(Stage::Lifted), cl::desc("What to print"),
+      cl::values(clEnumValN(Stage::Lifted, "ir", "The kernel as it is lifted"),
+                 clEnumValN(Stage::Ptx, "ptx", "Its variants"),
+                 clEnumValN(Stage::Cubin, "cubin", "Its variants, assembled")));
+  cl::ParseCommandLineOptions(Argc, Argv);
+  ExitOnError Exit("gpubounds-ptx: " + Path + ": ");
+  std::unique_ptr<MemoryBuffer> File =
+      Exit(errorOrToExpected(MemoryBuffer::getFileOrSTDIN(Path)));
+  CompanionReply Made =
+      Exit(makeCompanion({File->getBuffer().str(), Kernel, ""}, Ptxas, Last));
+  if (!Made.Problem.empty())
+    Exit(createStringError(Made.Problem));
+  outs() << Made.Cubin;
+  return 0;
+}
