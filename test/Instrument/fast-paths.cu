@@ -51,6 +51,21 @@ __global__ void product(int N, const float *A, const float *B, float *C) {
     C[K] = A[N + K] * B[K * N];
 }
 
+// Which row it is does not matter to the place in a row.
+// CHECK-LABEL: define {{.*}}full_{{[0-9]+}}_column(
+// CHECK:       {{^}}[[LOOP:[0-9]+]]: {{.*}}preds = {{.*}}%[[LOOP]]{{$|,}}
+// CHECK-NOT:     {{^}}{{[0-9]+}}:
+// CHECK:         store float
+// CHECK-NOT:     {{^}}{{[0-9]+}}:
+// CHECK:         !llvm.loop
+__device__ float Rows[16][16];
+__global__ void column() {
+  int X = threadIdx.x;
+#pragma nounroll
+  for (int I = 0; I < 16; ++I)
+    Rows[I][X] = I;
+}
+
 // The pointer is looked up before the loop.
 // CHECK-LABEL: define {{.*}}residual_{{[0-9]+}}_table(
 // CHECK:         call {{.*}}look_up

@@ -213,7 +213,7 @@ Check CheckInserter::addTests(Planned &C, OffsetBuilder &Offsets) {
   else
     FailsIfAtLeast(Offset, roomFor(Length, Windows[0].After, B));
   for (const Window<Value *> &Part : drop_begin(Windows))
-    FailsIfAtLeast(B.CreateSub(Offset, Part.Start),
+    FailsIfAtLeast(distanceFrom(Part.Start, Offset, B),
                    roomFor(Length, Part.After, B));
   if (mayBeMisaligned(C))
     FailsIfAtLeast(misalignmentOf(C, Offsets, B), B.getInt64(1));

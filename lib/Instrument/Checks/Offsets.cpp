@@ -20,6 +20,33 @@ bool isLookUp(const Instruction &I) {
   return Call && Call->getCalledOperand()->getName() == "__gpubounds_look_up";
 }
 
+using Terms = SmallMapVector<Value *, int, 8>;
+
+static void addTerms(Value *Sum, int Sign, Terms &All, unsigned Depth) {
+  auto *Step = dyn_cast<BinaryOperator>(Sum);
+  bool Subtracts = Step && Step->getOpcode() == Instruction::Sub;
+  if (!Depth || !Step || !(Subtracts || Step->getOpcode() == Instruction::Add)) {
+    All[Sum] += Sign;
+    return;
+  }
+  addTerms(Step->getOperand(0), Sign, All, Depth - 1);
+  addTerms(Step->getOperand(1), Subtracts ? -Sign : Sign, All, Depth - 1);
+}
+
+Value *distanceFrom(Value *Start, Value *Offset, IRBuilder<> &B) {
+  constexpr unsigned Deepest = 8;
+  Terms All;
+  addTerms(Offset, 1, All, Deepest), addTerms(Start, -1, All, Deepest);
+  Value *Distance = nullptr;
+  for (auto [Term, Times] : All) {
+    if (!Times || Term == B.getInt64(0))
+      continue;
+    Value *Scaled = Times == 1 ? Term : B.CreateMul(Term, B.getInt64(Times));
+    Distance = Distance ? B.CreateAdd(Distance, Scaled) : Scaled;
+  }
+  return Distance ? Distance : B.getInt64(0);
+}
+
 BasicBlock::iterator OffsetBuilder::after(Value *InClean) {
   if (auto *I = dyn_cast<Instruction>(Variant(InClean)))
     return *I->getInsertionPointAfterDef();

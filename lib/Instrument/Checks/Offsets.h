@@ -34,6 +34,11 @@ private:
   llvm::SmallVector<llvm::PHINode *> Unfilled;
 };
 
+/// \p Offset less \p Start, without the terms that both have. A range of their
+/// plain difference would count those twice.
+llvm::Value *distanceFrom(llvm::Value *Start, llvm::Value *Offset,
+                          llvm::IRBuilder<> &B);
+
 /// Whether \p I finds a loaded pointer's buffer, which is safe for any value.
 bool isLookUp(const llvm::Instruction &I);
 
