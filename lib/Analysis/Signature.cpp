@@ -128,10 +128,10 @@ std::optional<unsigned> roomForBuffers(const Function &Kernel) {
 unsigned mostThreads(const Function &Kernel) {
   unsigned Most = 1024;
   for (StringRef Name : {"nvvm.maxntid", "nvvm.reqntid"})
-    if (unsigned Limit = 0; !Kernel.getFnAttribute(Name)
-                                 .getValueAsString()
-                                 .getAsInteger(10, Limit) &&
-                            Limit)
+    if (unsigned Limit = 0;
+        !Kernel.getFnAttribute(Name).getValueAsString().getAsInteger(10,
+                                                                     Limit) &&
+        Limit)
       Most = std::min(Most, Limit);
   return Most;
 }

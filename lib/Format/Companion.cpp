@@ -14,7 +14,8 @@ template <class T> static T readAt(const char *Bytes) {
 
 std::string_view cubinWithPtx(const void *Image) {
   const auto *Start = static_cast<const char *>(Image);
-  if (std::strncmp(Start, ELFMAG, SELFMAG) || Start[EI_CLASS] != ELFCLASS64)
+  if (std::strncmp(Start, ELFMAG, SELFMAG) != 0 ||
+      Start[EI_CLASS] != ELFCLASS64)
     return {};
   auto File = readAt<Elf64_Ehdr>(Start);
   auto Section = [&](uint64_t Index) {
@@ -52,7 +53,8 @@ std::string encode(const CompanionReply &R) {
                R.Variables});
 }
 
-std::optional<CompanionRequest> decodeCompanionRequest(const std::string &Text) {
+std::optional<CompanionRequest>
+decodeCompanionRequest(const std::string &Text) {
   std::vector<Texts> L = unpack(Text).value_or(std::vector<Texts>());
   if (L.size() != 1 || L[0].size() != 4)
     return std::nullopt;

@@ -99,9 +99,8 @@ Proofs::Settings Runtime::proofSettings() {
       (std::filesystem::create_directories(Options.DumpDir, Problem), Problem))
     refuseToRun({"dump_dir: " + Options.DumpDir + ": " + Problem.message()});
   return {
-      Options.SolverPath.empty()
-          ? besideRuntime("gpubounds-solver")
-          : Options.SolverPath,
+      Options.SolverPath.empty() ? besideRuntime("gpubounds-solver")
+                                 : Options.SolverPath,
       DiskCache(Options.CacheDir, "proofs", uint64_t(Options.CacheMb) << 20),
       Options.DumpDir, Options.SolverWait != 0,
       // Graphs and repeated launches are then planned again.

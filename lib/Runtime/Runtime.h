@@ -102,9 +102,9 @@ private:
   LaunchStats Launches;
   FaultCollector Faults{Cuda,   Options, Code,  Known,
                         Memory, Past,    Sites, Reports};
-  LaunchStages Stages{Cuda,   Options,  Code, Lifted,  Known,     Memory,
-                      Sites,  Jit,      Faults, Tolerated, Loader,
-                      Tables, Captured, Past,   Launches,  Script};
+  LaunchStages Stages{Cuda,     Options, Code,     Lifted,    Known,  Memory,
+                      Sites,    Jit,     Faults,   Tolerated, Loader, Tables,
+                      Captured, Past,    Launches, Script};
   Launcher Streams{Stages};
   Graphs GraphLaunches{Stages};
   HostCalls Calls{Cuda, Options, Known, Memory, Launches, Sites, Reports};

@@ -25,7 +25,7 @@ set_target_properties(gpubounds-runtime-address gpubounds-runtime-thread PROPERT
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 sanitized_library(FuzzedParsers STATIC fuzzer-no-link,address,undefined
-  GpuboundsSupport GpuboundsFormat GpuboundsFatBinary GpuboundsReport)
+  GpuboundsSupport GpuboundsFormat GpuboundsFatBinary GpuboundsPtx GpuboundsReport)
 set(parsers
   Analysis/InlinePtx.cpp Runtime/Options.cpp Runtime/Proofs/Family.cpp Runtime/Report/Suppressions.cpp
   Tools/Nvcc/NvccFlags.cpp Tools/Verify/Comments.cpp Tools/Verify/Description.cpp

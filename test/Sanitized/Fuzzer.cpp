@@ -3,6 +3,7 @@
 #include "Format/Compilation.h"
 #include "Format/Encoding.h"
 #include "Format/FatBinary.h"
+#include "Frontend/Ptx/Lifter.h"
 #include "Runtime/Options.h"
 #include "Runtime/Proofs/Family.h"
 #include "Runtime/Report/Suppressions.h"
@@ -14,6 +15,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/JSON.h"
 
@@ -68,6 +70,17 @@ static void fuzzPtx(StringRef Text) {
   for (const PtxAccess &A : Effects.Accesses)
     require(Effects.Unknown.empty() && isPowerOf2_32(A.Alignment),
             "an access makes no sense");
+}
+
+static void fuzzLifter(StringRef Text) {
+  Expected<ptx::Module> Whole = ptx::parse(Text);
+  if (!Whole)
+    return require(!toString(Whole.takeError()).empty(), "it has no reason");
+  LLVMContext Context;
+  auto IsLibrary = [](StringRef) { return false; };
+  for (const ptx::Function &F : Whole->Functions)
+    consumeError(
+        ptx::lift(*Whole, F.Name, "sm_90", IsLibrary, Context).takeError());
 }
 
 static void fuzzDescription(StringRef Text) {
@@ -148,6 +161,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Bytes, size_t Count) {
                    .Case("cache", fuzzCache)
                    .Case("description", fuzzDescription)
                    .Case("descriptor", fuzzDescriptor)
+                   .Case("lifter", fuzzLifter)
                    .Case("log", fuzzLog)
                    .Case("nvcc", fuzzNvccFlags)
                    .Case("options", fuzzOptions)

@@ -9,6 +9,7 @@ add_executable(gpubounds-unit
   Runtime/BordersTest.cpp
   Runtime/BoundsTest.cpp
   Runtime/CacheTest.cpp
+  Runtime/CompanionsTest.cpp
   Runtime/JsonTest.cpp
   Runtime/OptionsTest.cpp
   Runtime/SpecialiserTest.cpp

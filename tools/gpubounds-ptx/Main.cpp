@@ -1,4 +1,5 @@
-// Answers one request of the runtime, on stdin. Given a file, it prints a stage.
+// Answers one request of the runtime, on stdin. Given a file, it prints a
+// stage.
 #include "Support/Channel.h"
 #include "Tools/Nvcc/Installation.h"
 #include "Tools/Ptx/Companion.h"

@@ -75,23 +75,22 @@ void BodyLifter::call(const Statement &S) {
       Rest.size() == 1 ? F.Shared.Whole.function(Rest[0].Text) : nullptr;
   if (!Callee)
     return F.Shared.refuse("it calls a function through a pointer");
-  SmallVector<Value *> Given;
-  for (const Operand &O : concat<const Operand>(Results, Arguments))
-    Given.push_back(F.pointerTo(O.Text));
+  SmallVector<Value *> Places;
+  for (const Operand &O : concat<const Operand>(Arguments, Results))
+    Places.push_back(F.pointerTo(O.Text));
   if (Callee->IsKernel || Results.size() != Callee->Results.size() ||
       Arguments.size() != Callee->Params.size() || Results.size() > 1 ||
-      !all_of(Given, IsaAndPresentPred<AllocaInst>))
+      !all_of(Places, IsaAndPresentPred<AllocaInst>))
     return F.refuse();
   llvm::Function &Target = F.Shared.declare(*Callee);
-  if (Callee->HasBody)
-    return void(B.CreateCall(&Target, Given));
-  SmallVector<Value *> Values;
-  for (auto [Place, Param] :
-       zip(drop_begin(Given, Results.size()), Target.args()))
-    Values.push_back(B.CreateLoad(Param.getType(), Place));
-  Value *Result = B.CreateCall(&Target, Values);
-  if (!Results.empty())
-    B.CreateStore(Result, Given[0]);
+  SmallVector<Value *> Given(ArrayRef(Places).take_front(Target.arg_size()));
+  for (auto [V, D, Param] : zip(Given, Callee->Params, Target.args()))
+    if (!D.IsArray)
+      V = B.CreateIntToPtr(B.CreateLoad(B.getIntNTy(std::max(D.Bits, 8u)), V),
+                           Param.getType());
+  Value *Result = B.CreateCall(&Target, Given);
+  if (!Result->getType()->isVoidTy())
+    B.CreateStore(Result, Places.back());
 }
 
 void BodyLifter::leave(const Statement &S) {
@@ -139,8 +138,9 @@ void BodyLifter::keepLoopsRolled() {
   for (BasicBlock *Header : Rolled) {
     MDNode *Loop = MDNode::getDistinct(
         Context,
-        {nullptr, MDNode::get(Context, MDString::get(
-                                           Context, "llvm.loop.unroll.disable"))});
+        {nullptr,
+         MDNode::get(Context,
+                     MDString::get(Context, "llvm.loop.unroll.disable"))});
     Loop->replaceOperandWith(0, Loop);
     for (BasicBlock *From : predecessors(Header))
       From->getTerminator()->setMetadata(LLVMContext::MD_loop, Loop);

@@ -42,17 +42,21 @@ namespace {
 /// Each function's addresses count from 0.
 struct LineTable {
   LineTable(const Elf &File, StringRef Section, const DWARFContext &Context);
+  /// For each row, the number in its sequence of the row that it was inlined
+  /// at, from 1, or 0.
+  std::vector<uint64_t> callers();
 
+  DWARFDataExtractor Data;
   DWARFDebugLine::LineTable Parsed;
-  /// By the function's symbol, in the order of their addresses.
-  std::map<uint32_t, std::vector<DWARFDebugLine::Row>> Rows;
+  /// By the function's symbol, its rows.
+  std::map<uint32_t, std::pair<size_t, size_t>> Sequences;
 };
 } // namespace
 
 LineTable::LineTable(const Elf &File, StringRef Section,
-                     const DWARFContext &Context) {
-  DWARFDataExtractor Data(contentsOf(File, Section), /*IsLittleEndian=*/true,
-                          /*AddressSize=*/8);
+                     const DWARFContext &Context)
+    : Data(contentsOf(File, Section), /*IsLittleEndian=*/true,
+           /*AddressSize=*/8) {
   uint64_t Offset = 0;
   if (errorToBool(Parsed.parse(Data, &Offset, Context, nullptr, consumeError)))
     return;
@@ -63,15 +67,43 @@ LineTable::LineTable(const Elf &File, StringRef Section,
       for (RelocationRef R : Relocations->relocations())
         Starts[R.getOffset()] = R.getSymbol()->getRawDataRefImpl().d.b;
   auto Start = Starts.begin();
-  for (const DWARFDebugLine::Row &Row : Parsed.Rows)
-    if (Start != Starts.end() && Row.EndSequence)
-      ++Start;
-    else if (Start != Starts.end())
-      Rows[Start->second].push_back(Row);
+  for (size_t First = 0, I = 0; I < Parsed.Rows.size() && Start != Starts.end();
+       ++I)
+    if (Parsed.Rows[I].EndSequence)
+      Sequences[Start++->second] = {std::exchange(First, I + 1), I};
 }
 
-void addSourcePositions(Module &Whole, StringRef Cubin,
-                        function_ref<bool(StringRef)> IsLibrary) {
+/// LLVM skips NVIDIA's opcode for that.
+std::vector<uint64_t> LineTable::callers() {
+  constexpr uint8_t InlinedCall = 0x90;
+  const DWARFDebugLine::Prologue &Head = Parsed.Prologue;
+  std::vector<uint64_t> All;
+  DataExtractor::Cursor At(Head.getLength());
+  for (uint64_t Caller = 0; At && All.size() < Parsed.Rows.size();) {
+    uint8_t Opcode = Data.getU8(At);
+    if (Opcode == dwarf::DW_LNS_extended_op) {
+      uint64_t Length = Data.getULEB128(At);
+      StringRef Whole = Data.getBytes(At, Length);
+      uint64_t Operands = 1;
+      if (Whole.starts_with(char(InlinedCall)))
+        Caller = DataExtractor(Whole, true, 8).getULEB128(&Operands);
+      else if (Whole.starts_with(char(dwarf::DW_LNE_end_sequence)))
+        All.push_back(Caller = 0);
+    } else if (Opcode == dwarf::DW_LNS_copy || Opcode >= Head.OpcodeBase) {
+      All.push_back(Caller);
+    } else if (Opcode == dwarf::DW_LNS_fixed_advance_pc) {
+      Data.getU16(At);
+    } else if (Opcode <= Head.StandardOpcodeLengths.size()) {
+      for (unsigned I = 0; I < Head.StandardOpcodeLengths[Opcode - 1]; ++I)
+        Data.getSLEB128(At);
+    }
+  }
+  consumeError(At.takeError());
+  All.resize(Parsed.Rows.size());
+  return All;
+}
+
+void addSourcePositions(Module &Whole, StringRef Cubin) {
   std::optional<Elf> File = open(Cubin);
   if (!File)
     return;
@@ -79,24 +111,31 @@ void addSourcePositions(Module &Whole, StringRef Cubin,
       DWARFContext::create(StringMap<std::unique_ptr<MemoryBuffer>>(), 8);
   LineTable OfSource(*File, ".debug_line", *Context),
       OfPtx(*File, ".nv_debug_line_sass", *Context);
+  if (OfSource.Sequences.empty())
+    return;
   for (uint64_t I = 1; OfSource.Parsed.hasFileAtIndex(I); ++I)
-    if (std::string Path;
-        OfSource.Parsed.getFileNameByIndex(
-            I, "", DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath,
-            Path) &&
-        !IsLibrary(Path))
-      Whole.Files[I] = Path;
+    OfSource.Parsed.getFileNameByIndex(
+        I, "", DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath,
+        Whole.Files[I]);
 
-  DenseMap<uint64_t, SourcePosition> ByPtxLine;
-  for (auto &[Symbol, Rows] : OfSource.Rows) {
-    erase_if(Rows, [&](auto &Row) { return !Whole.Files.contains(Row.File); });
-    auto Next = Rows.begin();
-    SourcePosition Last;
-    for (const DWARFDebugLine::Row &Made : OfPtx.Rows[Symbol]) {
-      for (; Next != Rows.end() && Next->Address.Address <= Made.Address.Address;
-           ++Next)
-        Last = {Next->File, Next->Line, Next->Column};
-      ByPtxLine.try_emplace(Made.Line, Last);
+  std::vector<uint64_t> Callers = OfSource.callers();
+  const auto &Rows = OfSource.Parsed.Rows;
+  DenseMap<uint64_t, unsigned> ByPtxLine;
+  for (auto [Symbol, Sequence] : OfSource.Sequences) {
+    auto [First, End] = Sequence;
+    unsigned Before = Whole.Positions.size() - 1;
+    for (size_t I = First; I < End; ++I)
+      Whole.Positions.push_back({Rows[I].File, Rows[I].Line, Rows[I].Column,
+                                 Callers[I] && Callers[I] <= I - First
+                                     ? unsigned(Before + Callers[I])
+                                     : 0});
+    size_t Next = First;
+    for (auto [I, Last] = OfPtx.Sequences[Symbol]; I < Last; ++I) {
+      const DWARFDebugLine::Row &Made = OfPtx.Parsed.Rows[I];
+      while (Next < End && Rows[Next].Address.Address <= Made.Address.Address)
+        ++Next;
+      if (Next > First)
+        ByPtxLine.try_emplace(Made.Line, Before + Next - First);
     }
   }
   for (Function &F : Whole.Functions)

@@ -4,17 +4,13 @@
 
 #include "Frontend/Ptx/Syntax.h"
 
-#include "llvm/ADT/STLFunctionalExtras.h"
-
 namespace gpubounds::ptx {
 
 llvm::Expected<std::string> textInCubin(llvm::StringRef Cubin);
 
 /// That text has no .loc and no .file. So this gives the statements of \p Whole
-/// their positions from the line tables. Code from a file that \p IsLibrary
-/// gets the position of the code before it.
-void addSourcePositions(Module &Whole, llvm::StringRef Cubin,
-                        llvm::function_ref<bool(llvm::StringRef)> IsLibrary);
+/// their positions from the line tables.
+void addSourcePositions(Module &Whole, llvm::StringRef Cubin);
 
 /// Where in the file the variable \p Name has its first value.
 std::optional<uint64_t> offsetInCubin(llvm::StringRef Cubin,

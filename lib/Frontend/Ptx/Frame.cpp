@@ -21,10 +21,11 @@ Frame::Frame(const Function &From, llvm::Function &To, ModuleLifter &Shared)
   B.SetCurrentDebugLocation(
       DILocation::get(To.getContext(), 0, 0, To.getSubprogram()));
   for (auto [D, Given] :
-       zip(concat<const Declaration>(From.Results, From.Params), To.args())) {
+       zip(concat<const Declaration>(From.Params, From.Results), To.args())) {
     if (D.Space != "param" || (From.IsKernel && !From.Results.empty()))
       Shared.refuse("gpubounds does not support the parameter " + D.Name);
-    Names[{0, D.Name}] = {&D, nullptr, &Given, From.IsKernel && !D.IsArray};
+    Names[{0, D.Name}] = {&D, nullptr, &Given,
+                          !D.IsArray && Given.getArgNo() < From.Params.size()};
   }
 }
 
@@ -35,10 +36,17 @@ void Frame::enter(const Statement &S) {
 }
 
 void Frame::refuse() {
+  const DILocation *Where = B.getCurrentDebugLocation();
+  std::string Source =
+      Where->getLine()
+          ? (", from " + Where->getFilename() + ":" + Twine(Where->getLine()))
+                .str()
+          : "";
   Shared.refuse("gpubounds does not support " +
-                (Current->Kind == Statement::Declare ? Current->Declared.Name
-                                                     : Current->Text) +
-                " as line " + Twine(Current->Line) + " of its PTX has it");
+                (Current->Kind == Statement::Declare
+                     ? "the declaration of " + Current->Declared.Name
+                     : "the operands or the use of " + Current->Text) +
+                " in line " + Twine(Current->Line) + " of its PTX" + Source);
 }
 
 AllocaInst *Frame::addLocal(Type *T, StringRef Name) {
@@ -52,7 +60,8 @@ void Frame::declare(const Declaration &D) {
     return refuse();
   if (D.Space == "local" || D.Space == "param") {
     AllocaInst *Local = addLocal(ArrayType::get(B.getInt8Ty(), D.bytes()));
-    Local->setAlignment(Align(std::max<uint64_t>({D.Alignment, D.Bits / 8, 1})));
+    Local->setAlignment(
+        Align(std::max<uint64_t>({D.Alignment, D.Bits / 8, 1})));
     New.Place = Local;
   } else if (D.Space == "shared") {
     New.Place = Shared.variable(D);
@@ -141,9 +150,10 @@ Value *Frame::addressOf(Value *Pointer, unsigned Bits) {
 
 Value *Frame::number(const Operand &O, unsigned Bits, bool IsFloat) {
   std::optional<uint64_t> Value = IsFloat ? std::nullopt : O.integer();
-  if (uint64_t Exact; !O.Sign && (Bits == 32 || Bits == 64) &&
-                      O.Text.starts_with_insensitive(Bits == 32 ? "0f" : "0d") &&
-                      to_integer(O.Text.substr(2), Exact, 16))
+  if (uint64_t Exact;
+      !O.Sign && (Bits == 32 || Bits == 64) &&
+      O.Text.starts_with_insensitive(Bits == 32 ? "0f" : "0d") &&
+      to_integer(O.Text.substr(2), Exact, 16))
     Value = Exact;
   if (!Value || Bits > 64)
     return nullptr;

@@ -27,7 +27,7 @@ public:
   /// Each of these is null if \p Name is something else.
   llvm::AllocaInst *registerNamed(llvm::StringRef Name);
   llvm::Value *pointerTo(llvm::StringRef Variable);
-  /// A kernel's parameter that is no array, as an integer.
+  /// A parameter that is no array, as an integer.
   llvm::Value *scalarParameter(llvm::StringRef Name);
 
   /// The low \p Bits of a word. Null if only ptxas knows its value. If \p

@@ -167,9 +167,9 @@ Value *IntegerLifter::multiply() {
     return B.CreateIntCast(V, B.getIntNTy(Width), IsSigned);
   };
   Value *Left = Widened(In[0]), *Right = Widened(In[1]);
-  Value *Product =
-      Part == "hi" ? B.CreateIntrinsic(High[Bits == 64][IsSigned], {Left, Right})
-                   : B.CreateMul(Left, Right);
+  Value *Product = Part == "hi" ? B.CreateIntrinsic(High[Bits == 64][IsSigned],
+                                                    {Left, Right})
+                                : B.CreateMul(Left, Right);
   return Adds ? B.CreateAdd(Product, In[2]) : Product;
 }
 
@@ -179,7 +179,7 @@ Value *IntegerLifter::shift() {
   Value *Fits = B.CreateICmpULT(In[1], B.getInt32(Bits));
   auto IfItFits = [&](Value *Then, Value *Else) {
     auto *Known = dyn_cast<ConstantInt>(Fits);
-    return !Known ? B.CreateSelect(Fits, Then, Else)
+    return !Known           ? B.CreateSelect(Fits, Then, Else)
            : Known->isOne() ? Then
                             : Else;
   };

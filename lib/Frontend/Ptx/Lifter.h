@@ -18,8 +18,8 @@ namespace gpubounds::ptx {
 constexpr size_t MostStatements = 100000;
 
 /// Gives a module with \p Kernel and what that uses, for \p Architecture, or
-/// the reason why there is none. Code from a file that \p IsLibrary gets the
-/// position of the code before it.
+/// the reason why there is none. Code from a file that \p IsLibrary gets its
+/// caller's position.
 llvm::Expected<std::unique_ptr<llvm::Module>>
 lift(const Module &Whole, llvm::StringRef Kernel, llvm::StringRef Architecture,
      llvm::function_ref<bool(llvm::StringRef)> IsLibrary,

@@ -1,7 +1,6 @@
 #include "Frontend/Ptx/ModuleLifter.h"
 #include "Analysis/Accesses.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/Constants.h"
@@ -38,7 +37,10 @@ void ModuleLifter::refuse(const Twine &Why) {
     Problem = Why.str();
 }
 
-DILocation *ModuleLifter::locate(SourcePosition Where, llvm::Function &In) {
+DILocation *ModuleLifter::locate(unsigned Position, llvm::Function &In) {
+  SourcePosition Where = Whole.Positions[Position];
+  while (Where.Caller && !Files.contains(Where.File))
+    Where = Whole.Positions[Where.Caller];
   DIFile *File = Files.lookup(Where.File);
   if (!File || !Where.Line)
     return nullptr;
@@ -84,11 +86,32 @@ GlobalVariable *ModuleLifter::variable(const Declaration &D) {
   return Lifted;
 }
 
+static bool takesGlobalAddress(const Statement &S) {
+  return is_contained({"ld", "st", "atom", "red"}, S.name()) &&
+         !S.Text.contains(".shared") && !S.Text.contains(".param") &&
+         !S.has("local") && !S.has("const");
+}
+
 DenseSet<StringRef> pointerRegistersOf(const Function &F) {
   DenseSet<StringRef> Names;
-  for (const Statement &S : F.Body)
+  DenseMap<StringRef, unsigned> NumWrites;
+  for (const Statement &S : F.Body) {
     if (S.Text == "cvta.to.global.u64" && S.Operands.size() == 2)
       Names.insert(S.Operands[1].Text);
+    for (const Operand &O : S.Operands)
+      if (O.Kind != Operand::Address && &O == S.Operands.data()) {
+        ++NumWrites[O.Text];
+        for (const Operand &Part : O.Parts)
+          ++NumWrites[Part.Text];
+      } else if (O.Kind == Operand::Address && O.Parts.size() == 1 &&
+                 takesGlobalAddress(S)) {
+        Names.insert(O.Parts[0].Text);
+      }
+  }
+  // Such a one may first hold an offset, and then the sum.
+  for (auto [Name, Count] : NumWrites)
+    if (Count > 1)
+      Names.erase(Name);
   return Names;
 }
 
@@ -100,6 +123,24 @@ static DenseSet<StringRef> pointerParametersOf(const Function &F) {
         Registers.contains(S.Operands[0].Text))
       Names.insert(S.Operands[1].Parts[0].Text);
   return Names;
+}
+
+static FunctionType *typeOf(const Function &F, LLVMContext &Context) {
+  DenseSet<StringRef> Pointers = pointerParametersOf(F);
+  Type *Pointer = PointerType::getUnqual(Context),
+       *Result = Type::getVoidTy(Context);
+  auto TypeOf = [&](const Declaration &D) -> Type * {
+    return D.IsArray ||
+                   (D.Bits == 64 && (D.IsPointer || Pointers.contains(D.Name)))
+               ? Pointer
+               : Type::getIntNTy(Context, std::max(D.Bits, 8u));
+  };
+  SmallVector<Type *> Params(map_range(F.Params, TypeOf));
+  if (F.HasBody)
+    Params.append(F.Results.size(), Pointer);
+  else if (!F.Results.empty())
+    Result = TypeOf(F.Results[0]);
+  return FunctionType::get(Result, Params, false);
 }
 
 void ModuleLifter::addLaunchBounds(const Function &F, llvm::Function &Kernel) {
@@ -117,27 +158,16 @@ void ModuleLifter::addLaunchBounds(const Function &F, llvm::Function &Kernel) {
       Values.pop_back();
     if (!Name.empty() && !Values.empty())
       Kernel.addFnAttr(
-          Name, join(map_range(Values, [](uint64_t N) { return utostr(N); }),
-                     ","));
+          Name,
+          join(map_range(Values, [](uint64_t N) { return utostr(N); }), ","));
     else if (D.Name != ".explicitcluster")
       refuse("gpubounds does not support " + D.Name);
   }
 }
 
-llvm::Function &ModuleLifter::declareKernel(const Function &F) {
+void ModuleLifter::makeKernel(const Function &F, llvm::Function &Kernel) {
   LLVMContext &Context = Into.getContext();
-  DenseSet<StringRef> Pointers = pointerParametersOf(F);
-  auto TypeOf = [&](const Declaration &D) -> Type * {
-    if (D.IsArray ||
-        (D.Bits == 64 && (D.IsPointer || Pointers.contains(D.Name))))
-      return PointerType::getUnqual(Context);
-    return Type::getIntNTy(Context, std::max(D.Bits, 8u));
-  };
-  auto *Kernel = llvm::Function::Create(
-      FunctionType::get(Type::getVoidTy(Context),
-                        map_to_vector(F.Params, TypeOf), false),
-      GlobalValue::ExternalLinkage, F.Name, Into);
-  Kernel->setCallingConv(CallingConv::PTX_Kernel);
+  Kernel.setCallingConv(CallingConv::PTX_Kernel);
   for (auto [Index, D] : enumerate(F.Params)) {
     Align Natural(std::max(D.Bits / 8, 1u));
     if (D.Bits < 8 || D.Bits > 64 || D.Space != "param" ||
@@ -145,7 +175,7 @@ llvm::Function &ModuleLifter::declareKernel(const Function &F) {
       refuse("gpubounds does not support its parameter " + D.Name);
     // As a grid constant, it has an address without being copied.
     if (D.IsArray)
-      Kernel->addParamAttrs(
+      Kernel.addParamAttrs(
           Index,
           AttrBuilder(Context)
               .addByValAttr(ArrayType::get(Type::getInt8Ty(Context), D.bytes()))
@@ -153,35 +183,21 @@ llvm::Function &ModuleLifter::declareKernel(const Function &F) {
                   std::max(Natural, MaybeAlign(D.Alignment).valueOrOne()))
               .addAttribute("nvvm.grid_constant"));
   }
-  addLaunchBounds(F, *Kernel);
-  return *Kernel;
+  addLaunchBounds(F, Kernel);
 }
 
 llvm::Function &ModuleLifter::declare(const Function &F) {
   if (llvm::Function *Known = Functions.lookup(&F))
     return *Known;
-  LLVMContext &Context = Into.getContext();
-  Type *Result = Type::getVoidTy(Context);
-  SmallVector<Type *> Params;
-  auto TypeOf = [&](const Declaration &D) {
-    return Type::getIntNTy(Context, std::max(D.Bits, 8u));
-  };
-  if (F.HasBody) {
-    Params.assign(F.Results.size() + F.Params.size(),
-                  PointerType::getUnqual(Context));
-  } else {
-    if (F.Name != "vprintf" && F.Name != "__assertfail")
-      refuse("it calls " + F.Name + ", which its PTX does not define");
-    append_range(Params, map_range(F.Params, TypeOf));
-    Result = F.Results.empty() ? Result : TypeOf(F.Results[0]);
-  }
-  llvm::Function &New =
-      F.IsKernel
-          ? declareKernel(F)
-          : *llvm::Function::Create(FunctionType::get(Result, Params, false),
-                                    F.HasBody ? GlobalValue::InternalLinkage
-                                              : GlobalValue::ExternalLinkage,
-                                    F.Name, Into);
+  if (!F.HasBody && F.Name != "vprintf" && F.Name != "__assertfail")
+    refuse("it calls " + F.Name + ", which its PTX does not define");
+  llvm::Function &New = *llvm::Function::Create(
+      typeOf(F, Into.getContext()),
+      F.HasBody && !F.IsKernel ? GlobalValue::InternalLinkage
+                               : GlobalValue::ExternalLinkage,
+      F.Name, Into);
+  if (F.IsKernel)
+    makeKernel(F, New);
   New.setConvergent();
   New.setDoesNotThrow();
   New.addFnAttr("target-cpu", Architecture);
@@ -199,7 +215,10 @@ Error ModuleLifter::run(const Function &Kernel) {
   size_t NumStatements = 0;
   for (size_t Next = 0; Next < Functions.size() && !hasRefused();) {
     auto [From, To] = Functions.begin()[Next++];
-    if ((NumStatements += From->Body.size()) > MostStatements)
+    NumStatements += From->Body.size();
+    if (!From->Problem.empty())
+      refuse(From->Problem);
+    else if (NumStatements > MostStatements)
       refuse("it has more than " + Twine(MostStatements) + " statements");
     else if (From->HasBody)
       liftBody(*From, *To, *this);
@@ -216,8 +235,8 @@ lift(const Module &Whole, StringRef Kernel, StringRef Architecture,
   const Function *F = Whole.function(Kernel);
   if (!F || !F->IsKernel || !F->HasBody)
     return createStringError("its PTX has no kernel " + Kernel);
-  auto Lifted = std::make_unique<llvm::Module>("the PTX of " + Kernel.str(),
-                                               Context);
+  auto Lifted =
+      std::make_unique<llvm::Module>("the PTX of " + Kernel.str(), Context);
   Lifted->setTargetTriple(Triple("nvptx64-nvidia-cuda"));
   Lifted->setDataLayout(Lifted->getTargetTriple().computeDataLayout());
   if (Error Failure =

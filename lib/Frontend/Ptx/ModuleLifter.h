@@ -19,19 +19,19 @@ public:
   void refuse(const llvm::Twine &Why);
   bool hasRefused() const { return !Problem.empty(); }
 
-  /// A device function with a body takes the addresses of its results, and then
-  /// of its parameters.
+  /// A device function takes the address of each parameter that is an array
+  /// and, if it has a body, then that of its result.
   llvm::Function &declare(const Function &F);
   /// Null if the module has none of that name.
   llvm::GlobalVariable *variable(llvm::StringRef Name);
   llvm::GlobalVariable *variable(const Declaration &D);
-  /// Null if it is in no file of the user's.
-  llvm::DILocation *locate(SourcePosition Where, llvm::Function &In);
+  /// The innermost frame in a file of the user's, or null.
+  llvm::DILocation *locate(unsigned Position, llvm::Function &In);
 
   const Module &Whole;
 
 private:
-  llvm::Function &declareKernel(const Function &F);
+  void makeKernel(const Function &F, llvm::Function &Kernel);
   void addLaunchBounds(const Function &F, llvm::Function &Kernel);
 
   llvm::Module &Into;
@@ -43,7 +43,7 @@ private:
   std::string Problem;
 };
 
-/// The registers that \p F shows to hold pointers, by a cvta.to.global.
+/// The registers that \p F shows to hold nothing but pointers.
 llvm::DenseSet<llvm::StringRef> pointerRegistersOf(const Function &F);
 
 void liftBody(const Function &From, llvm::Function &To, ModuleLifter &Shared);

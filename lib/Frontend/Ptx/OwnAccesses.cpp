@@ -36,19 +36,25 @@ void liftOwnAccess(const Statement &S, Frame &F) {
     return F.refuse();
   const Operand &Place = S.Operands[IsLoad].Parts[0],
                 &Data = S.Operands[!IsLoad];
-  ArrayRef<Operand> Elements = Data.Kind == Operand::Vector
-                                   ? ArrayRef(Data.Parts)
-                                   : ArrayRef(Data);
+  ArrayRef<Operand> Elements =
+      Data.Kind == Operand::Vector ? ArrayRef(Data.Parts) : ArrayRef(Data);
   if (!isPowerOf2_64(Elements.size()))
     return F.refuse();
   bool IsSigned = Type.starts_with("s");
 
   if (Value *Whole = F.scalarParameter(Place.Text)) {
-    if (!IsLoad || Place.Offset || Elements.size() != 1 ||
-        Bits > Whole->getType()->getIntegerBitWidth())
+    uint64_t Size = Whole->getType()->getIntegerBitWidth() / 8;
+    if (!IsLoad || uint64_t(Place.Offset) > Size ||
+        Place.Offset + Bytes * Elements.size() > Size)
       return F.refuse();
-    return F.write(Elements[0], B.CreateTrunc(Whole, B.getIntNTy(Bits)),
-                   IsSigned);
+    for (auto [Index, Element] : enumerate(Elements)) {
+      uint64_t Low = 8 * Place.Offset + Bits * Index;
+      F.write(Element,
+              B.CreateTrunc(Low ? B.CreateLShr(Whole, Low) : Whole,
+                            B.getIntNTy(Bits)),
+              IsSigned);
+    }
+    return;
   }
   Value *Start = pointerOf(Place, IsLocal, F);
   if (!Start)

@@ -3,6 +3,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <map>
+
 using namespace llvm;
 
 namespace gpubounds::ptx {
@@ -40,6 +42,9 @@ private:
   Operand operand(unsigned Depth = 0);
   std::vector<Operand> operands(StringRef End, unsigned Depth = 0);
   void statement(Statement S, Function &F);
+  std::array<unsigned, 3> position();
+  unsigned location(unsigned Line);
+  void statements(Function &F);
   void body(Function &F);
   void function(bool IsKernel);
   void file();
@@ -48,6 +53,8 @@ private:
   Lexer Tokens;
   Module Whole;
   std::string Problem;
+  /// The last position with each file, line and column.
+  std::map<std::array<unsigned, 3>, unsigned> Positions;
 };
 
 void Parser::fail(const Twine &Wanted) {
@@ -234,8 +241,22 @@ void Parser::statement(Statement S, Function &F) {
   F.Body.push_back(std::move(S));
 }
 
-void Parser::body(Function &F) {
-  F.HasBody = true;
+std::array<unsigned, 3> Parser::position() {
+  return {unsigned(number()), unsigned(number()), unsigned(number())};
+}
+
+/// .loc 2 100 3, function_name f, inlined_at 1 20 5
+unsigned Parser::location(unsigned Line) {
+  std::array<unsigned, 3> Own = position();
+  unsigned Caller = 0;
+  while (goesOn() && Tokens.line() == Line)
+    if (Tokens.take() == "inlined_at")
+      Caller = Positions[position()];
+  Whole.Positions.push_back({Own[0], Own[1], Own[2], Caller});
+  return Positions[Own] = Whole.Positions.size() - 1;
+}
+
+void Parser::statements(Function &F) {
   Statement Here;
   for (unsigned Depth = 0; Depth || !Here.Scope;) {
     Here.Line = Tokens.line();
@@ -249,11 +270,25 @@ void Parser::body(Function &F) {
       if (!--Depth)
         return;
     } else if (Tokens.takeIf(".loc")) {
-      Here.From = {unsigned(number()), unsigned(number()), unsigned(number())};
-      skipLine(Here.Line);
+      Here.From = location(Here.Line);
     } else if (!Tokens.takeIf(";")) {
       statement(Here, F);
     }
+  }
+}
+
+void Parser::body(Function &F) {
+  Lexer Start = Tokens;
+  F.HasBody = true;
+  statements(F);
+  if (Problem.empty())
+    return;
+  Tokens = Start;
+  for (int Depth = 0; goesOn();) {
+    StringRef Token = Tokens.take();
+    Depth += (Token == "{") - (Token == "}");
+    if (!Depth)
+      return F.Problem.swap(Problem);
   }
 }
 
@@ -293,8 +328,8 @@ void Parser::topLevel() {
   unsigned Line = Tokens.line();
   if (!Whole.Version && Tokens.takeIf(".version")) {
     auto [Major, Minor] = Tokens.peek().split('.');
-    if (unsigned High, Low; to_integer(Major, High, 10) &&
-                            to_integer(Minor, Low, 10) && High < 100)
+    if (unsigned High, Low;
+        to_integer(Major, High, 10) && to_integer(Minor, Low, 10) && High < 100)
       Whole.Version = 10 * High + Low, Tokens.take();
     else
       fail("a version");

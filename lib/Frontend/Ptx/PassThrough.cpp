@@ -11,13 +11,13 @@ namespace {
 /// Its result follows from its operands, and it does nothing else.
 bool isPure(const Statement &S) {
   return !S.has("cc") &&
-         is_contained({"abs",  "add",   "bfe",  "bfi",   "bfind", "bmsk",
-                       "brev", "clz",   "cnot", "copysign", "cos", "cvt",
-                       "div",  "dp2a",  "dp4a", "ex2",   "fma",   "fns",
-                       "lg2",  "lop3",  "mad",  "mad24", "max",   "min",
-                       "mov",  "mul",   "mul24", "neg",  "popc",  "prmt",
-                       "rcp",  "rem",   "rsqrt", "sad",  "selp",  "set",
-                       "setp", "shf",   "sin",  "slct",  "sqrt",  "sub",
+         is_contained({"abs",   "add",  "bfe",   "bfi",      "bfind", "bmsk",
+                       "brev",  "clz",  "cnot",  "copysign", "cos",   "cvt",
+                       "div",   "dp2a", "dp4a",  "ex2",      "fma",   "fns",
+                       "lg2",   "lop3", "mad",   "mad24",    "max",   "min",
+                       "mov",   "mul",  "mul24", "neg",      "popc",  "prmt",
+                       "rcp",   "rem",  "rsqrt", "sad",      "selp",  "set",
+                       "setp",  "shf",  "sin",   "slct",     "sqrt",  "sub",
                        "szext", "tanh", "testp"},
                       S.name());
 }
@@ -87,9 +87,8 @@ std::string Assembly::spellWord(const Operand &O, Use How) {
                                   : output(*Register, How == Use::Both));
   else if (Value *Pointer = F.pointerTo(O.Text); Pointer && How == Use::Read)
     Text = input(F.addressOf(Pointer));
-  else if (O.Text.contains('$') ||
-           !(O.isNumber() || O.Text[0] == '%' || O.Text == "_" ||
-             O.Text == "WARP_SZ"))
+  else if (O.Text.contains('$') || !(O.isNumber() || O.Text[0] == '%' ||
+                                     O.Text == "_" || O.Text == "WARP_SZ"))
     F.refuse();
   else if (O.Text[0] == '%')
     ReadsSpecialRegister = true;
@@ -146,12 +145,13 @@ CallInst *Assembly::emit(StringRef Text, bool IsPure) {
     Params.push_back(V->getType());
   if (!IsPure)
     Constraints.push_back("~{memory}");
-  Type *Result = Results.empty()       ? B.getVoidTy()
-                 : Results.size() == 1 ? Results[0]
-                                       : StructType::get(B.getContext(), Results);
+  Type *Result = Results.empty() ? B.getVoidTy()
+                 : Results.size() == 1
+                     ? Results[0]
+                     : StructType::get(B.getContext(), Results);
   CallInst *Call =
-      B.CreateCall(InlineAsm::get(FunctionType::get(Result, Params, false), Text,
-                                  join(Constraints, ","), !IsPure),
+      B.CreateCall(InlineAsm::get(FunctionType::get(Result, Params, false),
+                                  Text, join(Constraints, ","), !IsPure),
                    Inputs);
   Call->setDoesNotThrow();
   if (IsPure) {
@@ -161,7 +161,8 @@ CallInst *Assembly::emit(StringRef Text, bool IsPure) {
     Call->setConvergent();
   }
   for (auto [Index, Register] : enumerate(Outputs))
-    B.CreateStore(Outputs.size() == 1 ? Call : B.CreateExtractValue(Call, Index),
+    B.CreateStore(Outputs.size() == 1 ? Call
+                                      : B.CreateExtractValue(Call, Index),
                   Register);
   return Call;
 }

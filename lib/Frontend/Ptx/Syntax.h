@@ -45,13 +45,15 @@ struct Declaration {
 
 struct SourcePosition {
   unsigned File = 0, Line = 0, Column = 0;
+  /// The earlier position at which this was inlined, or 0.
+  unsigned Caller = 0;
 };
 
 struct Statement {
   enum Form : uint8_t { Instruction, Label, Declare, Pragma, BranchTargets };
   Form Kind = Instruction;
   unsigned Line = 0, Scope = 0;
-  SourcePosition From;
+  unsigned From = 0; ///< Its position.
   /// An opcode with its modifiers, a label, or a pragma's text.
   llvm::StringRef Text;
   std::optional<Operand> Guard;
@@ -76,6 +78,8 @@ struct Function {
   std::vector<Statement> Body;
   /// For each scope, the one around it. Scope 0 has the parameters.
   std::vector<unsigned> Parents{0};
+  /// Why its body cannot be read. That does not matter to other functions.
+  std::string Problem;
 };
 
 struct Module {
@@ -84,6 +88,8 @@ struct Module {
   std::vector<Declaration> Variables;
   std::vector<Function> Functions;
   llvm::DenseMap<uint64_t, std::string> Files;
+  /// The first stands for none.
+  std::vector<SourcePosition> Positions{{}};
 
   /// Its definition, or else its declaration, or null.
   const Function *function(llvm::StringRef Name) const;
@@ -94,7 +100,7 @@ unsigned bitsOfType(llvm::StringRef Type);
 
 constexpr size_t MostTextBytes = size_t(64) << 20;
 
-/// Whatever it does not understand is an error.
+/// Whatever it does not understand is an error, or the problem of a function.
 llvm::Expected<Module> parse(llvm::StringRef Text);
 
 } // namespace gpubounds::ptx

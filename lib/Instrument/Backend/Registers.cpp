@@ -56,8 +56,8 @@ void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,
   Function &Variant = Copy.function();
   Variant.addFnAttr(VariantOf, Original.Symbol);
   keepRegistersFixed(Variant);
-  constexpr StringLiteral Limits[] = {MostThreads, ExactThreads,
-                                      MostRegisters, FewestBlocks};
+  constexpr StringLiteral Limits[] = {MostThreads, ExactThreads, MostRegisters,
+                                      FewestBlocks};
   // ptxas fits the functions of the checks to a limit, as they are internal.
   if ((Original.MayWait || maySignalOtherKernels(Copy.Kernel.Clean)) &&
       !(IsRelocatable && callsProgram(Copy.Kernel.Clean)))
@@ -163,11 +163,10 @@ void finishVariants(Module &M, const Assembler &Tools) {
   constexpr unsigned Least = 64;
   for (auto [F, Original] : Large)
     if (unsigned Count = Used.lookup(Original->getName()))
-      limitRegisters(*F,
-                     mostForSameOccupancy(std::max(Count, Least),
-                                          limitsThreads(*Original)
-                                              ? mostThreads(*Original)
-                                              : 0));
+      limitRegisters(*F, mostForSameOccupancy(std::max(Count, Least),
+                                              limitsThreads(*Original)
+                                                  ? mostThreads(*Original)
+                                                  : 0));
   // With no count, this gives the limit that suits any original.
   for (auto [F, Original] : Waiting)
     limitRegisters(*F,

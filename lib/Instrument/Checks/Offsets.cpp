@@ -25,7 +25,8 @@ using Terms = SmallMapVector<Value *, int, 8>;
 static void addTerms(Value *Sum, int Sign, Terms &All, unsigned Depth) {
   auto *Step = dyn_cast<BinaryOperator>(Sum);
   bool Subtracts = Step && Step->getOpcode() == Instruction::Sub;
-  if (!Depth || !Step || !(Subtracts || Step->getOpcode() == Instruction::Add)) {
+  if (!Depth || !Step ||
+      !(Subtracts || Step->getOpcode() == Instruction::Add)) {
     All[Sum] += Sign;
     return;
   }

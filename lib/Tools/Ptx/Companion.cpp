@@ -34,7 +34,7 @@ liftKernel(const CompanionRequest &Request, LLVMContext &Context) {
   if (!Whole)
     return Whole.takeError();
   if (IsCubin)
-    ptx::addSourcePositions(*Whole, Request.Cubin, isToolkitHeader);
+    ptx::addSourcePositions(*Whole, Request.Cubin);
   // A target such as sm_90a has instructions that sm_90 lacks.
   bool IsPlain = isdigit(Whole->Target.back()) && !Request.Architecture.empty();
   return ptx::lift(*Whole, Request.Kernel,

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import sys
 from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any
@@ -19,7 +20,8 @@ def _leaves(values: Iterable[Any]) -> Iterator[Any]:
 
 def _bytes_of(tensor: Any) -> int:
     """From its first element to the end of its last, or 0 if it is not to be bounded."""
-    if not hasattr(tensor, "element_size") or not tensor.numel():
+    torch = sys.modules.get("torch")
+    if not torch or not isinstance(tensor, torch.Tensor) or not tensor.numel():
         return 0
     last = sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
     return int((last + 1) * tensor.element_size())

@@ -101,6 +101,9 @@ def main():
     for n in (4096, 3001):
         add[(4,)](noise(n), noise(n), out := noise(n), n)
         show("add", out)
+    words = triton.reinterpret(noise(1024).view(torch.int32), tl.float32)
+    add[(1,)](words, words, out := noise(1024), 1024)
+    show("reinterpreted", out)
     x = noise(33, 800, dtype=torch.float16)[:, :781]
     softmax[(33,)](x, out := noise(33, 800), 800, 781)
     show("softmax", out)
@@ -119,7 +122,9 @@ def main():
     tile_sums[(4,)](TensorDescriptor.from_tensor(noise(128, 64), [32, 64]), out := noise(128))
     show("tile_sums", out)
 
-    @torch.compile(dynamic=True, options={"triton.autotune_pointwise": False, "deterministic": True})
+    @torch.compile(
+        dynamic=True, options={"triton.autotune_pointwise": False, "deterministic": True}
+    )
     def model(table, tokens):
         hidden = torch.nn.functional.layer_norm(table[tokens], table.shape[1:])
         hidden = torch.nn.functional.pad(torch.nn.functional.gelu(hidden), (1, 2))
@@ -128,4 +133,5 @@ def main():
     show("model", model(noise(77, 301), keys))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -30,7 +30,7 @@ def edge(name, launch):
         launch(1)
         torch.cuda.synchronize()
     except gpubounds.Fault as fault:
-        origin = fault.launched_from.rpartition(":")[2]
+        origin = str(fault.launched_from).rpartition(":")[2]
         print(f"{name}: {fault.kind} at line {fault.line} from line {origin}")
 
 
