@@ -73,7 +73,7 @@ static void fuzzPtx(StringRef Text) {
 }
 
 static void fuzzLifter(StringRef Text) {
-  Expected<ptx::Module> Whole = ptx::parse(Text);
+  Expected<ptx::Listing> Whole = ptx::parse(Text);
   if (!Whole)
     return require(!toString(Whole.takeError()).empty(), "it has no reason");
   LLVMContext Context;

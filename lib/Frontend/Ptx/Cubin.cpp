@@ -103,7 +103,7 @@ std::vector<uint64_t> LineTable::callers() {
   return All;
 }
 
-void addSourcePositions(Module &Whole, StringRef Cubin) {
+void addSourcePositions(Listing &Whole, StringRef Cubin) {
   std::optional<Elf> File = open(Cubin);
   if (!File)
     return;

@@ -10,7 +10,7 @@ llvm::Expected<std::string> textInCubin(llvm::StringRef Cubin);
 
 /// That text has no .loc and no .file. So this gives the statements of \p Whole
 /// their positions from the line tables.
-void addSourcePositions(Module &Whole, llvm::StringRef Cubin);
+void addSourcePositions(Listing &Whole, llvm::StringRef Cubin);
 
 /// Where in the file the variable \p Name has its first value.
 std::optional<uint64_t> offsetInCubin(llvm::StringRef Cubin,

@@ -21,7 +21,7 @@ constexpr size_t MostStatements = 100000;
 /// the reason why there is none. Code from a file that \p IsLibrary gets its
 /// caller's position.
 llvm::Expected<std::unique_ptr<llvm::Module>>
-lift(const Module &Whole, llvm::StringRef Kernel, llvm::StringRef Architecture,
+lift(const Listing &Whole, llvm::StringRef Kernel, llvm::StringRef Architecture,
      llvm::function_ref<bool(llvm::StringRef)> IsLibrary,
      llvm::LLVMContext &Context);
 

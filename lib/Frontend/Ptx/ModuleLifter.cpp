@@ -18,7 +18,7 @@ StringRef borrowedName(const GlobalVariable &Lifted) {
   return Lifted.getAttribute(BorrowedAttribute).getValueAsString();
 }
 
-ModuleLifter::ModuleLifter(const Module &Whole, llvm::Module &Into,
+ModuleLifter::ModuleLifter(const Listing &Whole, llvm::Module &Into,
                            StringRef Architecture,
                            function_ref<bool(StringRef)> IsLibrary)
     : Whole(Whole), Into(Into), Architecture(Architecture), Debug(Into) {
@@ -230,7 +230,7 @@ Error ModuleLifter::run(const Function &Kernel) {
 }
 
 Expected<std::unique_ptr<llvm::Module>>
-lift(const Module &Whole, StringRef Kernel, StringRef Architecture,
+lift(const Listing &Whole, StringRef Kernel, StringRef Architecture,
      function_ref<bool(StringRef)> IsLibrary, LLVMContext &Context) {
   const Function *F = Whole.function(Kernel);
   if (!F || !F->IsKernel || !F->HasBody)

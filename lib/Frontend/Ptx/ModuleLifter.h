@@ -10,7 +10,7 @@ namespace gpubounds::ptx {
 
 class ModuleLifter {
 public:
-  ModuleLifter(const Module &Whole, llvm::Module &Into,
+  ModuleLifter(const Listing &Whole, llvm::Module &Into,
                llvm::StringRef Architecture,
                llvm::function_ref<bool(llvm::StringRef)> IsLibrary);
   llvm::Error run(const Function &Kernel);
@@ -28,7 +28,7 @@ public:
   /// The innermost frame in a file of the user's, or null.
   llvm::DILocation *locate(unsigned Position, llvm::Function &In);
 
-  const Module &Whole;
+  const Listing &Whole;
 
 private:
   void makeKernel(const Function &F, llvm::Function &Kernel);

@@ -21,7 +21,7 @@ bool isSpace(StringRef Word) {
 class Parser {
 public:
   explicit Parser(StringRef Text) : Tokens(Text) {}
-  Expected<Module> run();
+  Expected<Listing> run();
 
 private:
   void fail(const Twine &Wanted);
@@ -51,7 +51,7 @@ private:
   void topLevel();
 
   Lexer Tokens;
-  Module Whole;
+  Listing Whole;
   std::string Problem;
   /// The last position with each file, line and column.
   std::map<std::array<unsigned, 3>, unsigned> Positions;
@@ -359,7 +359,7 @@ void Parser::topLevel() {
   }
 }
 
-Expected<Module> Parser::run() {
+Expected<Listing> Parser::run() {
   if (Tokens.peek() != ".version")
     fail("'.version'");
   while (goesOn())
@@ -373,7 +373,7 @@ Expected<Module> Parser::run() {
 
 } // namespace
 
-Expected<Module> parse(StringRef Text) {
+Expected<Listing> parse(StringRef Text) {
   if (Text.size() > MostTextBytes)
     return createStringError("its PTX is larger than " +
                              Twine(MostTextBytes >> 20) + " MiB");

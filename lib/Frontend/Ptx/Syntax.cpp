@@ -22,7 +22,7 @@ bool Statement::has(StringRef Modifier) const {
   return is_contained(split(Text.split('.').second, '.'), Modifier);
 }
 
-const Function *Module::function(StringRef Name) const {
+const Function *Listing::function(StringRef Name) const {
   const Function *Found = nullptr;
   for (const Function &F : Functions)
     if (F.Name == Name && (!Found || F.HasBody))

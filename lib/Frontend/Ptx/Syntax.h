@@ -82,7 +82,7 @@ struct Function {
   std::string Problem;
 };
 
-struct Module {
+struct Listing {
   unsigned Version = 0; ///< 87 for 8.7.
   llvm::StringRef Target;
   std::vector<Declaration> Variables;
@@ -101,6 +101,6 @@ unsigned bitsOfType(llvm::StringRef Type);
 constexpr size_t MostTextBytes = size_t(64) << 20;
 
 /// Whatever it does not understand is an error, or the problem of a function.
-llvm::Expected<Module> parse(llvm::StringRef Text);
+llvm::Expected<Listing> parse(llvm::StringRef Text);
 
 } // namespace gpubounds::ptx

@@ -30,7 +30,7 @@ liftKernel(const CompanionRequest &Request, LLVMContext &Context) {
       IsCubin ? ptx::textInCubin(Request.Cubin) : Request.Cubin;
   if (!Text)
     return Text.takeError();
-  Expected<ptx::Module> Whole = ptx::parse(*Text);
+  Expected<ptx::Listing> Whole = ptx::parse(*Text);
   if (!Whole)
     return Whole.takeError();
   if (IsCubin)
