@@ -36,11 +36,22 @@ static void finishLaunches() {
   check(cudaDeviceSynchronize(), "a kernel");
 }
 
-static bool isUnwritten(uint32_t Bits, bool IsFloat) {
-  float Value;
-  std::memcpy(&Value, &Bits, sizeof(Value));
+template <typename T> static bool hasNan(const std::vector<uint32_t> &Words) {
+  for (size_t I = 0; I < Words.size(); I += sizeof(T) / sizeof(uint32_t)) {
+    T Value;
+    std::memcpy(&Value, &Words[I], sizeof(Value));
+    if (std::isnan(Value))
+      return true;
+  }
+  return false;
+}
+
+static bool hasPoison(const std::vector<uint32_t> &Words,
+                      Output::Format Holds) {
+  if (Holds == Output::Integers)
+    return std::find(Words.begin(), Words.end(), UINT32_MAX) != Words.end();
   // Arithmetic on the poison gives other NaNs.
-  return IsFloat ? std::isnan(Value) : Bits == UINT32_MAX;
+  return Holds == Output::Floats ? hasNan<float>(Words) : hasNan<double>(Words);
 }
 
 static uint64_t hashFirstOutput(const char *Name, Output Out,
@@ -54,13 +65,12 @@ static uint64_t hashFirstOutput(const char *Name, Output Out,
     check(cudaMemcpy(Staging.data(), Out.Data + Start,
                      Staging.size() * sizeof(uint32_t), cudaMemcpyDeviceToHost),
           "cudaMemcpy");
-    for (uint32_t Bits : Staging) {
-      if (isUnwritten(Bits, Out.IsFloat)) {
-        std::fprintf(stderr, "%s left part of its output unwritten\n", Name);
-        std::exit(1);
-      }
-      Hash = (Hash ^ Bits) * 0x100000001b3;
+    if (hasPoison(Staging, Out.Holds)) {
+      std::fprintf(stderr, "%s left part of its output unwritten\n", Name);
+      std::exit(1);
     }
+    for (uint32_t Bits : Staging)
+      Hash = (Hash ^ Bits) * 0x100000001b3;
   }
   return Hash;
 }

@@ -108,16 +108,22 @@ private:
 
 /// The buffer by which two builds of a benchmark are compared.
 struct Output {
+  enum Format { Integers, Floats, Doubles };
+
   template <typename T>
-  Output(const Buffer<T> &Words)
-      : Data(reinterpret_cast<const uint32_t *>(Words.data())),
-        Count(Words.size()), IsFloat(std::is_same_v<T, float>) {
-    static_assert(sizeof(T) == sizeof(uint32_t));
+  Output(const Buffer<T> &Elements)
+      : Data(reinterpret_cast<const uint32_t *>(Elements.data())),
+        Count(Elements.size() * int{sizeof(T) / sizeof(uint32_t)}) {
+    static_assert(sizeof(T) % sizeof(uint32_t) == 0);
+    if (std::is_same_v<T, float> || std::is_same_v<T, float4>)
+      Holds = Floats;
+    if (std::is_same_v<T, double>)
+      Holds = Doubles;
   }
 
   const uint32_t *Data;
-  int Count;
-  bool IsFloat;
+  int Count; ///< In 32-bit words.
+  Format Holds = Integers;
 };
 
 struct Options {
