@@ -5,15 +5,27 @@ import statistics
 from dataclasses import dataclass
 from html import escape
 
-from results import DATA_DEPENDENT, GPUBOUNDS, PROOFS_OFF, PROVED, SANITIZER, Record, ratios_of
+from results import (
+    DATA_DEPENDENT,
+    DEVICE_SANITIZER,
+    GPUBOUNDS,
+    NVCC,
+    PROOFS_OFF,
+    PROVED,
+    SANITIZER,
+    Record,
+    ratios_of,
+)
 
 # Told apart by shape too, and by readers who are colour-blind.
 STYLES = {
     GPUBOUNDS: ("#0072b2", "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0 -10 0z"),
     PROOFS_OFF: ("#b87400", "M0 -6l6 6l-6 6l-6 -6z"),
+    NVCC: ("#007a5a", "M0 -6l6 10h-12z"),
+    DEVICE_SANITIZER: ("#a8487f", "M0 6l6 -10h-12z"),
     SANITIZER: ("#666666", "M-4 -4h8v8h-8z"),
 }
-LEFT, RIGHT = 170, 590
+LEFT, RIGHT = 230, 650
 TOP, LINE_HEIGHT, COLUMN_WIDTH, MARGIN = 84, 20, 110, 16
 
 

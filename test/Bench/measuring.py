@@ -1,13 +1,13 @@
 """Decides which program runs when, and accepts only the figures of runs that were right."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from building import Build
 from cases import STARTUP, by_process, shares_process
 from executing import Invocation, Outcome, execute
-from results import GPUBOUNDS, PLAIN, PROOFS_OFF, SANITIZER, Record
+from results import BUILT_BY_NVCC, DEVICE_SANITIZER, GPUBOUNDS, NVCC, PLAIN, PROOFS_OFF, Record
 
 WAITING = "gpubounds with solver_wait=1"
 # The start of CUDA varies by more than gpubounds adds to it.
@@ -51,7 +51,8 @@ class Measurer:
         good = {}
         for name, outcome in execution.outcomes.items():
             error = outcome.error
-            if not error and outcome.output_hash != self.hashes.setdefault(
+            is_compared = not error and label not in BUILT_BY_NVCC
+            if is_compared and outcome.output_hash != self.hashes.setdefault(
                 name, outcome.output_hash
             ):
                 error = "the output differs from that of the first plain run"
@@ -83,25 +84,28 @@ class Measurer:
 
     def measure_group(self, names: Sequence[str], rounds: int) -> None:
         is_shared = shares_process(names[0])
-        order = [each for each in self.builds if is_shared or each != PROOFS_OFF]
+        wanted = (PLAIN, GPUBOUNDS, PROOFS_OFF, NVCC) if is_shared else (PLAIN, GPUBOUNDS)
+        order = [each for each in wanted if each in self.builds]
         for index in range(rounds * (STARTUPS_PER_ROUND if names[0] == STARTUP else 1)):
             # The order swaps every round, so that a drifting clock favours no program.
             for configuration in reversed(order) if index % 2 else order:
                 if index == 0 and configuration == GPUBOUNDS and is_shared:
                     self.fill_cache(names)
-                if index == 0 and configuration != PLAIN:
+                if index == 0 and configuration in (GPUBOUNDS, PROOFS_OFF):
                     self.trace(configuration, names)
                 timed = self.invocation(configuration, names[0], is_quick=False)
                 self.time(configuration, timed, names)
 
-    def measure(self, names: Sequence[str], rounds: int, sanitizer: str | None) -> None:
+    def measure(self, names: Sequence[str], rounds: int, sanitizers: Mapping[str, str]) -> None:
+        """`sanitizers` gives the compute-sanitizer for each column that runs under one."""
         for group in by_process(names):
             print(f"running {', '.join(group)}", file=sys.stderr, flush=True)
             self.measure_group(group, rounds)
-        # Last, as it is the slowest, and some virtual machines refuse it.
-        if sanitizer and (shared := list(filter(shares_process, names))):
-            print("running compute-sanitizer", file=sys.stderr, flush=True)
+        if not (shared := list(filter(shares_process, names))):
+            return
+        # Last, as they are the slowest, and some virtual machines refuse them.
+        for label, sanitizer in sanitizers.items():
+            print(f"running {label}", file=sys.stderr, flush=True)
+            build = label if label == DEVICE_SANITIZER else PLAIN
             tool = [sanitizer, "--error-exitcode=9"]
-            self.time(
-                SANITIZER, self.invocation(PLAIN, shared[0], is_quick=True, tool=tool), shared
-            )
+            self.time(label, self.invocation(build, shared[0], is_quick=True, tool=tool), shared)

@@ -9,6 +9,10 @@ PLAIN = "plain"
 GPUBOUNDS = "gpubounds"
 PROOFS_OFF = "proofs off"
 SANITIZER = "compute-sanitizer"
+NVCC = "nvcc"
+DEVICE_SANITIZER = "device-sanitize"
+# nvcc may round otherwise than clang, so the outputs of these are not compared.
+BUILT_BY_NVCC = (NVCC, DEVICE_SANITIZER)
 
 PROVED = "fully proved"
 DATA_DEPENDENT = "data-dependent"

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 from results import (
     DATA_DEPENDENT,
+    DEVICE_SANITIZER,
     GPUBOUNDS,
+    NVCC,
     PLAIN,
     PROOFS_OFF,
     PROVED,
@@ -17,7 +19,7 @@ from results import (
 )
 from targets import Target
 
-COMPARED = (GPUBOUNDS, PROOFS_OFF, SANITIZER)
+COMPARED = (GPUBOUNDS, PROOFS_OFF, NVCC, DEVICE_SANITIZER, SANITIZER)
 # For each kind: its title, the size of its unit, and whether its cost is a ratio.
 LAYOUTS = {
     "kernel": ("GPU time, us", 1, True),
@@ -71,7 +73,7 @@ def print_measurements(record: Record) -> None:
                 means = [mean_cell(ratios_of(rows, each), len(rows)) for each in COMPARED]
                 body.append([category, *[""] * 4, *means, f"geometric mean of {len(rows)}"])
         header = [title, PLAIN, "spread", GPUBOUNDS, "spread", "ratio" if is_ratio else "added"]
-        print_table([*header, PROOFS_OFF, SANITIZER, "variant"], body)
+        print_table([*header, *COMPARED[1:], "variant"], body)
 
 
 def print_compile_times(record: Record) -> None:

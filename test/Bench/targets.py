@@ -59,12 +59,25 @@ def summarise(record: Record, suite: Collection[str]) -> list[Target]:
     checked = ratios_of(record.kernels(DATA_DEPENDENT))
     kernels = proved | checked
     lacks_kernel = any(kind_of(name) == "kernel" and name not in kernels for name in suite)
+    # A kernel that happens to gain must not hide another's cost.
+    family = [name for name in suite if family_of(name) == "irregular"]
+    irregular = {name: max(1, kernels[name]) for name in family if name in kernels}
     files = record.compile_ratios()
     lacks_file = any(name not in files for name in suite)
     return [
         worst("fully proved kernels, each", 1.01, proved, lacks_kernel),
         mean("data-dependent kernels, geometric mean", 1.10, checked, lacks_kernel),
-        worst("any kernel", 1.25, kernels, lacks_kernel),
+        mean(
+            "irregular kernels, geometric mean, with no ratio counted below 1",
+            1.06,
+            irregular,
+            len(irregular) < len(family),
+        ),
+        worst("any kernel", 1.20, kernels, lacks_kernel),
+        single("a kernel that loads its pointers", "x", 1.10, "pointer-batch"),
+        single("a launch, fully proved", "us", 0.3, "launch-proved"),
+        single("a launch, with loaded indices", "us", 0.3, "launch-indexed"),
+        single("a launch, with loaded pointers", "us", 0.6, "launch-loaded"),
         *(
             single("a launch, 100,000 allocations live", "us", 0.3, name)
             for name in suite
@@ -75,6 +88,6 @@ def summarise(record: Record, suite: Collection[str]) -> list[Target]:
         single("start-up", "ms", 20, STARTUP),
         single("GPU memory, fixed", "MiB", 8, "memory-fixed"),
         single("GPU memory, for each allocation", "KiB", 1, "memory-per-allocation"),
-        mean("compile time, geometric mean", 1.5, files, lacks_file),
-        worst("compile time, any file", 2, files, lacks_file),
+        mean("compile time, geometric mean", 1.3, files, lacks_file),
+        worst("compile time, any file", 2.5, files, lacks_file),
     ]

@@ -7,9 +7,10 @@ from xml.etree import ElementTree
 
 import chart
 from results import GPUBOUNDS, PLAIN, PROOFS_OFF, SANITIZER, Record, Row
-from targets import summarise
+from targets import Target, summarise
 
 SVG = "{http://www.w3.org/2000/svg}"
+IRREGULAR = "irregular kernels, geometric mean, with no ratio counted below 1"
 
 
 def example() -> Record:
@@ -47,7 +48,12 @@ class SummaryTest(unittest.TestCase):
         expected = [
             ("fully proved kernels, each", 1.005, "met", "axpy, worst of 2"),
             ("data-dependent kernels, geometric mean", 1.08, "met", "of 2"),
+            (IRREGULAR, None, "not measured", ""),
             ("any kernel", 1.44, "missed", "bfs, worst of 4"),
+            ("a kernel that loads its pointers", None, "not measured", "pointer-batch"),
+            ("a launch, fully proved", None, "not measured", "launch-proved"),
+            ("a launch, with loaded indices", None, "not measured", "launch-indexed"),
+            ("a launch, with loaded pointers", None, "not measured", "launch-loaded"),
             ("a launch, 100,000 allocations live", 0.25, "met", "crowded-indexed"),
             ("a launch, 100,000 allocations live", 3, "missed", "crowded-loaded"),
             ("two calls of the region API", None, "not measured", "region-calls"),
@@ -69,6 +75,33 @@ class SummaryTest(unittest.TestCase):
         self.assertEqual(verdicts["data-dependent kernels, geometric mean"], "incomplete")
         self.assertEqual(verdicts["any kernel"], "missed")
         self.assertEqual(verdicts["start-up"], "not measured")
+
+    def test_a_faster_irregular_kernel_counts_as_one(self) -> None:
+        record = example()
+        for name, time, variant in [("irregular-a", 50, "original"), ("irregular-b", 121, "full")]:
+            record.rows[name] = Row(name, {PLAIN: [100], GPUBOUNDS: [time]}, {GPUBOUNDS: [variant]})
+
+        def target() -> Target:
+            return next(
+                each for each in summarise(record, record.rows) if each.measure == IRREGULAR
+            )
+
+        self.assertAlmostEqual(target().figure or 0, 1.1)
+        self.assertEqual((target().verdict, target().detail), ("missed", "of 2"))
+        record.fail("irregular-b", GPUBOUNDS, "crashed")
+        self.assertEqual((target().figure, target().verdict), (1, "incomplete"))
+
+    def test_limits_of_single_benchmarks(self) -> None:
+        for name, within, beyond in [
+            ("pointer-batch", 10.99, 11.01),
+            ("launch-proved", 10.29, 10.31),
+            ("launch-indexed", 10.29, 10.31),
+            ("launch-loaded", 10.59, 10.61),
+        ]:
+            for time, verdict in [(within, "met"), (beyond, "missed")]:
+                record = Record(rows={name: Row(name, {PLAIN: [10], GPUBOUNDS: [time]})})
+                verdicts = {detail: verdict for _, _, verdict, detail in summary(record)}
+                self.assertEqual(verdicts[name], verdict, name)
 
     def test_empty_run(self) -> None:
         self.assertEqual({line[2] for line in summary(Record())}, {"not measured"})

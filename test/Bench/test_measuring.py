@@ -22,7 +22,7 @@ def measure(*names: str, program: Path = HERE / "Inputs/benchmarks") -> Record:
             builds[each] = Build(each, [], [], [], Path(scratch, each.replace(" ", "-")))
             builds[each].folder.mkdir()
             builds[each].program(names[0]).symlink_to(program)
-        Measurer(builds, record, is_small=False, options=[]).measure(names, 2, None)
+        Measurer(builds, record, is_small=False, options=[]).measure(names, 2, {})
     return record
 
 
