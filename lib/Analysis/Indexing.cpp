@@ -1,6 +1,7 @@
 #include "Analysis/Indexing.h"
 #include "Normalize/ConstantOffsets.h"
 
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/Instructions.h"
@@ -50,19 +51,41 @@ std::optional<ElementIndex> elementIndexOf(const Access &A,
   const Object &Buffer = Pointers.objects()[A.From.Objects[0]];
   auto &[Index, Scale] = Pointer.Strides.front();
   uint64_t Stride = Scale.getZExtValue(), Into = Pointer.Fixed.getZExtValue();
-  if (Buffer.Kind != ObjectKind::Buffer || !Buffer.ElementBytes ||
-      Stride > INT32_MAX || Stride % Buffer.ElementBytes ||
-      !isPowerOf2_64(Stride / Buffer.ElementBytes) || Into > Stride ||
-      *A.fixedLength() > Stride - Into)
+  uint64_t Length = *A.fixedLength();
+  if (!Stride || Stride > INT32_MAX)
     return std::nullopt;
-
-  ElementIndex Found{A.From.Objects[0], Index, !isa<ZExtInst>(Index),
-                     Stride / Buffer.ElementBytes};
+  ElementIndex Found{A.From.Objects[0], Index, !isa<ZExtInst>(Index), 1};
+  if (isLaidOut(Buffer.Kind) && Length <= Buffer.Bytes &&
+      Into <= Buffer.Bytes - Length && Buffer.Bytes <= INT32_MAX && Length)
+    Found.Count = (Buffer.Bytes - Length - Into) / Stride + 1;
+  else if (Buffer.Kind == ObjectKind::Buffer && Buffer.ElementBytes &&
+           Stride % Buffer.ElementBytes == 0 &&
+           isPowerOf2_64(Stride / Buffer.ElementBytes) && Into <= Stride &&
+           Length <= Stride - Into)
+    Found.Elements = Stride / Buffer.ElementBytes;
+  else
+    return std::nullopt;
   if (isa<SExtInst, ZExtInst>(Index))
     Found.Index = cast<CastInst>(Index)->getOperand(0);
   if (Found.Index->getType()->getIntegerBitWidth() > 32)
     return std::nullopt;
   return Found;
+}
+
+std::vector<Object> accessedObjects(const KernelAccesses &Kernel) {
+  std::vector<Object> All = Kernel.Pointers.objects();
+  BitVector IsAccessed(All.size());
+  for (const Access &A : Kernel.All)
+    for (unsigned Index : A.From.Objects) {
+      Object &O = All[Index];
+      O.LeastAlignment = IsAccessed[Index]
+                             ? std::min(O.LeastAlignment, A.Alignment)
+                             : A.Alignment;
+      if (uint64_t Length = A.fixedLength().value_or(0); Length <= UINT32_MAX)
+        O.LongestAccess = std::max<uint32_t>(O.LongestAccess, Length);
+      IsAccessed.set(Index);
+    }
+  return All;
 }
 
 Value *alignedBaseOf(const Access &A, Provenance &Pointers) {

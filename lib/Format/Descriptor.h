@@ -58,6 +58,9 @@ struct Object {
   uint32_t Alignment = 1;
   /// The largest element by which the kernel indexes a buffer's pointer.
   uint32_t Stride = 0;
+  /// Of its accesses. Checks are told of no elements and no room unless its
+  /// pointer is aligned so.
+  uint32_t LeastAlignment = 1, LongestAccess = 1;
 };
 
 /// From strongest to weakest.

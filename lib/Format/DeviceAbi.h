@@ -33,6 +33,8 @@ enum BufferExtra : U32 {
   BufferStart,
   /// How many whole elements lie from the pointer on, up to MostElements.
   BufferElements,
+  /// At how many offsets its longest access fits.
+  BufferRoom,
   /// Another buffer that the pointer may belong to. It has 0 bytes if not.
   AlternativeStart,
   AlternativeBytes,

@@ -54,7 +54,8 @@ template <class Coder> void members(Coder &C, Field &F) {
 }
 template <class Coder> void members(Coder &C, Object &O) {
   C(1, O.Kind)(2, O.Name)(3, O.Field)(4, O.Bytes)(5, O.ElementBytes)(
-      6, O.ElementType)(7, O.Alignment)(8, O.Stride);
+      6, O.ElementType)(7, O.Alignment)(8, O.Stride)(9, O.LeastAlignment)(
+      10, O.LongestAccess);
 }
 template <class Coder> void members(Coder &C, Site &S) {
   C(1, S.Where)(2, S.Text)(3, S.Kind)(4, S.Result)(5, S.Model)(7, S.Parts);

@@ -1,5 +1,6 @@
 #include "Instrument/DevicePass.h"
 #include "Analysis/CallEffects.h"
+#include "Analysis/Indexing.h"
 #include "Analysis/Waiting.h"
 #include "Format/Encoding.h"
 #include "Instrument/Backend/Fallback.h"
@@ -153,8 +154,7 @@ void DeviceInstrumenter::addVariants(KernelAccesses &Accesses,
       continue;
     KernelVariant Copy(Accesses, {Counts, K.FirstCounter});
     insertChecks(Copy, Proof, Trusted, Operations, Inspections, FAM);
-    setLaunchBounds(Copy, K, Options.IsRelocatable,
-                    Kind != K.variantFor(false));
+    setLaunchBounds(Copy, K, Options.IsRelocatable, Kind);
     ++NumVariants;
     Variants.push_back({&Copy.function(), Described.Kernels.size(), Kind});
   }
@@ -192,7 +192,7 @@ Kernel DeviceInstrumenter::describe(Function &Original,
     K.ParamOffsets.push_back(Offset);
     K.ParamBytes.push_back(Bytes);
   }
-  K.Objects = Accesses.Pointers.objects();
+  K.Objects = accessedObjects(Accesses);
   K.Contract = Proof.Contract, K.Clauses = Proof.Clauses;
   K.IsOptedOut = all_of(Accesses.All, [](const Access &A) {
     return A.isCheckable() || OptOuts::isCauseFor(A);

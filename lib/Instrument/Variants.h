@@ -69,6 +69,9 @@ public:
   /// Of the pointer that enters a buffer, or that is a function's parameter.
   Position entryOf(unsigned Object);
   /// Its abi::BufferElements.
+  llvm::Value *roomOf(unsigned Buffer) {
+    return extra(FirstExtraOfBuffer.at(Buffer) + abi::BufferRoom);
+  }
   llvm::Value *elementsOf(unsigned Buffer) {
     return extra(FirstExtraOfBuffer.at(Buffer) + abi::BufferElements);
   }

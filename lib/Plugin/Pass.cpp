@@ -2,6 +2,7 @@
 #include "Instrument/Backend/Fallback.h"
 #include "Instrument/Backend/Fusion.h"
 #include "Instrument/Backend/Registers.h"
+#include "Instrument/Backend/Tuning.h"
 #include "Normalize/Rewrites.h"
 #include "Normalize/SharedTables.h"
 #include "Plugin/BuildLog.h"
@@ -162,6 +163,9 @@ PreservedAnalyses FinishVariantsPass::run(Module &M,
   if (!M.getTargetTriple().isNVPTX())
     return PreservedAnalyses::all();
   std::shared_ptr<Frontend> Compiler = frontendOf(M, MAM);
+  tuneVariants(
+      M, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+  verifyAfter("tuning", M);
   fuseLikeOriginals(M, Compiler->fusesUnmarked());
   verifyAfter("fusion", M);
   removeSharedTables(M);

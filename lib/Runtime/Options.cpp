@@ -62,6 +62,8 @@ constexpr Option Table[] = {
      "how much of each to keep there"},
     {"trace", &RuntimeOptions::Trace, 0, 1,
      "print which variant each launch runs, and why if it is the full one"},
+    {"stress", &RuntimeOptions::Stress, 0, 1,
+     "to test gpubounds, send good accesses down the slow path too"},
     {"dump_dir", nullptr, 0, 0, "a folder for each query of the solver",
      &RuntimeOptions::DumpDir},
     {"wait_ms", &RuntimeOptions::WaitMs, 0, 86400000,

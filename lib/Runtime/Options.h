@@ -22,6 +22,7 @@ struct RuntimeOptions {
   int ExplainShutdown = 0;
   int Solver = 1;
   int SolverWait = 0;
+  int Stress = 0;
   int Budget = 100000;
   int CacheMb = 256;
   std::string LogPath, JsonPath, CacheDir, DumpDir, SolverPath,

@@ -113,8 +113,8 @@ struct Output {
   template <typename T>
   Output(const Buffer<T> &Elements)
       : Data(reinterpret_cast<const uint32_t *>(Elements.data())),
-        Count(Elements.size() * int{sizeof(T) / sizeof(uint32_t)}) {
-    static_assert(sizeof(T) % sizeof(uint32_t) == 0);
+        Count(Elements.size() * int{sizeof(T) / 4}) {
+    static_assert(sizeof(T) % 4 == 0);
     if (std::is_same_v<T, float> || std::is_same_v<T, float4>)
       Holds = Floats;
     if (std::is_same_v<T, double>)

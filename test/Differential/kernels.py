@@ -83,7 +83,7 @@ def kernel_head(draft: Draft, name: str) -> str:
     return f"__global__ void {attribute}{name}({', '.join(parameters)})"
 
 
-def random_kernel(seed: int, number: int, optimised: bool, on_gpu: bool) -> Kernel:
+def random_kernel(seed: int, number: int, optimised: bool, on_gpu: bool, converged: bool) -> Kernel:
     # A generator for each kernel, so that one can be repeated without its batch.
     rng = Random(f"{seed}/{number}")
     draft = Draft(rng, optimised, on_gpu, rng.choice((32, 64, 96, 128)), rng.randint(1, 3))
@@ -94,7 +94,7 @@ def random_kernel(seed: int, number: int, optimised: bool, on_gpu: bool) -> Kern
         "unsigned H = In[Index[G % Size]] + G;",
     ]
     for _ in range(rng.randint(2, 5)):
-        body += [*random_step(draft, Scope()), draft.output("H")]
+        body += [*random_step(draft, Scope(converged)), draft.output("H")]
     total = draft.threads * draft.blocks
     lines = [
         f"namespace {space} {{",

@@ -27,9 +27,11 @@ class Launch:
     messages: list[str] = field(default_factory=list)
 
 
-def attempt(command: Sequence[str | Path], seconds: float) -> tuple[str, str | None]:
+def attempt(
+    command: Sequence[str | Path], seconds: float, stress: bool = False
+) -> tuple[str, str | None]:
     """Gives the output, and how the command failed if it did."""
-    environment = os.environ | {"GPUBOUNDS_OPTIONS": "trace=1:solver=0"}
+    environment = os.environ | {"GPUBOUNDS_OPTIONS": f"trace=1:solver=0:stress={stress:d}"}
     # In a group of its own, so that a timeout also ends clang's children.
     with subprocess.Popen(
         command,
@@ -83,11 +85,13 @@ def parse(output: str, failure: str | None, first: str) -> dict[str, list[Launch
     return launches
 
 
-def run(program: Path, floats: str, names: list[str]) -> dict[str, list[Launch]]:
+def run(
+    program: Path, floats: str, names: list[str], stress: bool = False
+) -> dict[str, list[Launch]]:
     """Starts again after each kernel that ends the program."""
     launches: dict[str, list[Launch]] = {}
     while left := [name for name in names if name not in launches]:
         with RUNNING:
-            output, failure = attempt([program, floats, *left], RUN_SECONDS)
+            output, failure = attempt([program, floats, *left], RUN_SECONDS, stress)
         launches |= parse(output, failure, left[0])
     return launches

@@ -54,12 +54,21 @@ def check(tools: Toolchain, floats: str | None, root: Path, batch: Batch) -> lis
     if not floats:
         return []
     names = [kernel.name for kernel in kernels]
-    plain, checked = (run(folder / name, floats, names) for name in ("plain", "checked"))
-    return [
-        Failure(Batch(batch.level, [kernel]), text)
-        for kernel in kernels
-        if (text := problem(plain[kernel.name], checked[kernel.name], kernel.total_threads))
-    ]
+    # The exact copy's loops stay rolled, so a last bit may differ there.
+    for stress, inputs in ((False, floats), (True, "exact")):
+        plain = run(folder / "plain", inputs, names)
+        checked = run(folder / "checked", inputs, names, stress)
+        failures = []
+        for kernel in kernels:
+            single, launches = Batch(batch.level, [kernel]), checked[kernel.name]
+            # A call through a pointer adds the clauses of other kernels' functions to a contract.
+            if len(kernels) > 1 and [launch.variants for launch in launches] == [["full"]] * 2:
+                failures += check(tools, floats, root, single)
+            elif text := problem(plain[kernel.name], launches, kernel.total_threads):
+                failures.append(Failure(single, "with stress=1, " * stress + text))
+        if failures:
+            return failures
+    return []
 
 
 def check_in_scratch(
@@ -77,19 +86,24 @@ def plan(args: argparse.Namespace) -> list[Batch]:
     batches = []
     for at, level in enumerate(args.levels):
         share = numbers[len(numbers) * at // count : len(numbers) * (at + 1) // count]
-        kernels = [random_kernel(args.seed, n, level > 0, args.target == "gpu") for n in share]
+        kernels = [
+            random_kernel(args.seed, n, level > 0, args.target == "gpu", not args.divergent)
+            for n in share
+        ]
         batches += [Batch(level, kernels[i : i + BATCH]) for i in range(0, len(kernels), BATCH)]
     return batches
 
 
-def show(failure: Failure, seed: int, with_source: bool) -> None:
+def show(failure: Failure, args: argparse.Namespace, with_source: bool) -> None:
     level, kernels = failure.batch.level, failure.batch.kernels
     names = ", ".join(kernel.name for kernel in kernels)
-    print(f"FAIL: seed {seed}, {names}, -O{level}: {failure.text}")
+    print(f"FAIL: seed {args.seed}, {names}, -O{level}: {failure.text}")
     if with_source:
         print(f"\n{program_source(kernels)}")
     selection = f"--start {kernels[0].number} --kernels {len(kernels)} --levels {level}"
-    print(f"repeat with --seed {seed} {selection}\n", flush=True)
+    print(
+        f"repeat with --seed {args.seed} {selection}{' --divergent' * args.divergent}\n", flush=True
+    )
 
 
 def main() -> int:
@@ -97,6 +111,7 @@ def main() -> int:
     add = parser.add_argument
     add("--levels", type=int, nargs="+", choices=range(4), default=[0, 2, 3], help="of -O")
     add("--exact-floats", action="store_true", help="use inputs whose sums are never rounded")
+    add("--divergent", action="store_true", help="threads never meet, as an exact copy needs")
     add("--build-only", action="store_true", help="run nothing, and so need no GPU")
     add("--features", action="store_true", help="count the kernels that have each feature")
     args, tools = parse(parser)
@@ -108,7 +123,7 @@ def main() -> int:
     try:
         for failures in pool.map(work, batches):
             for failure in failures:
-                show(failure, args.seed, failed < MOST_SOURCES_SHOWN)
+                show(failure, args, failed < MOST_SOURCES_SHOWN)
                 failed += len(failure.batch.kernels)
     except OSError as error:
         print(f"differential: cannot test: {error}", file=sys.stderr)

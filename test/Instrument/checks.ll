@@ -8,8 +8,7 @@
 ; CHECK-NOT: br
 ; CHECK: %i = load i32
 ; CHECK: [[OUTSIDE:%.*]] = icmp uge i64
-; CHECK: [[BAD:%.*]] = or i1 [[OUTSIDE]],
-; CHECK-NEXT: [[FAILS:%.*]] = select i1 %mask, i1 [[BAD]], i1 false
+; CHECK-NEXT: [[FAILS:%.*]] = select i1 %mask, i1 [[OUTSIDE]], i1 false
 ; CHECK-NEXT: br i1 [[FAILS]], label %[[SLOW:.*]], label %[[MADE:.*]], !prof
 ; CHECK: [[SLOW]]:
 ; CHECK: [[SKIPS:%.*]] = call i1 @__gpubounds_inspect(

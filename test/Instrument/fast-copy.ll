@@ -4,8 +4,7 @@
 ; CHECK-LABEL: define {{.*}} @__gpubounds_residual_{{[0-9]+}}_fill(
 ; CHECK: @llvm.sadd.with.overflow.i32
 ; CHECK: [[I:%i[0-9]+]] = phi i32
-; CHECK: icmp uge i64
-; CHECK-NEXT: br i1 false, label
+; CHECK-NOT: icmp uge
 ; CHECK: add nsw i32 [[I]], 1
 ; CHECK: %i = phi i32
 ; CHECK: [[FAILS:%.*]] = icmp uge i64

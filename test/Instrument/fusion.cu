@@ -50,6 +50,15 @@ KERNEL(loop) {
   Y[threadIdx.x] = Sum;
 }
 
+// The exact copy makes the first product again wherever it is entered.
+// CHECK-DAG: entered: fuses 3 and adds
+KERNEL(entered) {
+  float Sum = 0;
+  for (unsigned I = 0; I < 6; ++I)
+    Sum += X[I] * 3 - X[Index[I]] * X[Index[Index[I]]];
+  Y[threadIdx.x] = Sum;
+}
+
 // Only the copies inline this function.
 // CHECK-DAG: caller: fuses nothing, but a copy fuses 3
 extern "C" __device__ __noinline__ float called(const float *X, const int *Index) {

@@ -1,13 +1,15 @@
-// A variant with many checks has its original's occupancy. The user's own limits stand.
+// A variant with an exact copy, or with many checks, has its original's occupancy. The user's own limits stand.
 // RUN: %cuda -O2 --cuda-device-only -S %s -o - \
 // RUN:   | sed -n '/\.entry __gpubounds/,$p' | grep -E '\.(entry|maxntid|minnctapersm|maxnreg)' \
 // RUN:   | FileCheck %s
 
+// Inline PTX keeps a variant in one piece.
 template <int Count>
 __device__ __forceinline__ void scatter(const int *Index, float *Y) {
 #pragma unroll
   for (int I = 0; I < Count; ++I)
     Y[Index[I]] = I, __syncthreads();
+  asm volatile("");
 }
 
 #define TEN(Step) Step Step Step Step Step Step Step Step Step Step
@@ -38,6 +40,8 @@ extern "C" {
 // CHECK-NEXT: .maxnreg 32
 // CHECK:      residual_{{[0-9]+}}_signals(
 // CHECK-NEXT: .maxnreg 32
+// CHECK:      residual_{{[0-9]+}}_split(
+// CHECK-NEXT: .maxnreg 32
 __global__ void few(const int *Index, float *Y) { scatter<4>(Index, Y); }
 __global__ void many(const int *Index, float *Y) { scatter<20>(Index, Y); }
 __global__ __launch_bounds__(128, 3) void bounded(const int *Index, float *Y) {
@@ -60,4 +64,5 @@ __global__ void spinsInPtx(const int *Index, int *Flags) {
   Flags[*Index] = 1;
 }
 __global__ void signals(const int *Index, volatile int *Flags) { Flags[*Index] = 1; }
+__global__ void split(const int *Index, float *Y) { Y[Index[threadIdx.x]] = 1; }
 }

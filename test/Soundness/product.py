@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -69,7 +70,11 @@ def build(tools: Toolchain, source: Path, level: int, program: Path) -> Claims:
 
 def observe(program: Path, plan: str) -> list[Observed]:
     """Stops after a launch that ends the process."""
-    os.environ["GPUBOUNDS_OPTIONS"] = "trace=1:halt_on_error=0:solver_wait=1:cache_mb=0"
+    # Half of the programs also go down the slow path for good accesses.
+    stress = zlib.crc32(plan.encode()) % 2
+    os.environ["GPUBOUNDS_OPTIONS"] = (
+        f"trace=1:halt_on_error=0:solver_wait=1:cache_mb=0:stress={stress}"
+    )
     done = attempt([program], RUN_SECONDS, plan)
     output, is_done, _ = done.output.partition("soundness: done\n")
     start, *parts = output.split("soundness: launch\n")

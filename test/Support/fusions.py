@@ -30,6 +30,10 @@ def rounded(body: str) -> str:
     return f"rounds {factors(body, 'mul')}"
 
 
+def is_exact_copy(name: str, variant: str) -> bool:
+    return name.startswith("__gpubounds_exact") and f"{name}," in variant
+
+
 def main() -> None:
     functions = re.findall(
         r"\.(?:entry|func)\s+(?:\([^)]*\)\s*)?(\w+)\([^;{]*\{(.*?)^\}$",
@@ -38,7 +42,7 @@ def main() -> None:
     )
     for name, body in functions:
         copies = [
-            text
+            text + "".join(exact for called, exact in functions if is_exact_copy(called, text))
             for other, text in functions
             if other.startswith("__gpubounds") and other.endswith("_" + name)
         ]

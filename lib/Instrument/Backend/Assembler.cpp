@@ -140,7 +140,7 @@ bool Assembler::isStrict() const {
          is_contained(Flags, "--warning-as-error");
 }
 
-Expected<StringMap<unsigned>>
+Expected<StringMap<RegisterUse>>
 Assembler::assemble(Module &M, ArrayRef<Function *> Roots) const {
   SmallString<128> Ptx, Log;
   if (std::error_code Failure =
@@ -172,11 +172,14 @@ Assembler::assemble(Module &M, ArrayRef<Function *> Roots) const {
   StringRef Rest = Said ? (*Said)->getBuffer() : "";
   if (!IsDone)
     return createStringError(firstError(Rest));
-  StringMap<unsigned> Counts;
+  StringMap<RegisterUse> Counts;
   while (!Rest.empty()) {
     Rest = Rest.split("entry function '").second;
-    if (unsigned Count; !Rest.split("Used ").second.consumeInteger(10, Count))
-      Counts[Rest.split('\'').first] = Count;
+    if (RegisterUse Use;
+        !Rest.split("Used ").second.consumeInteger(10, Use.Count) &&
+        !Rest.split("spill stores, ")
+             .second.consumeInteger(10, Use.ReloadedBytes))
+      Counts[Rest.split('\'').first] = Use;
   }
   return Counts;
 }

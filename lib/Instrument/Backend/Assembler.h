@@ -13,6 +13,11 @@ class Module;
 
 namespace gpubounds {
 
+struct RegisterUse {
+  unsigned Count = 0;
+  unsigned ReloadedBytes = 0; ///< From spills, in the kernel's own code.
+};
+
 struct Assembler {
   /// If it is empty, only the back end runs.
   std::string Ptxas;
@@ -24,7 +29,7 @@ struct Assembler {
   bool isStrict() const;
   /// The registers that each kernel among \p Roots takes, or the first error.
   /// It leaves \p M as it is.
-  llvm::Expected<llvm::StringMap<unsigned>>
+  llvm::Expected<llvm::StringMap<RegisterUse>>
   assemble(llvm::Module &M, llvm::ArrayRef<llvm::Function *> Roots) const;
 };
 

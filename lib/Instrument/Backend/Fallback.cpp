@@ -3,6 +3,7 @@
 #include "Format/Encoding.h"
 #include "Instrument/Backend/Registers.h"
 #include "Instrument/Calls.h"
+#include "Instrument/Versioning/ExactCopy.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -74,7 +75,8 @@ Demands::Demands(ArrayRef<Function *> Roots) {
       Uses.insert(Global);
     if (!F || isHelper(*F))
       continue;
-    IsFragile |= F->hasFnAttribute("nvvm.maxnreg") &&
+    // With an exact copy, it has no instruction that needs many registers.
+    IsFragile |= F->hasFnAttribute("nvvm.maxnreg") && !exactCopyOf(*F) &&
                  F->getFnAttributeAsParsedInteger("nvvm.maxnreg") < 64;
     for (Instruction &I : instructions(*F))
       if (auto *Call = dyn_cast<CallBase>(&I))

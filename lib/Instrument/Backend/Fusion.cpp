@@ -1,6 +1,7 @@
 #include "Instrument/Backend/Fusion.h"
 #include "Format/Descriptor.h"
 #include "Instrument/Backend/Registers.h"
+#include "Instrument/Versioning/ExactCopy.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
@@ -45,40 +46,49 @@ Instruction *asProduct(Value *V) {
   return I && I->getOpcode() == Instruction::FMul ? I : nullptr;
 }
 
-/// Looks through a phi of copies of one product, as after a fast copy. Where a
-/// read is skipped, the product has become a constant.
-Instruction *productBehind(Value *V, unsigned Depth = 0) {
-  constexpr unsigned MostPhis = 3;
-  auto *Phi = dyn_cast<PHINode>(V);
-  if (!Phi || Depth == MostPhis)
-    return asProduct(V);
+/// Looks through phis of copies of one product, as after a fast copy or in the
+/// exact copy. Where a read is skipped, the product has become a constant.
+Instruction *productBehind(Value *V) {
+  constexpr size_t MostValues = 256;
+  SmallSetVector<Value *, 8> Sources;
+  Sources.insert(V);
   Instruction *Found = nullptr;
-  for (Value *Incoming : Phi->incoming_values()) {
-    if (isa<Constant>(Incoming))
-      continue;
-    Instruction *Copy = productBehind(Incoming, Depth + 1);
-    if (!Copy || (Found && placeOf(*Found) != placeOf(*Copy)))
+  for (size_t Next = 0; Next != Sources.size(); ++Next) {
+    if (Next == MostValues)
       return nullptr;
-    Found = Copy;
+    if (auto *Phi = dyn_cast<PHINode>(Sources[Next])) {
+      Sources.insert_range(Phi->operand_values());
+    } else if (!isa<Constant>(Sources[Next])) {
+      Instruction *Copy = asProduct(Sources[Next]);
+      if (!Copy || (Found && placeOf(*Found) != placeOf(*Copy)))
+        return nullptr;
+      Found = Copy;
+    }
   }
   return Found;
 }
 
 /// \p Product is one that productBehind accepts.
-Value *factorOf(Value *Product, unsigned Index) {
+Value *factorOf(Value *Product, unsigned Index,
+                DenseMap<PHINode *, PHINode *> &Made) {
   if (isa<Constant>(Product))
     return Index == 0 ? Product : ConstantFP::get(Product->getType(), 1);
   auto *Phi = dyn_cast<PHINode>(Product);
   if (!Phi)
     return cast<Instruction>(Product)->getOperand(Index);
-  auto *Factor = cast<PHINode>(Phi->clone());
+  if (PHINode *Known = Made.lookup(Phi))
+    return Known;
+  PHINode *Factor = Made[Phi] = cast<PHINode>(Phi->clone());
   Factor->dropPoisonGeneratingFlags();
   Factor->insertBefore(Phi->getIterator());
-  for (BasicBlock *From :
-       SmallSetVector<BasicBlock *, 4>(from_range, Phi->blocks()))
-    Factor->setIncomingValueForBlock(
-        From, factorOf(Phi->getIncomingValueForBlock(From), Index));
+  for (Use &Incoming : Factor->incoming_values())
+    Incoming.set(factorOf(Incoming, Index, Made));
   return Factor;
+}
+
+Value *factorOf(Value *Product, unsigned Index) {
+  DenseMap<PHINode *, PHINode *> Made;
+  return factorOf(Product, Index, Made);
 }
 
 void fuse(Instruction &Sum, unsigned Operand) {
@@ -274,8 +284,11 @@ void fuseLikeOriginals(Module &M, bool FusesUnmarked) {
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
-    if (Function *Original = originalOf(F))
+    if (Function *Original = originalOf(F)) {
       CopiesOf[Original].push_back(&F);
+      if (Function *Exact = exactCopyOf(F))
+        CopiesOf[Original].push_back(Exact);
+    }
     if (F.hasKernelCallingConv() || F.getName().starts_with("__gpubounds"))
       continue;
     InCallees.learn(F, FusesUnmarked);

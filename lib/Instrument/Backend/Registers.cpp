@@ -2,6 +2,7 @@
 #include "Analysis/Signature.h"
 #include "Analysis/Waiting.h"
 #include "Instrument/Variants.h"
+#include "Instrument/Versioning/ExactCopy.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -20,6 +21,7 @@ constexpr StringLiteral MostThreads = "nvvm.maxntid",
                         MostRegisters = "nvvm.maxnreg",
                         FewestBlocks = "nvvm.minctasm",
                         MayBeUnbounded = "gpubounds-may-be-unbounded",
+                        IsUsual = "gpubounds-usual",
                         KeepsOccupancy = "gpubounds-keeps-occupancy",
                         VariantOf = "gpubounds-variant-of";
 
@@ -52,9 +54,11 @@ void keepRegistersFixed(Function &Copy) {
 }
 
 void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,
-                     bool IsRelocatable, bool HasStandIn) {
+                     bool IsRelocatable, gpubounds::Variant Kind) {
   Function &Variant = Copy.function();
   Variant.addFnAttr(VariantOf, Original.Symbol);
+  if (Kind == Original.variantFor(true))
+    Variant.addFnAttr(IsUsual);
   keepRegistersFixed(Variant);
   constexpr StringLiteral Limits[] = {MostThreads, ExactThreads, MostRegisters,
                                       FewestBlocks};
@@ -74,7 +78,7 @@ void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,
     return;
   // Checks take registers, which must not lower the largest block that runs.
   Variant.addFnAttr(MostThreads, "1024");
-  if (HasStandIn)
+  if (Kind != Original.variantFor(false))
     Variant.addFnAttr(MayBeUnbounded);
 }
 
@@ -83,16 +87,16 @@ void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,
 constexpr unsigned Quarters = 4, PerLane = 512, Unit = 8;
 /// No GPU runs more threads at once with fewer registers than this.
 constexpr unsigned ForFullOccupancy = 32;
+constexpr unsigned ForAnyBlock = 64, MostOfAll = 255;
 
 /// The most registers with which as many blocks fit on a multiprocessor as with
 /// \p Used, if a block has \p Threads threads. With 0, it may have any number.
 static unsigned mostForSameOccupancy(unsigned Used, unsigned Threads) {
-  constexpr unsigned Most = 255;
   unsigned Warps = PerLane / alignTo(std::max(Used, ForFullOccupancy), Unit);
   if (unsigned InBlock = divideCeil(Threads, 32))
     Warps = divideCeil(std::max(Quarters * Warps / InBlock, 1u) * InBlock,
                        Quarters);
-  return std::min<unsigned>(alignDown(PerLane / Warps, Unit), Most);
+  return std::min<unsigned>(alignDown(PerLane / Warps, Unit), MostOfAll);
 }
 
 static bool limitsThreads(const Function &F) {
@@ -115,12 +119,67 @@ static DenseMap<Function *, unsigned> countInspections(Module &M) {
   return Counts;
 }
 
+/// The most registers with which each block that the original can have runs.
+static unsigned mostForSameBlocks(const Function &Original, unsigned Used) {
+  unsigned Warps =
+      std::min<unsigned>(divideCeil(mostThreads(Original), 32 * Quarters),
+                         PerLane / alignTo(Used, Unit));
+  return std::min<unsigned>(alignDown(PerLane / Warps, Unit), MostOfAll);
+}
+
+/// An exact copy may spill, and would take many registers if it were let. So
+/// each of \p Split gets its original's occupancy, or as little less as keeps
+/// its own code from spilling.
+static void fitFastPaths(Module &M, ArrayRef<Function *> Split,
+                         const StringMap<RegisterUse> &Used,
+                         const Assembler &Tools) {
+  // A few are reloaded only on the way to the copy.
+  constexpr unsigned HarmlessReloads = 40, MostTrials = 2;
+  // The limit of each, and the most that it may rise to.
+  DenseMap<Function *, std::pair<unsigned, unsigned>> Limits;
+  auto Raise = [&](Function *F) {
+    auto &[Limit, Most] = Limits[F];
+    Limit = std::min(mostForSameOccupancy(Limit + 1, 0), Most);
+    limitRegisters(*F, Limit);
+    return Limit < Most;
+  };
+  SmallVector<Function *> Tight;
+  for (Function *F : Split) {
+    Function &Original = *originalOf(*F);
+    unsigned Count = Used.lookup(Original.getName()).Count;
+    if (!Count)
+      continue;
+    unsigned Limit = mostForSameOccupancy(Count, 0),
+             Most = F->hasFnAttribute(MayBeUnbounded) && Count > ForAnyBlock
+                        ? MostOfAll
+                        : mostForSameBlocks(Original, Count);
+    Limits[F] = {Limit, Most};
+    limitRegisters(*F, Limit);
+    if (Limit >= Count + Unit || Limit >= Most)
+      continue;
+    // One that runs only if a contract fails is not worth a trial.
+    if (F->hasFnAttribute(IsUsual))
+      Tight.push_back(F);
+    else
+      Raise(F);
+  }
+  for (unsigned Trial = 0; Trial < MostTrials && !Tight.empty(); ++Trial) {
+    StringMap<RegisterUse> Own;
+    consumeError(Tools.assemble(M, Tight).moveInto(Own));
+    erase_if(Tight, [&](Function *F) {
+      return Own.lookup(F->getName()).ReloadedBytes <= HarmlessReloads ||
+             !Raise(F);
+    });
+  }
+}
+
 void finishVariants(Module &M, const Assembler &Tools) {
   constexpr unsigned ManyInspections = 16, ManyInstructions = 600;
   // ptxas can take minutes over a larger original, and would do so twice.
   constexpr unsigned MostAssembled = 20000;
   DenseMap<Function *, unsigned> Inspections = countInspections(M);
   SmallVector<std::pair<Function *, Function *>> Large, Waiting;
+  SmallVector<Function *> Split;
   SetVector<Function *> Originals;
   for (Function &F : M) {
     if (!F.hasFnAttribute(VariantOf))
@@ -136,7 +195,17 @@ void finishVariants(Module &M, const Assembler &Tools) {
     if (!limitsThreads(F) || F.hasFnAttribute(FewestBlocks) ||
         F.hasFnAttribute(MostRegisters))
       continue;
-    bool HasMany = Inspections.lookup(&F) > ManyInspections;
+    // The device linker decides the registers of relocatable code.
+    bool MayAsk = Original && !F.hasOptNone() && !Tools.IsRelocatable &&
+                  !Tools.Ptxas.empty() &&
+                  Original->getInstructionCount() <= MostAssembled;
+    Function *Exact = exactCopyOf(F);
+    if (Exact && MayAsk) {
+      Split.push_back(&F);
+      Originals.insert(Original);
+      continue;
+    }
+    bool HasMany = Inspections.lookup(Exact ? Exact : &F) > ManyInspections;
     // A block of 1,024 threads leaves 64 registers, where a GEMM takes 200.
     bool IsFreed = F.hasFnAttribute(MayBeUnbounded) &&
                    (HasMany || F.getInstructionCount() > ManyInstructions);
@@ -146,31 +215,29 @@ void finishVariants(Module &M, const Assembler &Tools) {
     // a kernel, and it counts each inspection as if it ran.
     else if (HasMany)
       F.addFnAttr(FewestBlocks, "1");
-    // The device linker decides the registers of relocatable code.
-    if (Original && !F.hasOptNone() && !Tools.IsRelocatable &&
-        Original->getInstructionCount() <= MostAssembled &&
-        (IsFreed || (HasMany && limitsThreads(*Original)))) {
+    if (MayAsk && (IsFreed || (HasMany && limitsThreads(*Original)))) {
       Large.emplace_back(&F, Original);
       Originals.insert(Original);
     }
   }
 
-  StringMap<unsigned> Used;
+  StringMap<RegisterUse> Used;
   if (!Originals.empty() && !Tools.Ptxas.empty())
     consumeError(Tools.assemble(M, Originals.getArrayRef()).moveInto(Used));
   // Left alone, a few more registers can halve the blocks that run at once.
   // Below this many, spills were seen to cost more than occupancy gains.
   constexpr unsigned Least = 64;
   for (auto [F, Original] : Large)
-    if (unsigned Count = Used.lookup(Original->getName()))
+    if (unsigned Count = Used.lookup(Original->getName()).Count)
       limitRegisters(*F, mostForSameOccupancy(std::max(Count, Least),
                                               limitsThreads(*Original)
                                                   ? mostThreads(*Original)
                                                   : 0));
+  fitFastPaths(M, Split, Used, Tools);
   // With no count, this gives the limit that suits any original.
   for (auto [F, Original] : Waiting)
-    limitRegisters(*F,
-                   mostForSameOccupancy(Used.lookup(Original->getName()), 0));
+    limitRegisters(
+        *F, mostForSameOccupancy(Used.lookup(Original->getName()).Count, 0));
 }
 
 } // namespace gpubounds

@@ -11,9 +11,9 @@ namespace gpubounds {
 class KernelVariant;
 
 /// Makes sure that a kernel's variant builds, and launches wherever the
-/// original does. If it \p HasStandIn, that other variant may do the latter.
+/// original does. For the residual one, the full one may do the latter.
 void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,
-                     bool IsRelocatable, bool HasStandIn);
+                     bool IsRelocatable, Variant Kind);
 
 /// Removes setmaxnreg, whose counts leave no room for checks. Each warp then
 /// keeps the registers with which it starts.

@@ -4,6 +4,7 @@
 #include "Analysis/Indexing.h"
 #include "Instrument/Calls.h"
 #include "Instrument/Checks/BranchlessChecks.h"
+#include "Instrument/Versioning/ExactCopy.h"
 #include "Instrument/Versioning/FastPaths.h"
 #include "Instrument/Weights.h"
 #include "Normalize/Marks.h"
@@ -15,6 +16,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -41,6 +43,8 @@ struct Planned {
   bool MayBeFreed = false;
   /// Once its tests are in place.
   AccessBounds<Value *> Bounds{};
+  /// Its test of an offset in a buffer, if it has one.
+  ICmpInst *OffsetTest = nullptr;
 };
 
 /// The algebra for one access's bounds, as code. Offsets are from the start of
@@ -81,6 +85,8 @@ private:
   bool anyOrigin(const Planned &C, function_ref<bool(ObjectKind)> Is) const;
   void plan(const Access &A, unsigned Site, OffsetBuilder &Offsets);
   Value *failure(const Planned &C, const Check &G, IRBuilder<> &B);
+  const Object *onlyBufferOf(const Access &A) const;
+  Value *offsetByAddress(const Planned &C, IRBuilder<> &B);
   bool mayBeMisaligned(const Planned &C) const;
   bool hasOwnAddress(const Planned &C) const;
   Value *misalignmentOf(const Planned &C, OffsetBuilder &Offsets,
@@ -96,6 +102,8 @@ private:
   const KernelProof &Proof;
   Verdict Trusted;
   SlowPath Cold;
+  std::vector<Object> Objects = accessedObjects(Variant.Kernel);
+  bool HasExactCopy = false;
   SmallVector<Planned> Plans;
   SmallVector<Instruction *> Frees;
 };
@@ -137,6 +145,21 @@ void CheckInserter::plan(const Access &A, unsigned Site,
 Value *roomFor(Value *Length, Value *Bytes, IRBuilder<> &B) {
   return B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Bytes,
                                  B.CreateSub(Length, B.getInt64(1)));
+}
+
+const Object *CheckInserter::onlyBufferOf(const Access &A) const {
+  return A.From.Objects.size() == 1 &&
+                 Objects[A.From.Objects[0]].Kind == ObjectKind::Buffer
+             ? &Objects[A.From.Objects[0]]
+             : nullptr;
+}
+
+/// The kernel has the address anyway. A sum of offsets beside it would take
+/// registers for each pointer that is kept.
+Value *CheckInserter::offsetByAddress(const Planned &C, IRBuilder<> &B) {
+  return B.CreateSub(
+      B.CreatePtrToInt(Variant(C.Checked->Pointer), B.getInt64Ty()),
+      C.Where.Start);
 }
 
 bool CheckInserter::mayBeMisaligned(const Planned &C) const {
@@ -203,19 +226,32 @@ Check CheckInserter::addTests(Planned &C, OffsetBuilder &Offsets) {
   const auto &[Offset, Length, Windows] = C.Bounds;
   std::optional<ElementIndex> Element =
       isDeferred(C) ? std::nullopt : elementIndexOf(A, Variant.Kernel.Pointers);
+  const Object *Buffer = onlyBufferOf(A);
+  bool HasOwnRoom =
+      Buffer && !isDeferred(C) && A.fixedLength() == Buffer->LongestAccess;
   if (Element)
     FailsIfAtLeast(
         B.CreateIntCast(Variant(Element->Index), B.getInt32Ty(),
                         Element->IsSigned),
-        B.CreateLShr(
-            B.CreateTrunc(Variant.elementsOf(Element->Buffer), B.getInt32Ty()),
-            Log2_64(Element->Elements)));
+        Element->Count
+            ? B.getInt32(*Element->Count)
+            : B.CreateLShr(B.CreateTrunc(Variant.elementsOf(Element->Buffer),
+                                         B.getInt32Ty()),
+                           Log2_64(Element->Elements)));
   else
-    FailsIfAtLeast(Offset, roomFor(Length, Windows[0].After, B));
+    FailsIfAtLeast(Offset, HasOwnRoom ? Variant.roomOf(A.From.Objects[0])
+                                      : roomFor(Length, Windows[0].After, B));
+  if (!Element && Buffer && HasExactCopy &&
+      A.Pointer->getType()->getPointerAddressSpace() <=
+          NVPTXAS::ADDRESS_SPACE_GLOBAL)
+    C.OffsetTest = G.FailConditions[0];
   for (const Window<Value *> &Part : drop_begin(Windows))
     FailsIfAtLeast(distanceFrom(Part.Start, Offset, B),
                    roomFor(Length, Part.After, B));
-  if (mayBeMisaligned(C))
+  bool IsAlignmentInLimit = Buffer && (Element || HasOwnRoom) &&
+                            Proof.Judgements[C.Site].IsAlignedWithRoot &&
+                            A.Alignment <= Buffer->LeastAlignment;
+  if (mayBeMisaligned(C) && !IsAlignmentInLimit)
     FailsIfAtLeast(misalignmentOf(C, Offsets, B), B.getInt64(1));
   return G;
 }
@@ -231,6 +267,8 @@ Inspection CheckInserter::describe(const Planned &C, OverflowTracer &Tracer,
                                    IRBuilder<> &B) {
   const Access &A = *C.Checked;
   Inspection I{C.Site, C.Where, C.Bounds.Length};
+  if (C.OffsetTest)
+    I.Where.Offset = offsetByAddress(C, B);
   if (mayBeMisaligned(C)) {
     I.Alignment = A.Alignment;
     if (hasOwnAddress(C))
@@ -268,6 +306,7 @@ Instruction *CheckInserter::branch(const Planned &C, Check &G,
     SplitBlockAndInsertIfThenElse(Fails, G.First, &Bad, &Good,
                                   unlikely(B.getContext()));
     G.Branch = cast<BranchInst>(Head->getTerminator());
+    markAsCheck(*G.Branch);
     B.SetInsertPoint(Bad);
     Value *IsBad = Cold.inspect(Cold.enter(describe(C, Tracer, B), B), B);
     ReplaceInstWithInst(Bad, BranchInst::Create(Bad->getSuccessor(0),
@@ -350,18 +389,33 @@ void CheckInserter::run(RiskyOperations &Operations,
   for (const Access &A : All)
     if (A.Kind == AccessKind::Free)
       Frees.push_back(A.First);
-  OffsetBuilder Offsets(Variant);
+  SmallVector<unsigned> Sites;
   for (auto [Site, A, J] : enumerate(All, Proof.Judgements))
     if (A.Pointer && J.Result > Trusted && J.Result != Verdict::Unchecked)
-      plan(A, Site, Offsets);
+      Sites.push_back(Site);
+  bool IsPolished =
+      !Variant.function().hasOptNone() && Sites.size() <= MostPolished;
+  HasExactCopy = IsPolished && isKernel(Variant.function()) &&
+                 suitsExactCopy(Variant.Kernel);
+  if (HasExactCopy)
+    markOwnCode(Variant.function());
+  OffsetBuilder Offsets(Variant);
+  for (unsigned Site : Sites)
+    plan(All[Site], Site, Offsets);
   CallRedirector Calls(Variant, Offsets);
   restoreHarmlessFlags();
   std::vector<Check> Checks;
   for (Planned &C : Plans)
     Checks.push_back(addTests(C, Offsets));
   std::vector<FastPath> Paths;
-  if (!Variant.function().hasOptNone() && Plans.size() <= MostPolished)
-    Paths = planFastPaths(Variant.function(), Checks, FAM);
+  if (IsPolished)
+    Paths = planFastPaths(Variant.function(), Checks, HasExactCopy, FAM);
+  // Only ranges needed the sums.
+  for (Planned &C : Plans)
+    if (C.OffsetTest) {
+      IRBuilder<> B(C.OffsetTest);
+      C.OffsetTest->setOperand(0, offsetByAddress(C, B));
+    }
 
   auto IsSafe = [&](const Instruction &I) { return cannotOverflow(I); };
   OverflowTracer Tracer(Variant, Operations, IsSafe,
@@ -396,6 +450,10 @@ void CheckInserter::run(RiskyOperations &Operations,
   if (Later)
     Later->finish();
   verifyAfter("checks", Variant.function());
+  if (HasExactCopy) {
+    moveInspectionsToExactCopy(Variant.function());
+    verifyAfter("the exact copy", Variant.function());
+  }
   NumChecks += Checks.size(), NumFastCopies += Paths.size();
 }
 

@@ -221,7 +221,9 @@ EntryTests EntryTester::run() {
     for (const Check &G : Facts.Checks)
       if (Within.contains(*G.First) && runsEveryRound(G.First->getParent()))
         for (ICmpInst *FailCondition : G.FailConditions)
-          if (!Result.Cleared.contains(FailCondition))
+          if (!Result.Cleared.contains(FailCondition) &&
+              (Within.Loop || !Facts.HasExactCopy ||
+               FailCondition->getOperand(0)->getType()->isIntegerTy(32)))
             test(*FailCondition, Ranges);
     for (const auto &[Key, G] : Groups.takeVector())
       test(G);

@@ -17,6 +17,7 @@ struct VariantFacts {
   const llvm::LoopInfo &Loops;
   const llvm::DominatorTree &Dominators;
   llvm::AAResults &Aliases;
+  bool HasExactCopy;
 };
 
 struct EntryTests {

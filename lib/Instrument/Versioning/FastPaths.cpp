@@ -1,6 +1,7 @@
 #include "Instrument/Versioning/FastPaths.h"
 #include "Analysis/Induction.h"
 #include "Instrument/Checks/Offsets.h"
+#include "Instrument/Versioning/ExactCopy.h"
 #include "Instrument/Weights.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -95,10 +96,14 @@ std::optional<FastPath> Chooser::tryLoop(Loop &L) {
       return Counted && Path.Entry.Tested.contains(Counted->Counter);
     });
     for (const Check &G : Facts.Checks)
-      if (L.contains(G.First) && !Path.Entry.clears(G))
-        (Ends && isOnlyComputedWith(G, L) ? Path.Deferred : Path.Restarting)
-            .push_back(&G);
-  } else if (!numCleared(Path)) {
+      if (!L.contains(G.First) || Path.Entry.clears(G))
+        continue;
+      else if (Ends && isOnlyComputedWith(G, L))
+        Path.Deferred.push_back(&G);
+      else if (!Facts.HasExactCopy)
+        Path.Restarting.push_back(&G);
+  }
+  if (!numCleared(Path) && Path.Deferred.empty() && Path.Restarting.empty()) {
     Path.Entry.discard();
     return std::nullopt;
   }
@@ -179,7 +184,7 @@ void Chooser::addRuns(BasicBlock &Block, std::vector<FastPath> &Paths) {
 
 /// Puts the stages before the span, and gives its blocks. Until there is a
 /// second copy, the last stage leads to the first either way.
-SmallVector<BasicBlock *> connect(FastPath &Path) {
+SmallVector<BasicBlock *> connect(FastPath &Path, bool HasExactCopy) {
   SmallVector<BasicBlock *> Blocks;
   BasicBlock *Before;
   if (Loop *L = Path.Where.Loop) {
@@ -205,6 +210,9 @@ SmallVector<BasicBlock *> connect(FastPath &Path) {
     auto *Branch = BranchInst::Create(Path.Slow, Next, MayOverflow);
     Branch->setMetadata(LLVMContext::MD_prof, unlikely(Stage->getContext()));
     ReplaceInstWithInst(Stage->getTerminator(), Branch);
+    // A run's tests fail only where a check would.
+    markAsCheck(*Branch, HasExactCopy && !Path.Where.Loop);
+    markAsEntryTest(*Branch);
     Stage->moveAfter(Before);
     Next = Stage;
   }
@@ -216,11 +224,12 @@ SmallVector<BasicBlock *> connect(FastPath &Path) {
 
 std::vector<FastPath> planFastPaths(Function &Variant,
                                     MutableArrayRef<Check> Checks,
+                                    bool HasExactCopy,
                                     FunctionAnalysisManager &FAM) {
   std::vector<FastPath> Paths;
   VariantFacts Facts{Checks, FAM.getResult<LoopAnalysis>(Variant),
                      FAM.getResult<DominatorTreeAnalysis>(Variant),
-                     FAM.getResult<AAManager>(Variant)};
+                     FAM.getResult<AAManager>(Variant), HasExactCopy};
   Chooser Choice(Facts);
   for (Loop *L : Facts.Loops)
     append_range(Paths, Choice.forLoop(*L));
@@ -233,7 +242,8 @@ std::vector<FastPath> planFastPaths(Function &Variant,
 
   // One span may leave straight into the next, so exits are found last.
   std::vector<SmallVector<BasicBlock *>> Blocks(Paths.size());
-  transform(Paths, Blocks.begin(), connect);
+  for (auto [Path, Own] : zip(Paths, Blocks))
+    Own = connect(Path, HasExactCopy);
   for (auto [Path, Own] : zip(Paths, Blocks)) {
     for (BasicBlock *Block : Own)
       Path.Exits.insert_range(successors(Block));

@@ -25,6 +25,7 @@ struct FastPath {
 /// Before the checks go in: chooses the spans, and puts their tests in place.
 std::vector<FastPath> planFastPaths(llvm::Function &Variant,
                                     llvm::MutableArrayRef<Check> Checks,
+                                    bool HasExactCopy,
                                     llvm::FunctionAnalysisManager &FAM);
 
 /// After the checks are in: makes the second copy.

@@ -1,3 +1,5 @@
+#include "Instrument/Backend/Unrolling.h"
+#include "Instrument/Versioning/ExactCopy.h"
 #include "Instrument/Versioning/FastPaths.h"
 #include "Instrument/Weights.h"
 
@@ -61,6 +63,7 @@ void FastCopier::defer(const Check &G) {
       IsSpoilt);
   BasicBlock *Rest = Branch->getSuccessor(1)->getSingleSuccessor();
   Branch->setSuccessor(0, Rest);
+  markAsCheck(*Branch, false);
   for (PHINode &Loaded : Rest->phis())
     Loaded.addIncoming(Constant::getNullValue(Loaded.getType()),
                        Branch->getParent());
@@ -106,8 +109,10 @@ void FastCopier::mergeValues() {
 }
 
 void FastCopier::dropChecks() {
-  for (const Check *G : Path.Restarting)
+  for (const Check *G : Path.Restarting) {
     fast(G->Branch)->setSuccessor(0, Path.Slow);
+    markAsCheck(*fast(G->Branch), false);
+  }
   for (Instruction *Own : Path.Entry.Tested) {
     Instruction *I = fast(Own);
     if (isa<OverflowingBinaryOperator, TruncInst>(I))
@@ -137,16 +142,8 @@ void FastCopier::run() {
   connectExits();
   mergeValues();
   dropChecks();
-  for (Instruction *Latch : Path.ColdLatches) {
-    LLVMContext &Context = Latch->getContext();
-    Latch->setMetadata(
-        LLVMContext::MD_loop,
-        makePostTransformationMetadata(
-            Context, Latch->getMetadata(LLVMContext::MD_loop),
-            {"llvm.loop.unroll."},
-            {MDNode::get(Context,
-                         MDString::get(Context, "llvm.loop.unroll.disable"))}));
-  }
+  for (Instruction *Latch : Path.ColdLatches)
+    markAsCold(*Latch);
 }
 
 } // namespace

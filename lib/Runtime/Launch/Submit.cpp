@@ -13,11 +13,12 @@ static void joinArguments(const Kernel &K, void **Own,
   *std::copy_n(Own, K.ParamBytes.size(), All.data()) = Extras.data();
 }
 
-static uint64_t elementsAhead(const Buffer &B, uint32_t ElementBytes) {
+static uint64_t elementsAhead(const Buffer &B, const Object &O) {
   // Unknown memory reaches so far that its Low wraps.
   bool IsInside = B.Pointer - B.Low < B.High - B.Low;
-  return IsInside && ElementBytes
-             ? std::min((B.High - B.Pointer) / ElementBytes, abi::MostElements)
+  return IsInside && O.ElementBytes
+             ? std::min((B.High - B.Pointer) / O.ElementBytes,
+                        abi::MostElements)
              : 0;
 }
 
@@ -41,8 +42,15 @@ void LaunchStages::setArguments(Context &In, LoadedKernel &K, void **Own,
     Next[abi::BufferBefore] = B.Pointer - B.Low;
     Next[abi::BufferBytes] = B.High - B.Low;
     Next[abi::BufferStart] = B.Low;
-    Next[abi::BufferElements] =
-        elementsAhead(B, K.Described->Objects[I].ElementBytes);
+    const Object &O = K.Described->Objects[I];
+    bool IsAligned = !(B.Pointer & (O.LeastAlignment - 1));
+    Next[abi::BufferElements] = IsAligned ? elementsAhead(B, O) : 0;
+    Next[abi::BufferRoom] = IsAligned && B.High - B.Low >= O.LongestAccess
+                                ? B.High - B.Low - O.LongestAccess + 1
+                                : 0;
+    // A lower limit only makes more checks fail.
+    for (abi::BufferExtra Limit : {abi::BufferElements, abi::BufferRoom})
+      Next[Limit] -= Options.Stress ? Next[Limit] / 3 : 0;
     Next[abi::AlternativeStart] = Next[abi::AlternativeBytes] = 0;
     if (Other != Work.Bounds.Alternatives.end() && Other->first == I) {
       const Buffer &Second = Other++->second;
