@@ -1,11 +1,12 @@
 gpubounds_library(GpuboundsInstrument
   Calls.cpp DevicePass.cpp Dump.cpp OptOuts.cpp Variants.cpp
-  Backend/Assembler.cpp Backend/Fallback.cpp Backend/Fusion.cpp Backend/MergedExits.cpp Backend/Registers.cpp Backend/Tuning.cpp Backend/Unrolling.cpp
+  Backend/Assembler.cpp Backend/Fallback.cpp Backend/Fusion.cpp Backend/MergedExits.cpp
+  Backend/Registers.cpp Backend/Tuning.cpp Backend/Unrolling.cpp
   Checks/BranchlessChecks.cpp Checks/Checks.cpp Checks/Offsets.cpp Checks/Overflows.cpp
   Checks/SlowPath.cpp
-  Versioning/EntryTests.cpp Versioning/FastPaths.cpp Versioning/LoopVersioning.cpp
-  Versioning/Ranges.cpp 
-  Versioning/ExactCopy.cpp Versioning/Parting.cpp Versioning/SpareArrays.cpp
+  Versioning/EntryTests.cpp Versioning/ExactCopy.cpp Versioning/FastPaths.cpp
+  Versioning/LoopVersioning.cpp Versioning/Parting.cpp Versioning/Ranges.cpp
+  Versioning/SpareArrays.cpp
   USES GpuboundsProver)
 foreach(source LookUp.cpp Inspect.cpp)
   gpubounds_embed_bitcode(GpuboundsInstrument ../DeviceLib/${source}

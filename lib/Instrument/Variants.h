@@ -68,10 +68,11 @@ public:
   llvm::Value *table();
   /// Of the pointer that enters a buffer, or that is a function's parameter.
   Position entryOf(unsigned Object);
-  /// Its abi::BufferElements.
+  /// Its abi::BufferRoom.
   llvm::Value *roomOf(unsigned Buffer) {
     return extra(FirstExtraOfBuffer.at(Buffer) + abi::BufferRoom);
   }
+  /// Its abi::BufferElements.
   llvm::Value *elementsOf(unsigned Buffer) {
     return extra(FirstExtraOfBuffer.at(Buffer) + abi::BufferElements);
   }

@@ -54,9 +54,9 @@ def check(tools: Toolchain, floats: str | None, root: Path, batch: Batch) -> lis
     if not floats:
         return []
     names = [kernel.name for kernel in kernels]
+    plain = {inputs: run(folder / "plain", inputs, names) for inputs in {floats, "exact"}}
     # The exact copy's loops stay rolled, so a last bit may differ there.
     for stress, inputs in ((False, floats), (True, "exact")):
-        plain = run(folder / "plain", inputs, names)
         checked = run(folder / "checked", inputs, names, stress)
         failures = []
         for kernel in kernels:
@@ -64,7 +64,7 @@ def check(tools: Toolchain, floats: str | None, root: Path, batch: Batch) -> lis
             # A call through a pointer adds the clauses of other kernels' functions to a contract.
             if len(kernels) > 1 and [launch.variants for launch in launches] == [["full"]] * 2:
                 failures += check(tools, floats, root, single)
-            elif text := problem(plain[kernel.name], launches, kernel.total_threads):
+            elif text := problem(plain[inputs][kernel.name], launches, kernel.total_threads):
                 failures.append(Failure(single, "with stress=1, " * stress + text))
         if failures:
             return failures

@@ -3,13 +3,11 @@
 // RUN:   | sed -n '/\.entry __gpubounds/,$p' | grep -E '\.(entry|maxntid|minnctapersm|maxnreg)' \
 // RUN:   | FileCheck %s
 
-// Inline PTX keeps a variant in one piece.
 template <int Count>
 __device__ __forceinline__ void scatter(const int *Index, float *Y) {
 #pragma unroll
   for (int I = 0; I < Count; ++I)
     Y[Index[I]] = I, __syncthreads();
-  asm volatile("");
 }
 
 #define TEN(Step) Step Step Step Step Step Step Step Step Step Step

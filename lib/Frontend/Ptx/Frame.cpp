@@ -60,8 +60,7 @@ void Frame::declare(const Declaration &D) {
     return refuse();
   if (D.Space == "local" || D.Space == "param") {
     AllocaInst *Local = addLocal(ArrayType::get(B.getInt8Ty(), D.bytes()));
-    Local->setAlignment(
-        Align(std::max<uint64_t>({D.Alignment, D.Bits / 8, 1})));
+    Local->setAlignment(D.align());
     New.Place = Local;
   } else if (D.Space == "shared") {
     New.Place = Shared.variable(D);

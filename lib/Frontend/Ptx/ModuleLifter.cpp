@@ -77,7 +77,7 @@ GlobalVariable *ModuleLifter::variable(const Declaration &D) {
       D.Name, nullptr, GlobalValue::NotThreadLocal,
       IsShared ? NVPTXAS::ADDRESS_SPACE_SHARED : NVPTXAS::ADDRESS_SPACE_GLOBAL,
       /*isExternallyInitialized=*/!IsShared);
-  Lifted->setAlignment(Align(std::max<uint64_t>({D.Alignment, D.Bits / 8, 1})));
+  Lifted->setAlignment(D.align());
   if (!IsShared)
     Lifted->addAttribute(BorrowedAttribute, D.Name);
   // Triton's programs have no way to index it.
@@ -175,13 +175,11 @@ void ModuleLifter::makeKernel(const Function &F, llvm::Function &Kernel) {
       refuse("gpubounds does not support its parameter " + D.Name);
     // As a grid constant, it has an address without being copied.
     if (D.IsArray)
-      Kernel.addParamAttrs(
-          Index,
-          AttrBuilder(Context)
-              .addByValAttr(ArrayType::get(Type::getInt8Ty(Context), D.bytes()))
-              .addAlignmentAttr(
-                  std::max(Natural, MaybeAlign(D.Alignment).valueOrOne()))
-              .addAttribute("nvvm.grid_constant"));
+      Kernel.addParamAttrs(Index, AttrBuilder(Context)
+                                      .addByValAttr(ArrayType::get(
+                                          Type::getInt8Ty(Context), D.bytes()))
+                                      .addAlignmentAttr(D.align())
+                                      .addAttribute("nvvm.grid_constant"));
   }
   addLaunchBounds(F, Kernel);
 }

@@ -4,6 +4,7 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Alignment.h"
 #include "llvm/Support/Error.h"
 
 #include <vector>
@@ -41,6 +42,9 @@ struct Declaration {
   bool IsArray = false, IsExtern = false, IsPointer = false;
 
   uint64_t bytes() const { return Elements * Bits / 8; }
+  llvm::Align align() const {
+    return llvm::Align(std::max<uint64_t>({Alignment, Bits / 8, 1}));
+  }
 };
 
 struct SourcePosition {

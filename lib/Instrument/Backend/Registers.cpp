@@ -130,9 +130,9 @@ static unsigned mostForSameBlocks(const Function &Original, unsigned Used) {
 /// An exact copy may spill, and would take many registers if it were let. So
 /// each of \p Split gets its original's occupancy, or as little less as keeps
 /// its own code from spilling.
-static void fitFastPaths(Module &M, ArrayRef<Function *> Split,
-                         const StringMap<RegisterUse> &Used,
-                         const Assembler &Tools) {
+static void fitSplitVariants(Module &M, ArrayRef<Function *> Split,
+                             const StringMap<RegisterUse> &Used,
+                             const Assembler &Tools) {
   // A few are reloaded only on the way to the copy.
   constexpr unsigned HarmlessReloads = 40, MostTrials = 2;
   // The limit of each, and the most that it may rise to.
@@ -233,7 +233,7 @@ void finishVariants(Module &M, const Assembler &Tools) {
                                               limitsThreads(*Original)
                                                   ? mostThreads(*Original)
                                                   : 0));
-  fitFastPaths(M, Split, Used, Tools);
+  fitSplitVariants(M, Split, Used, Tools);
   // With no count, this gives the limit that suits any original.
   for (auto [F, Original] : Waiting)
     limitRegisters(

@@ -34,12 +34,15 @@ constexpr StringLiteral CheckMark = "gpubounds.check",
                         OwnMark = "gpubounds.own",
                         ExactCopyName = "__gpubounds_exact";
 
+bool isByValParameter(const Value *V) {
+  return isa<Argument>(V) && cast<Argument>(V)->hasByValAttr();
+}
+
 /// Whether it gives the same wherever it is worked out.
 bool isInvariant(const Value *V, unsigned Depth = 6) {
   const auto *I = dyn_cast<Instruction>(V);
   if (!I)
-    return isa<Constant>(V) ||
-           (isa<Argument>(V) && cast<Argument>(V)->hasByValAttr());
+    return isa<Constant>(V) || isByValParameter(V);
   if (!Depth || isa<PHINode, AllocaInst, FreezeInst>(I))
     return false;
   const auto *Load = dyn_cast<LoadInst>(I);
@@ -51,12 +54,6 @@ bool isInvariant(const Value *V, unsigned Depth = 6) {
   return IsPure && all_of(I->operand_values(), [&](const Value *Operand) {
            return isInvariant(Operand, Depth - 1);
          });
-}
-
-/// The address of a parameter would take registers throughout, if it were
-/// stored.
-bool isPassedAsArgument(const Value *V) {
-  return isa<Argument>(V) && cast<Argument>(V)->hasByValAttr();
 }
 
 /// Else it would be handed over for uses that have no effect.
@@ -186,10 +183,11 @@ void ExactCopier::hand(Value *V, Exit &At) {
   if (isWorkedOutAgain(V, At)) {
     for (Value *Operand : cast<User>(V)->operand_values())
       hand(Operand, At);
-  } else if (isPassedAsArgument(V)) {
-    Passed.insert(V), At.Given.insert(V);
   } else if (!isa<Constant>(V)) {
     At.Given.insert(V);
+    // Its address would take registers throughout, if it were stored.
+    if (isByValParameter(V))
+      Passed.insert(V);
   }
 }
 

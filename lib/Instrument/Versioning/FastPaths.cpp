@@ -95,13 +95,14 @@ std::optional<FastPath> Chooser::tryLoop(Loop &L) {
           countedLoop(*Inner, Facts.Dominators);
       return Counted && Path.Entry.Tested.contains(Counted->Counter);
     });
-    for (const Check &G : Facts.Checks)
+    for (const Check &G : Facts.Checks) {
       if (!L.contains(G.First) || Path.Entry.clears(G))
         continue;
-      else if (Ends && isOnlyComputedWith(G, L))
+      if (Ends && isOnlyComputedWith(G, L))
         Path.Deferred.push_back(&G);
       else if (!Facts.HasExactCopy)
         Path.Restarting.push_back(&G);
+    }
   }
   if (!numCleared(Path) && Path.Deferred.empty() && Path.Restarting.empty()) {
     Path.Entry.discard();
