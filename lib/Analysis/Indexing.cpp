@@ -42,32 +42,46 @@ struct Sum {
 
 std::optional<ElementIndex> elementIndexOf(const Access &A,
                                            Provenance &Pointers) {
+  // Each takes a sum and a test, and 64 bits take four instructions.
+  constexpr size_t MostTerms = 3;
   Sum Pointer(A.Pointer);
   while (Pointer.stepBack(A, Pointers))
     ;
   if (!Pointers.isRootOf(Pointer.Base, A.From) || A.From.Objects.size() != 1 ||
-      Pointer.Strides.size() != 1 || !A.fixedLength())
+      Pointer.Strides.empty() || Pointer.Strides.size() > MostTerms ||
+      !all_equal(make_second_range(Pointer.Strides)) || !A.fixedLength())
     return std::nullopt;
   const Object &Buffer = Pointers.objects()[A.From.Objects[0]];
-  auto &[Index, Scale] = Pointer.Strides.front();
-  uint64_t Stride = Scale.getZExtValue(), Into = Pointer.Fixed.getZExtValue();
-  uint64_t Length = *A.fixedLength();
-  if (!Stride || Stride > INT32_MAX)
+  int64_t Stride = Pointer.Strides.front().second.getSExtValue();
+  uint64_t Into = Pointer.Fixed.getZExtValue(), Length = *A.fixedLength();
+  if (Stride <= 0 || Stride > INT32_MAX)
     return std::nullopt;
-  ElementIndex Found{A.From.Objects[0], Index, !isa<ZExtInst>(Index), 1};
+  ElementIndex Found{A.From.Objects[0], {}, 1};
+  for (Value *Index : reverse(make_first_range(Pointer.Strides))) {
+    Found.Terms.push_back({isa<SExtInst, ZExtInst>(Index)
+                               ? cast<CastInst>(Index)->getOperand(0)
+                               : Index,
+                           !isa<ZExtInst>(Index)});
+    if (Found.Terms.back().Index->getType()->getIntegerBitWidth() > 32)
+      return std::nullopt;
+  }
   if (isLaidOut(Buffer.Kind) && Length <= Buffer.Bytes &&
-      Into <= Buffer.Bytes - Length && Buffer.Bytes <= INT32_MAX && Length)
+      Into <= Buffer.Bytes - Length && Buffer.Bytes <= INT32_MAX && Length) {
     Found.Count = (Buffer.Bytes - Length - Into) / Stride + 1;
-  else if (Buffer.Kind == ObjectKind::Buffer && Buffer.ElementBytes &&
-           Stride % Buffer.ElementBytes == 0 &&
-           isPowerOf2_64(Stride / Buffer.ElementBytes) && Into <= Stride &&
-           Length <= Stride - Into)
-    Found.Elements = Stride / Buffer.ElementBytes;
-  else
+    return Found;
+  }
+  if (Buffer.Kind != ObjectKind::Buffer || !Buffer.ElementBytes ||
+      Stride % Buffer.ElementBytes ||
+      !isPowerOf2_64(Stride / Buffer.ElementBytes) ||
+      !Pointer.Fixed.isSignedIntN(30))
     return std::nullopt;
-  if (isa<SExtInst, ZExtInst>(Index))
-    Found.Index = cast<CastInst>(Index)->getOperand(0);
-  if (Found.Index->getType()->getIntegerBitWidth() > 32)
+  Found.Elements = Stride / Buffer.ElementBytes;
+  int64_t Whole = divideFloorSigned(int64_t(Into), Stride);
+  if (Whole)
+    Found.Terms.push_back(
+        {ConstantInt::getSigned(Type::getInt32Ty(A.First->getContext()), Whole),
+         true});
+  if (Length > uint64_t(Stride - (int64_t(Into) - Whole * Stride)))
     return std::nullopt;
   return Found;
 }

@@ -5,11 +5,17 @@
 
 namespace gpubounds {
 
-/// An access that lies within Buffer[Index], counting in runs of \p Elements.
+/// An access that lies within Buffer[the sum of Terms], counting in runs of \p
+/// Elements.
 struct ElementIndex {
+  struct Term {
+    llvm::Value *Index; ///< It has at most 32 bits.
+    bool IsSigned;
+  };
+
   unsigned Buffer;
-  llvm::Value *Index; ///< It has at most 32 bits.
-  bool IsSigned;
+  /// In the order in which the pointer takes them, but with a constant last.
+  llvm::SmallVector<Term, 2> Terms;
   uint64_t Elements; ///< A power of two.
   /// For an object of fixed size, how many indices are good.
   std::optional<uint32_t> Count{};

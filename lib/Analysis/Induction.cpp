@@ -127,4 +127,26 @@ std::optional<CountedLoop> countedLoop(const Loop &L,
   return std::nullopt;
 }
 
+std::optional<ClosingLoop> closingLoop(const Loop &L) {
+  using namespace PatternMatch;
+  BasicBlock *Header = L.getHeader(), *Entry, *Latch, *Body, *Exit;
+  Value *Left, *Right;
+  CmpPredicate Compared;
+  if (!L.getIncomingAndBackEdge(Entry, Latch) ||
+      !match(Header->getTerminator(),
+             m_Br(m_ICmp(Compared, m_Value(Left), m_Value(Right)), Body, Exit)))
+    return std::nullopt;
+  CmpInst::Predicate Stays = Compared;
+  if (L.contains(Exit))
+    std::swap(Body, Exit), Stays = CmpInst::getInversePredicate(Stays);
+  if (ICmpInst::isGT(Stays) || ICmpInst::isGE(Stays))
+    std::swap(Left, Right), Stays = CmpInst::getSwappedPredicate(Stays);
+  auto *Low = dyn_cast<PHINode>(Left), *High = dyn_cast<PHINode>(Right);
+  if (!Low || !High || Low == High || Low->getParent() != Header ||
+      High->getParent() != Header || ICmpInst::isEquality(Stays) ||
+      L.contains(Exit) || Body == Header || !Body->getSinglePredecessor())
+    return std::nullopt;
+  return ClosingLoop{Low, High, Stays, Entry, Body, Latch};
+}
+
 } // namespace gpubounds

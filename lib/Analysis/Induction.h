@@ -46,4 +46,14 @@ struct CountedLoop {
 std::optional<CountedLoop> countedLoop(const llvm::Loop &L,
                                        const llvm::DominatorTree &Dominators);
 
+/// A loop that enters its Body only while `Low Stays High` holds, and carries
+/// both, as a binary search does.
+struct ClosingLoop {
+  llvm::PHINode *Low, *High;
+  llvm::CmpInst::Predicate Stays; ///< Less, or less or equal.
+  llvm::BasicBlock *Entry, *Body, *Latch;
+};
+
+std::optional<ClosingLoop> closingLoop(const llvm::Loop &L);
+
 } // namespace gpubounds

@@ -10,14 +10,16 @@
 #define ROW int(blockIdx.x * blockDim.x + threadIdx.x)
 
 extern "C" {
-// Of three checks, one stays in the loop. It has 32 bits, and calls nothing.
+// Of three checks, one stays in the loop. It has 32 bits, and takes no branch.
 // A "call contract" is the fused sum.
 // CHECK-LABEL: define {{.*}}residual_{{[0-9]+}}_sparse(
 // CHECK:         phi i1
 // CHECK-NOT:     {{icmp u|call}}
 // CHECK:         icmp uge i32
-// CHECK-NOT:     {{icmp u|call [^c]}}
-// CHECK:         !llvm.loop
+// CHECK-NOT:     {{icmp u|br |call}}
+// CHECK:         call {{.*}}umin.i32
+// CHECK-NOT:     {{icmp u|br |call [^c]}}
+// CHECK:         br {{.*}}!llvm.loop
 __global__ void sparse(const int *Starts, const int *Columns,
                        const float *Values, const float *X, float *Y) {
   float Sum = 0;
@@ -105,11 +107,11 @@ __global__ void waiting(int N, float *Y) {
   }
 }
 
-// So must a warp reach the tensor cores together.
+// A warp must reach the tensor cores together, so it votes on its copy.
 // CHECK-LABEL: define {{.*}}full_{{[0-9]+}}_tensor(
-// CHECK:         call {{.*}}wmma
-// CHECK-NOT:     call {{.*}}wmma
-// CHECK:       {{^}}}
+// CHECK:         call {{.*}}activemask
+// CHECK:         call {{.*}}vote.any
+// CHECK-COUNT-2: call {{.*}}wmma
 __global__ void tensor(int N, const double *X, double *Y) {
   double Sum[2] = {};
 #pragma nounroll
@@ -118,5 +120,19 @@ __global__ void tensor(int N, const double *X, double *Y) {
     __dmma_m8n8k4_mma_f64(Sum, &Own, &Own, Sum, 1, 0);
   }
   *Y = Sum[0];
+}
+
+// NVIDIA's routines are declared convergent, but meet no other thread.
+// CHECK-LABEL: define {{.*}}full_{{[0-9]+}}_rooted(
+// CHECK-NOT:     activemask
+// CHECK:       {{^}}[[LOOP:[0-9]+]]: {{.*}}preds = {{.*}}%[[LOOP]]{{$|,}}
+// CHECK-NOT:     {{^}}{{[0-9]+}}:
+// CHECK:         store float
+// CHECK-NOT:     {{^}}{{[0-9]+}}:
+// CHECK:         !llvm.loop
+__global__ void rooted(int N, float *Y) {
+#pragma nounroll
+  for (int K = 0; K < N; ++K)
+    Y[K] = sqrtf(Y[K]);
 }
 }

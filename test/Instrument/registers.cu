@@ -1,4 +1,4 @@
-// A variant with an exact copy, or with many checks, has its original's occupancy. The user's own limits stand.
+// The variant that usually runs has its original's occupancy. The user's own limits stand.
 // RUN: %cuda -O2 --cuda-device-only -S %s -o - \
 // RUN:   | sed -n '/\.entry __gpubounds/,$p' | grep -E '\.(entry|maxntid|minnctapersm|maxnreg)' \
 // RUN:   | FileCheck %s
@@ -14,11 +14,11 @@ __device__ __forceinline__ void scatter(const int *Index, float *Y) {
 
 extern "C" {
 // CHECK:      residual_{{[0-9]+}}_few(
-// CHECK-NEXT: .maxntid 1024
+// CHECK-NEXT: .maxnreg 32
 // CHECK-NEXT: full_{{[0-9]+}}_few(
 // CHECK-NEXT: .maxntid 1024
 // CHECK-NEXT: residual_{{[0-9]+}}_many(
-// CHECK-NEXT: .maxnreg 64
+// CHECK-NEXT: .maxnreg 32
 // CHECK-NEXT: full_{{[0-9]+}}_many(
 // CHECK-NEXT: .maxntid 1024
 // CHECK-NEXT: .minnctapersm 1
@@ -26,7 +26,7 @@ extern "C" {
 // CHECK-NEXT: .maxntid 128
 // CHECK-NEXT: .minnctapersm 3
 // Two blocks of 384 threads fit with up to 80 registers.
-// CHECK:      residual_{{[0-9]+}}_wide(
+// CHECK:      full_{{[0-9]+}}_wide(
 // CHECK-NEXT: .maxnreg 80
 // A huge original is not assembled for its count.
 // CHECK:      residual_{{[0-9]+}}_huge(

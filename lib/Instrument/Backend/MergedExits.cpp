@@ -1,4 +1,5 @@
 #include "Instrument/Backend/MergedExits.h"
+#include "Instrument/Backend/Duplication.h"
 #include "Instrument/Weights.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -9,7 +10,6 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
 
@@ -23,6 +23,10 @@ namespace {
 /// Each address is held in registers from its check to its access.
 constexpr unsigned MostMerged = 8;
 constexpr unsigned MostMoved = 24, LongestBlock = 100;
+/// Instructions of hand-overs, over a variant.
+constexpr size_t MostCopied = 2000;
+/// Each exit that is crossed keeps one more load's result in a register.
+constexpr unsigned MostCrossed = 4;
 
 /// The instructions in some blocks that conditions are worked out from.
 struct Slice {
@@ -65,10 +69,14 @@ private:
   };
   std::optional<Exit> exitOf(BasicBlock &Block) const;
   SmallVector<Exit> chainFrom(BasicBlock &Block, Slice &Tests) const;
+  void giveOwnHandOver(const Exit &At);
+  void sinkArithmetic(const Exit &At);
   void merge(ArrayRef<Exit> Chain);
 
   Function &Variant;
   SmallPtrSet<const BasicBlock *, 16> HandOvers;
+  size_t Room = MostCopied;
+  DenseMap<Instruction *, unsigned> Crossed;
 };
 
 ExitMerger::ExitMerger(Function &Variant, const Function &ExactCopy)
@@ -147,20 +155,56 @@ void ExitMerger::merge(ArrayRef<Exit> Chain) {
                                                    unlikely(B.getContext()));
 
   for (BasicBlock *Block : drop_end(Between))
-    for (Instruction &Own : drop_end(*Block)) {
-      SSAUpdater Merged;
-      Merged.Initialize(Own.getType(), "");
-      Merged.AddAvailableValue(Block, &Own);
-      Merged.AddAvailableValue(cast<BasicBlock>(Map[Block]), Map[&Own]);
-      for (Use *U : to_vector(make_pointer_range(Own.uses())))
-        if (HandOvers.contains(cast<Instruction>(U->getUser())->getParent()))
-          Merged.RewriteUse(*U);
-    }
+    for (Instruction &Own : drop_end(*Block))
+      mergeDefinitions(Own, *cast<BasicBlock>(Map[Block]), *Map[&Own]);
   HandOvers.insert_range(Copies);
+}
+
+/// The exits of an unrolled loop share a hand-over. ptxas would make the moves
+/// for its phis before each branch.
+void ExitMerger::giveOwnHandOver(const Exit &At) {
+  BasicBlock *From = At.Branch->getParent(), *Shared = At.handOver();
+  if (Shared->getSinglePredecessor())
+    return;
+  BasicBlock *Own = SplitEdge(From, Shared);
+  HandOvers.insert(Own);
+  if (Shared->phis().empty() || Shared->size() > Room)
+    return;
+  Room -= Shared->size();
+  duplicateSuccessor(*Own);
+}
+
+/// ptxas moves nothing past a branch. So a use of a load would wait for it
+/// before the next load is made, and an address would be worked out in parts.
+void ExitMerger::sinkArithmetic(const Exit &At) {
+  BasicBlock *From = At.Branch->getParent();
+  if (!At.next()->getSinglePredecessor())
+    return;
+  FoldSingleEntryPHINodes(At.next()), FoldSingleEntryPHINodes(At.handOver());
+  for (Instruction &I : make_early_inc_range(reverse(*From))) {
+    if (isa<PHINode, AllocaInst>(I) || I.isTerminator() ||
+        I.mayReadOrWriteMemory() || !isSafeToSpeculativelyExecute(&I) ||
+        I.getType()->isVoidTy() || I.isUsedInBasicBlock(From) ||
+        ++Crossed[&I] > MostCrossed)
+      continue;
+    Instruction *Cold = I.clone();
+    Cold->insertBefore(At.handOver()->begin());
+    I.moveBefore(At.next()->begin());
+    mergeDefinitions(I, *At.handOver(), *Cold);
+    if (Cold->use_empty())
+      Cold->eraseFromParent();
+    if (I.use_empty())
+      Crossed.erase(&I), I.eraseFromParent();
+  }
 }
 
 void ExitMerger::run() {
   ReversePostOrderTraversal<Function *> InOrder(&Variant);
+  for (BasicBlock *Block : InOrder)
+    if (std::optional<Exit> At = exitOf(*Block)) {
+      giveOwnHandOver(*At);
+      sinkArithmetic(*At);
+    }
   for (BasicBlock *Block : InOrder) {
     Slice Tests;
     SmallVector<Exit> Chain = chainFrom(*Block, Tests);

@@ -8,7 +8,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Regex.h"
 
@@ -127,13 +127,21 @@ static unsigned mostForSameBlocks(const Function &Original, unsigned Used) {
   return std::min<unsigned>(alignDown(PerLane / Warps, Unit), MostOfAll);
 }
 
-/// An exact copy may spill, and would take many registers if it were let. So
-/// each of \p Split gets its original's occupancy, or as little less as keeps
-/// its own code from spilling.
-static void fitSplitVariants(Module &M, ArrayRef<Function *> Split,
-                             const StringMap<RegisterUse> &Used,
-                             const Assembler &Tools) {
-  // A few are reloaded only on the way to the copy.
+static bool onlyInspects(const Function &Variant) {
+  return all_of(instructions(Variant), [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return !Call || Call->isInlineAsm() || isa<IntrinsicInst>(Call) ||
+           Call->getCalledOperand()->getName() == "__gpubounds_inspect";
+  });
+}
+
+/// The slow path may spill, and would take many registers if it were let. So
+/// each of \p Variants gets its original's occupancy, or as little less as
+/// keeps its own code from spilling.
+static void fitToOriginals(Module &M, ArrayRef<Function *> Variants,
+                           const StringMap<RegisterUse> &Used,
+                           const Assembler &Tools) {
+  // A few are reloaded only on the way to the slow path.
   constexpr unsigned HarmlessReloads = 40, MostTrials = 2;
   // The limit of each, and the most that it may rise to.
   DenseMap<Function *, std::pair<unsigned, unsigned>> Limits;
@@ -144,7 +152,7 @@ static void fitSplitVariants(Module &M, ArrayRef<Function *> Split,
     return Limit < Most;
   };
   SmallVector<Function *> Tight;
-  for (Function *F : Split) {
+  for (Function *F : Variants) {
     Function &Original = *originalOf(*F);
     unsigned Count = Used.lookup(Original.getName()).Count;
     if (!Count)
@@ -171,6 +179,10 @@ static void fitSplitVariants(Module &M, ArrayRef<Function *> Split,
              !Raise(F);
     });
   }
+  // With no exact copy, spills lie on the way of every thread.
+  for (Function *F : Tight)
+    if (auto [Limit, Most] = Limits[F]; !exactCopyOf(*F))
+      limitRegisters(*F, std::clamp(ForAnyBlock, Limit, Most));
 }
 
 void finishVariants(Module &M, const Assembler &Tools) {
@@ -179,7 +191,7 @@ void finishVariants(Module &M, const Assembler &Tools) {
   constexpr unsigned MostAssembled = 20000;
   DenseMap<Function *, unsigned> Inspections = countInspections(M);
   SmallVector<std::pair<Function *, Function *>> Large, Waiting;
-  SmallVector<Function *> Split;
+  SmallVector<Function *> Fitted;
   SetVector<Function *> Originals;
   for (Function &F : M) {
     if (!F.hasFnAttribute(VariantOf))
@@ -200,8 +212,9 @@ void finishVariants(Module &M, const Assembler &Tools) {
                   !Tools.Ptxas.empty() &&
                   Original->getInstructionCount() <= MostAssembled;
     Function *Exact = exactCopyOf(F);
-    if (Exact && MayAsk) {
-      Split.push_back(&F);
+    // Lookups and calls need their registers on the way of every thread.
+    if (MayAsk && (Exact || (F.hasFnAttribute(IsUsual) && onlyInspects(F)))) {
+      Fitted.push_back(&F);
       Originals.insert(Original);
       continue;
     }
@@ -233,7 +246,7 @@ void finishVariants(Module &M, const Assembler &Tools) {
                                               limitsThreads(*Original)
                                                   ? mostThreads(*Original)
                                                   : 0));
-  fitSplitVariants(M, Split, Used, Tools);
+  fitToOriginals(M, Fitted, Used, Tools);
   // With no count, this gives the limit that suits any original.
   for (auto [F, Original] : Waiting)
     limitRegisters(

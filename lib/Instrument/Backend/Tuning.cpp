@@ -26,8 +26,8 @@ void tuneVariants(Module &M, FunctionAnalysisManager &FAM) {
     if (!Original || Variant.hasOptNone())
       continue;
     unrollLikeOriginal(Variant, *Original, FAM);
+    keepReadOnly(Variant, *Original);
     if (Function *Copy = exactCopyOf(Variant)) {
-      keepReadOnly(Variant, *Original);
       dropNeedlessSpares(Variant);
       mergeExits(Variant, *Copy);
       FAM.invalidate(Variant, PreservedAnalyses::none());

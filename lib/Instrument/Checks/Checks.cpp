@@ -15,6 +15,7 @@
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -91,6 +92,10 @@ private:
   bool hasOwnAddress(const Planned &C) const;
   Value *misalignmentOf(const Planned &C, OffsetBuilder &Offsets,
                         IRBuilder<> &B);
+  Value *elementsOf(unsigned Buffer, IRBuilder<> &B);
+  Value *sumOf(ArrayRef<ElementIndex::Term> Terms,
+               function_ref<void(Value *, Value *)> FailsIfAtLeast,
+               IRBuilder<> &B);
   Check addTests(Planned &C, OffsetBuilder &Offsets);
   bool isDeferred(const Planned &C) const;
   Inspection describe(const Planned &C, OverflowTracer &Tracer, IRBuilder<> &B);
@@ -103,7 +108,8 @@ private:
   Verdict Trusted;
   SlowPath Cold;
   std::vector<Object> Objects = accessedObjects(Variant.Kernel);
-  bool HasExactCopy = false;
+  /// Whether it is a kernel that is optimised for speed.
+  bool IsTuned = false;
   SmallVector<Planned> Plans;
   SmallVector<Instruction *> Frees;
 };
@@ -205,6 +211,33 @@ bool CheckInserter::isDeferred(const Planned &C) const {
          !anyOrigin(C, isLookedUp);
 }
 
+/// The optimiser drops a test of an index's sign if it knows the limit's.
+Value *CheckInserter::elementsOf(unsigned Buffer, IRBuilder<> &B) {
+  auto *Count = cast<LoadInst>(Variant.elementsOf(Buffer));
+  Count->setMetadata(
+      LLVMContext::MD_range,
+      MDBuilder(B.getContext())
+          .createRange(APInt(64, 0), APInt(64, abi::MostElements + 1)));
+  return B.CreateTrunc(Count, B.getInt32Ty());
+}
+
+/// No sum wraps to a good index while those before it are not negative.
+Value *CheckInserter::sumOf(ArrayRef<ElementIndex::Term> Terms,
+                            function_ref<void(Value *, Value *)> FailsIfAtLeast,
+                            IRBuilder<> &B) {
+  Value *Sum = nullptr;
+  for (auto [Index, IsSigned] : Terms) {
+    Value *Term = B.CreateIntCast(Variant(Index), B.getInt32Ty(), IsSigned);
+    Value *TopBit = B.getInt32(1u << 31);
+    if (Sum)
+      FailsIfAtLeast(Sum, TopBit);
+    if (Sum && !IsSigned)
+      FailsIfAtLeast(Term, TopBit);
+    Sum = Sum ? B.CreateAdd(Sum, Term) : Term;
+  }
+  return Sum;
+}
+
 /// Adds the cheapest tests that every bad access fails.
 Check CheckInserter::addTests(Planned &C, OffsetBuilder &Offsets) {
   const Access &A = *C.Checked;
@@ -230,18 +263,14 @@ Check CheckInserter::addTests(Planned &C, OffsetBuilder &Offsets) {
   bool HasOwnRoom =
       Buffer && !isDeferred(C) && A.fixedLength() == Buffer->LongestAccess;
   if (Element)
-    FailsIfAtLeast(
-        B.CreateIntCast(Variant(Element->Index), B.getInt32Ty(),
-                        Element->IsSigned),
-        Element->Count
-            ? B.getInt32(*Element->Count)
-            : B.CreateLShr(B.CreateTrunc(Variant.elementsOf(Element->Buffer),
-                                         B.getInt32Ty()),
-                           Log2_64(Element->Elements)));
+    FailsIfAtLeast(sumOf(Element->Terms, FailsIfAtLeast, B),
+                   Element->Count ? B.getInt32(*Element->Count)
+                                  : B.CreateLShr(elementsOf(Element->Buffer, B),
+                                                 Log2_64(Element->Elements)));
   else
     FailsIfAtLeast(Offset, HasOwnRoom ? Variant.roomOf(A.From.Objects[0])
                                       : roomFor(Length, Windows[0].After, B));
-  if (!Element && Buffer && HasExactCopy &&
+  if (!Element && Buffer && IsTuned &&
       A.Pointer->getType()->getPointerAddressSpace() <=
           NVPTXAS::ADDRESS_SPACE_GLOBAL)
     C.OffsetTest = G.FailConditions[0];
@@ -395,8 +424,8 @@ void CheckInserter::run(RiskyOperations &Operations,
       Sites.push_back(Site);
   bool IsPolished =
       !Variant.function().hasOptNone() && Sites.size() <= MostPolished;
-  HasExactCopy = IsPolished && isKernel(Variant.function()) &&
-                 suitsExactCopy(Variant.Kernel);
+  IsTuned = IsPolished && isKernel(Variant.function());
+  bool HasExactCopy = IsTuned && suitsExactCopy(Variant.Kernel);
   if (HasExactCopy)
     markOwnCode(Variant.function());
   OffsetBuilder Offsets(Variant);

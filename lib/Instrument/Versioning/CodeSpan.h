@@ -10,7 +10,7 @@ namespace gpubounds {
 struct Check {
   llvm::Instruction *First = nullptr, *Last = nullptr;
   /// The access is good unless one of these is true. Each has the form
-  /// `Index uge Limit`, where Limit is not negative.
+  /// `Index uge Limit`, where no negative Index is below Limit.
   llvm::SmallVector<llvm::ICmpInst *, 2> FailConditions;
   /// Once the check is in place. It leads straight to the access if false.
   llvm::BranchInst *Branch = nullptr;

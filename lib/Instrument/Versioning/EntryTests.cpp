@@ -1,4 +1,5 @@
 #include "Instrument/Versioning/EntryTests.h"
+#include "Instrument/Versioning/Parting.h"
 #include "Instrument/Versioning/Ranges.h"
 #include "Normalize/Marks.h"
 
@@ -9,38 +10,14 @@
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
-#include <map>
-
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace gpubounds {
 namespace {
 
 /// Each stage waits for the loads of the one before.
 constexpr unsigned MostStages = 4;
-
-/// Gives one value for all that are computed alike.
-class Representatives {
-public:
-  Value *of(Value *V, unsigned Depth = 12) {
-    auto *I = dyn_cast<Instruction>(V);
-    if (!I || !Depth || !isa<BinaryOperator, CastInst, IntrinsicInst>(I) ||
-        I->mayReadOrWriteMemory())
-      return V;
-    if (Value *Known = ByValue.lookup(V))
-      return Known;
-    std::vector<Value *> Operands;
-    for (Value *Operand : I->operands())
-      Operands.push_back(of(Operand, Depth - 1));
-    return ByValue[V] =
-               ByForm.try_emplace({I->getOpcode(), I->getType(), Operands}, V)
-                   .first->second;
-  }
-
-private:
-  DenseMap<Value *, Value *> ByValue;
-  std::map<std::tuple<unsigned, Type *, std::vector<Value *>>, Value *> ByForm;
-};
 
 /// Indices that differ by constants, and have one limit.
 struct Group {
@@ -58,11 +35,11 @@ public:
   EntryTests run();
 
 private:
-  bool runsEveryRound(BasicBlock *Block) const;
   bool isSureToRun(const Instruction &I) const;
   bool mayHoist(LoadInst &Load) const;
   void testCounters(RangeBuilder &Ranges);
-  void test(ICmpInst &FailCondition, RangeBuilder &Ranges);
+  void test(ICmpInst &FailCondition, bool IsEveryRound, RangeBuilder &Ranges);
+  bool isImplied(Value *Base, const Group &G) const;
   void test(const Group &G);
   void overflowsIf(Value *Condition) {
     MayOverflow = B.CreateOr(MayOverflow, Condition);
@@ -73,9 +50,10 @@ private:
   SmallVector<Instruction *> Code;
   IRBuilder<> B;
   EntryTests Result;
-  Representatives Alike;
   /// The test of the span's own loop, once a stage has seen it pass.
   BasicBlock *PassedTest = nullptr;
+  /// Indices that some access takes in every round. No guard is about those.
+  SmallPtrSet<Value *, 8> Unguarded;
 
   // Of the stage that is being built.
   Value *MayOverflow = nullptr;
@@ -83,21 +61,6 @@ private:
   SmallVector<Instruction *> Clearing;
   BasicBlock *PassingTest = nullptr;
 };
-
-/// An access under a condition is often there because it would be bad for some
-/// rounds. Testing it for all would send every thread down the slow path.
-bool EntryTester::runsEveryRound(BasicBlock *Block) const {
-  if (!Within.Loop)
-    return true;
-  for (Loop *L = Facts.Loops.getLoopFor(Block);
-       L != Within.Loop->getParentLoop(); L = L->getParentLoop()) {
-    if (!L->getLoopLatch() ||
-        !Facts.Dominators.dominates(Block, L->getLoopLatch()))
-      return false;
-    Block = L->getHeader();
-  }
-  return true;
-}
 
 bool EntryTester::isSureToRun(const Instruction &I) const {
   if (!Within.Loop)
@@ -127,6 +90,9 @@ bool EntryTester::mayHoist(LoadInst &Load) const {
   MemoryLocation Read = MemoryLocation::get(&Load);
   Read.AATags.Scope = Read.AATags.NoAlias = nullptr;
   return none_of(Code, [&](Instruction *I) {
+    // What other threads write shows after __syncwarp.
+    if (meetingAt(*I) == Meeting::WholeWarp)
+      return true;
     return I->mayWriteToMemory() && (Within.Loop || I->comesBefore(&Load)) &&
            isModSet(Facts.Aliases.getModRefInfo(I, Read));
   });
@@ -139,6 +105,9 @@ void EntryTester::testCounters(RangeBuilder &Ranges) {
         Counted ? Ranges.rangeOfCounter(*Counted) : std::nullopt;
     if (!Counted || !Values)
       continue;
+    if (isa<ConstantInt>(Counted->Counting.onlyStep()->Amount) &&
+        !Result.Extents.contains(L))
+      Result.Extents[L] = B.CreateSub(Values->High, Values->Low);
     // Without this, the optimiser cannot count the rounds and unroll.
     if (isSignedOperation(*Counted->Counting.onlyStep()->At) &&
         !Result.Tested.contains(Counted->Counter)) {
@@ -159,7 +128,6 @@ void EntryTester::testCounters(RangeBuilder &Ranges) {
 
 /// Splits a small constant off \p Index, which then is the rest.
 int64_t splitConstant(Use *&Index) {
-  using namespace PatternMatch;
   auto *Sum = dyn_cast<BinaryOperator>(Index->get());
   const APInt *Term;
   if (!Sum ||
@@ -172,19 +140,39 @@ int64_t splitConstant(Use *&Index) {
   return IsTaken ? -Term->getSExtValue() : Term->getSExtValue();
 }
 
-void EntryTester::test(ICmpInst &FailCondition, RangeBuilder &Ranges) {
+/// An access under a condition is often there because it would be bad for some
+/// rounds. Testing it for all would send every thread down the slow path.
+void EntryTester::test(ICmpInst &FailCondition, bool IsEveryRound,
+                       RangeBuilder &Ranges) {
+  Value *Address, *Mask;
+  if (match(FailCondition.getOperand(1), m_One()) &&
+      match(FailCondition.getOperand(0),
+            m_And(m_Value(Address),
+                  m_CombineAnd(m_LowBitMask(), m_Value(Mask))))) {
+    if (Value *Bits = IsEveryRound ? Ranges.lowBitsOf(Address) : nullptr) {
+      overflowsIf(B.CreateIsNotNull(B.CreateAnd(Bits, Mask)));
+      Clearing.push_back(&FailCondition);
+    }
+    return;
+  }
   Use *Base = &FailCondition.getOperandUse(0);
   int64_t Term = splitConstant(Base);
   Value *Limit = Ranges.invariant(FailCondition.getOperand(1));
+  Result.Limits[&FailCondition] = Limit;
   std::optional<ValueRange> Values =
       Limit ? Ranges.rangeOf(*Base) : std::nullopt;
-  if (!Values)
+  bool IsNarrowed = Values && Ranges.isNarrowed(Base->getUser());
+  Value *Index = Ranges.Alike.of(*Base);
+  if (!Values || !(IsEveryRound || IsNarrowed || Unguarded.contains(Index)))
     return;
-  Group &G =
-      Groups
-          .try_emplace({Alike.of(*Base), Alike.of(FailCondition.getOperand(1))},
-                       Group{*Values, Limit, Term, Term})
-          .first->second;
+  if (IsEveryRound)
+    Unguarded.insert(Index);
+  // Each guard gives its own range.
+  Group &G = Groups
+                 .try_emplace({IsNarrowed ? &FailCondition : Index,
+                               Ranges.Alike.of(FailCondition.getOperand(1))},
+                              Group{*Values, Limit, Term, Term})
+                 .first->second;
   G.Least = std::min(G.Least, Term), G.Most = std::max(G.Most, Term);
   // Two values that are computed alike may differ in how much of it is hoisted.
   overflowsIf(Values->MayOverflow);
@@ -195,11 +183,24 @@ void EntryTester::test(ICmpInst &FailCondition, RangeBuilder &Ranges) {
   Clearing.push_back(&FailCondition);
 }
 
+/// A test of the sign alone adds nothing to one with a limit.
+bool EntryTester::isImplied(Value *Base, const Group &G) const {
+  return match(G.Limit, m_SignMask()) && any_of(Groups, [&](const auto &Other) {
+           return Other.first.first == Base && &Other.second != &G &&
+                  Other.second.Least <= G.Least && Other.second.Most >= G.Most;
+         });
+}
+
 void EntryTester::test(const Group &G) {
   Type *Int = G.Limit->getType();
-  if (G.Base.Low != G.Base.High || G.Least || G.Most)
-    overflowsIf(
-        B.CreateICmpSLT(G.Base.Low, ConstantInt::getSigned(Int, -G.Least)));
+  if (G.Base.Low == G.Base.High && G.Least >= 0) {
+    Value *First = B.CreateAdd(G.Base.Low, ConstantInt::get(Int, G.Least));
+    Value *Width = ConstantInt::get(Int, G.Most - G.Least);
+    return overflowsIf(B.CreateICmpUGE(
+        First, B.CreateBinaryIntrinsic(Intrinsic::usub_sat, G.Limit, Width)));
+  }
+  overflowsIf(
+      B.CreateICmpSLT(G.Base.Low, ConstantInt::getSigned(Int, -G.Least)));
   // If that passed, this sum is not negative, and so is exact as unsigned.
   overflowsIf(B.CreateICmpUGE(
       B.CreateAdd(G.Base.High, ConstantInt::getSigned(Int, G.Most)), G.Limit));
@@ -218,15 +219,19 @@ EntryTests EntryTester::run() {
     MayOverflow = B.getFalse();
     if (Within.Loop)
       testCounters(Ranges);
-    for (const Check &G : Facts.Checks)
-      if (Within.contains(*G.First) && runsEveryRound(G.First->getParent()))
-        for (ICmpInst *FailCondition : G.FailConditions)
-          if (!Result.Cleared.contains(FailCondition) &&
-              (Within.Loop || !Facts.HasExactCopy ||
-               FailCondition->getOperand(0)->getType()->isIntegerTy(32)))
-            test(*FailCondition, Ranges);
-    for (const auto &[Key, G] : Groups.takeVector())
-      test(G);
+    for (bool IsEveryRound : {true, false})
+      for (const Check &G : Facts.Checks)
+        if (Within.contains(*G.First) &&
+            runsEveryRound(G.First->getParent(), Within, Facts) == IsEveryRound)
+          for (ICmpInst *FailCondition : G.FailConditions)
+            if (!Result.Cleared.contains(FailCondition) &&
+                (Within.Loop || !Facts.HasExactCopy ||
+                 FailCondition->getOperand(0)->getType()->isIntegerTy(32)))
+              test(*FailCondition, IsEveryRound, Ranges);
+    for (const auto &[Key, G] : Groups)
+      if (!isImplied(Key.first, G))
+        test(G);
+    Groups.clear();
     Result.Stages.emplace_back(Stage, MayOverflow);
     if (Clearing.empty() && PassingTest == PassedTest)
       break;
@@ -242,6 +247,20 @@ EntryTests EntryTester::run() {
 }
 
 } // namespace
+
+bool runsEveryRound(BasicBlock *Block, const CodeSpan &Within,
+                    const VariantFacts &Facts) {
+  if (!Within.Loop)
+    return true;
+  for (Loop *L = Facts.Loops.getLoopFor(Block);
+       L != Within.Loop->getParentLoop(); L = L->getParentLoop()) {
+    if (!L->getLoopLatch() ||
+        !Facts.Dominators.dominates(Block, L->getLoopLatch()))
+      return false;
+    Block = L->getHeader();
+  }
+  return true;
+}
 
 void EntryTests::discard() {
   DeleteDeadBlocks(to_vector(make_first_range(Stages)));

@@ -3,6 +3,7 @@
 
 #include "Instrument/Versioning/CodeSpan.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace llvm {
@@ -34,6 +35,11 @@ struct EntryTests {
   /// Loads and lookups, each with the copy in a stage that must replace it.
   llvm::SmallVector<std::pair<llvm::Instruction *, llvm::Value *>> Hoisted;
 
+  /// The limits of fail conditions, as the stages have them.
+  llvm::MapVector<llvm::Instruction *, llvm::Value *> Limits;
+  /// For each loop with a fixed step, how far its counter goes.
+  llvm::MapVector<llvm::Loop *, llvm::Value *> Extents;
+
   bool clears(const Check &G) const {
     return all_of(G.FailConditions,
                   [&](llvm::ICmpInst *S) { return Cleared.contains(S); });
@@ -41,6 +47,10 @@ struct EntryTests {
   /// Erases the stages.
   void discard();
 };
+
+/// Whether \p Block is under no condition within the span.
+bool runsEveryRound(llvm::BasicBlock *Block, const CodeSpan &Within,
+                    const VariantFacts &Facts);
 
 EntryTests buildEntryTests(const CodeSpan &Within, const VariantFacts &Facts);
 

@@ -166,6 +166,8 @@ bool ExactCopier::isWorkedOutAgain(Value *V, const Exit &At) const {
   auto *I = dyn_cast<Instruction>(V);
   if (!I)
     return false;
+  if (isa<SExtInst, ZExtInst>(I))
+    return true;
   if (isa<GetElementPtrInst, AddrSpaceCastInst>(I) &&
       (I->getParent() == At.Check->getParent() ||
        Spares.contains(getUnderlyingObject(I, /*MaxLookup=*/0))))

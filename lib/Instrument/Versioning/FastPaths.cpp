@@ -1,13 +1,18 @@
 #include "Instrument/Versioning/FastPaths.h"
+#include "Analysis/CallEffects.h"
 #include "Analysis/Induction.h"
 #include "Instrument/Checks/Offsets.h"
 #include "Instrument/Versioning/ExactCopy.h"
+#include "Instrument/Versioning/Parting.h"
 #include "Instrument/Weights.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -20,21 +25,41 @@ constexpr size_t LongestRun = 32;
 /// Trying a loop goes through all the loops in it.
 constexpr unsigned DeepestLoop = 16;
 
-/// Threads that meet at a barrier or a shuffle must not be in different copies.
-bool needsOtherThreads(const CallBase &Call) {
-  // LLVM does not mark all of the tensor cores' operations as convergent.
-  StringRef Name = Call.getCalledOperand()->getName();
-  return Call.isConvergent() || Name.contains("mma") || Name.contains("matrix");
+/// Else a whole warp must take the same copy.
+bool suitsOneThread(const Instruction *I) {
+  return meetingAt(*I) == Meeting::None;
 }
 
 bool mayBeCopied(const Instruction *I) {
-  const auto *Call = dyn_cast<CallBase>(I);
-  return !isa<AllocaInst>(I) && !I->isVolatile() && I->willReturn() &&
-         !(Call && (needsOtherThreads(*Call) || Call->cannotDuplicate()));
+  Meeting Meets = meetingAt(*I);
+  return !isa<AllocaInst>(I) && !I->isVolatile() && Meets != Meeting::Unknown &&
+         (Meets != Meeting::None || I->willReturn()) &&
+         !(isa<CallBase>(I) && cast<CallBase>(I)->cannotDuplicate());
+}
+
+bool mayBeInRun(const Instruction *I) {
+  return mayBeCopied(I) && suitsOneThread(I);
 }
 
 bool mayRunTwice(const Instruction *I) {
-  return !I->mayHaveSideEffects() || isa<NoAliasScopeDeclInst>(I);
+  return suitsOneThread(I)
+             ? !I->mayHaveSideEffects() || isa<NoAliasScopeDeclInst>(I)
+             : meetingAt(*I) == Meeting::Exchange;
+}
+
+/// NVIDIA's math routines are not inlined yet, and say nothing of themselves.
+void describeMathCalls(Function &Variant) {
+  for (Instruction &I : instructions(Variant))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && Call->getCalledFunction() &&
+        isLibraryRoutine(*Call->getCalledFunction())) {
+      bool TakesPointer = any_of(Call->args(), [](const Use &Argument) {
+        return Argument->getType()->isPointerTy();
+      });
+      Call->setMemoryEffects(TakesPointer ? MemoryEffects::argMemOnly()
+                                          : MemoryEffects::none());
+      Call->addFnAttr(Attribute::WillReturn);
+    }
 }
 
 /// Whether \p L does the same and goes the same way, whatever \p G loads.
@@ -47,8 +72,8 @@ bool isOnlyComputedWith(const Check &G, const Loop &L) {
       auto *I = cast<Instruction>(U);
       if (!L.contains(I) || !Seen.insert(I).second)
         continue;
-      if (I->mayReadOrWriteMemory() || I->isTerminator() || I->isIntDivRem() ||
-          isLookUp(*I))
+      if ((I->mayReadOrWriteMemory() && meetingAt(*I) != Meeting::Exchange) ||
+          I->isTerminator() || I->isIntDivRem() || isLookUp(*I))
         return false;
       Work.push_back(I);
     }
@@ -71,6 +96,9 @@ public:
 
 private:
   std::optional<FastPath> tryLoop(Loop &L);
+  void planRestarts(FastPath &Path);
+  void tryToClamp(const Check &G, FastPath &Path);
+  bool staysTogether(FastPath &Path);
   size_t numCleared(const FastPath &Path) const {
     return count_if(Facts.Checks,
                     [&](const Check &G) { return Path.Entry.clears(G); });
@@ -78,6 +106,71 @@ private:
 
   const VariantFacts &Facts;
 };
+
+/// For a loop that only reads.
+void Chooser::planRestarts(FastPath &Path) {
+  // Each is a load of its own. More do better as a run that shares one test.
+  constexpr size_t MostDeferred = 3;
+  Loop &L = *Path.Where.Loop;
+  // A fault in an endless loop must not wait for its end.
+  bool Ends = all_of(L.getLoopsInPreorder(), [&](Loop *Inner) {
+    std::optional<CountedLoop> Counted = countedLoop(*Inner, Facts.Dominators);
+    return Counted && Path.Entry.Tested.contains(Counted->Counter);
+  });
+  for (const Check &G : Facts.Checks) {
+    if (!L.contains(G.First) || Path.Entry.clears(G))
+      continue;
+    if (Ends && isOnlyComputedWith(G, L))
+      Path.Deferred.push_back(&G);
+    else if (!Facts.HasExactCopy && !Path.IsVoted)
+      Path.Restarting.push_back(&G);
+  }
+  if ((Facts.HasExactCopy && Path.Deferred.size() > MostDeferred) ||
+      (Path.IsVoted && !staysTogether(Path)))
+    Path.Deferred.clear();
+  for (const Check *G : Path.Deferred)
+    tryToClamp(*G, Path);
+}
+
+/// A load under a condition takes more instructions than a smaller index does.
+void Chooser::tryToClamp(const Check &G, FastPath &Path) {
+  Value *Limit = Path.Entry.Limits.lookup(G.FailConditions[0]);
+  if (G.FailConditions.size() != 1 || !Limit ||
+      !Limit->getType()->isIntegerTy(32) ||
+      !runsEveryRound(G.First->getParent(), Path.Where, Facts))
+    return;
+  auto &[Stage, MayFail] = Path.Entry.Stages.back();
+  IRBuilder<> B(Stage->getTerminator());
+  MayFail = B.CreateOr(MayFail, B.CreateIsNull(Limit));
+  Path.Clamped.insert(&G);
+}
+
+/// Whether a warp's threads make each exchange together, if they make as many
+/// rounds. Then they may wait for each other at the end.
+bool Chooser::staysTogether(FastPath &Path) {
+  SetVector<Loop *> Around;
+  for (Instruction *I : Path.Where.instructions()) {
+    if (suitsOneThread(I))
+      continue;
+    // A reduction takes its mask last, and the others first.
+    bool IsLast =
+        cast<CallBase>(I)->getCalledOperand()->getName().contains("redux");
+    auto *Mask = dyn_cast<ConstantInt>(I->getOperand(IsLast));
+    if (!Mask || !Mask->isMinusOne() ||
+        !runsEveryRound(I->getParent(), Path.Where, Facts))
+      return false;
+    for (Loop *L = Facts.Loops.getLoopFor(I->getParent());
+         Path.Where.Loop->contains(L); L = L->getParentLoop())
+      Around.insert(L);
+  }
+  for (Loop *L : Around) {
+    Value *Extent = Path.Entry.Extents.lookup(L);
+    if (!Extent || !L->getExitingBlock())
+      return false;
+    Path.SameInWarp.push_back(Extent);
+  }
+  return true;
+}
 
 std::optional<FastPath> Chooser::tryLoop(Loop &L) {
   FastPath Path{CodeSpan{&L}};
@@ -88,22 +181,9 @@ std::optional<FastPath> Chooser::tryLoop(Loop &L) {
               [&](const Check &G) { return L.contains(G.First); }))
     return std::nullopt;
   Path.Entry = buildEntryTests(Path.Where, Facts);
-  if (all_of(Code, mayRunTwice)) {
-    // A fault in an endless loop must not wait for its end.
-    bool Ends = all_of(L.getLoopsInPreorder(), [&](Loop *Inner) {
-      std::optional<CountedLoop> Counted =
-          countedLoop(*Inner, Facts.Dominators);
-      return Counted && Path.Entry.Tested.contains(Counted->Counter);
-    });
-    for (const Check &G : Facts.Checks) {
-      if (!L.contains(G.First) || Path.Entry.clears(G))
-        continue;
-      if (Ends && isOnlyComputedWith(G, L))
-        Path.Deferred.push_back(&G);
-      else if (!Facts.HasExactCopy)
-        Path.Restarting.push_back(&G);
-    }
-  }
+  Path.IsVoted = !all_of(Code, suitsOneThread);
+  if (all_of(Code, mayRunTwice))
+    planRestarts(Path);
   if (!numCleared(Path) && Path.Deferred.empty() && Path.Restarting.empty()) {
     Path.Entry.discard();
     return std::nullopt;
@@ -167,12 +247,12 @@ void Chooser::addRuns(BasicBlock &Block, std::vector<FastPath> &Paths) {
       if (!Run.contains(*Next.First) &&
           (Length >= LongestRun ||
            !all_of(CodeSpan{nullptr, Run.Last, Next.Last}.instructions(),
-                   mayBeCopied)))
+                   mayBeInRun)))
         break;
       Run.Last = Next.Last;
     }
     Left = Left.drop_front(Length);
-    if (Length == 1 || !all_of(Run.instructions(), mayBeCopied))
+    if (Length == 1 || !all_of(Run.instructions(), mayBeInRun))
       continue;
     FastPath Path{Run, buildEntryTests(Run, Facts)};
     // Each stage is a branch too.
@@ -180,6 +260,30 @@ void Chooser::addRuns(BasicBlock &Block, std::vector<FastPath> &Paths) {
       Paths.push_back(std::move(Path));
     else
       Path.Entry.discard();
+  }
+}
+
+/// Has all of a warp's threads take the same copy. If some are not there at the
+/// start, no vote may wait for them, and all take the first.
+void decideByVote(FastPath &Path) {
+  auto &Stages = Path.Entry.Stages;
+  for (auto &[Stage, MayFail] : Stages) {
+    IRBuilder<> B(Stage->getTerminator());
+    Value *All = B.getInt32(-1), *Mask = All;
+    if (Stage == Stages.front().first) {
+      Mask = B.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
+      MayFail = B.CreateOr(MayFail, B.CreateICmpNE(Mask, All));
+    }
+    if (Stage == Stages.back().first && !Path.Deferred.empty())
+      for (Value *Own : Path.SameInWarp) {
+        Value *First =
+            B.CreateIntrinsic(Intrinsic::nvvm_shfl_sync_idx_i32,
+                              {Mask, B.CreateZExtOrTrunc(Own, B.getInt32Ty()),
+                               B.getInt32(0), B.getInt32(31)});
+        First = B.CreateZExtOrTrunc(First, Own->getType());
+        MayFail = B.CreateOr(MayFail, B.CreateICmpNE(Own, First));
+      }
+    MayFail = B.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync, {Mask, MayFail});
   }
 }
 
@@ -204,6 +308,8 @@ SmallVector<BasicBlock *> connect(FastPath &Path, bool HasExactCopy) {
     Head->splitBasicBlock(Path.Where.Last->getNextNode());
     Blocks.push_back(Head);
   }
+  if (Path.IsVoted)
+    decideByVote(Path);
   BasicBlock *Next = Path.Slow =
       Before->splitBasicBlock(Before->getTerminator());
   Blocks.push_back(Path.Slow);
@@ -227,6 +333,7 @@ std::vector<FastPath> planFastPaths(Function &Variant,
                                     MutableArrayRef<Check> Checks,
                                     bool HasExactCopy,
                                     FunctionAnalysisManager &FAM) {
+  describeMathCalls(Variant);
   std::vector<FastPath> Paths;
   VariantFacts Facts{Checks, FAM.getResult<LoopAnalysis>(Variant),
                      FAM.getResult<DominatorTreeAnalysis>(Variant),

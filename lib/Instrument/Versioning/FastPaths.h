@@ -14,6 +14,12 @@ struct FastPath {
   /// In a loop that only reads, a failed check starts it over in the first
   /// copy: at once, or after the loop if only its result depends on the load.
   llvm::SmallVector<const Check *> Restarting, Deferred;
+  /// Those of the deferred that may read the last element instead.
+  llvm::SmallPtrSet<const Check *, 2> Clamped;
+  /// If its threads meet, a warp takes one copy, and starts over as a whole.
+  bool IsVoted = false;
+  /// What must be equal throughout the warp for that.
+  llvm::SmallVector<llvm::Value *, 2> SameInWarp;
 
   /// The first copy starts in this empty block.
   llvm::BasicBlock *Slow = nullptr;

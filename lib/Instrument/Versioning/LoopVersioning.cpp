@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
@@ -22,6 +23,7 @@ private:
   template <typename T> T *fast(T *Own) { return cast<T>(Map[Own]); }
   void copyBlocks();
   void defer(const Check &G);
+  Value *mustStartOver(IRBuilder<> &B);
   void connectExits();
   void mergeValues();
   void dropChecks();
@@ -48,6 +50,52 @@ void FastCopier::copyBlocks() {
       1, fast(Path.Slow));
 }
 
+/// \p Pointer with \p New for the index \p Old, or null if it has no such
+/// index.
+Value *withIndex(Value *Pointer, Value *Old, Value *New, IRBuilder<> &B,
+                 unsigned Steps = 8) {
+  if (Pointer == Old)
+    return New;
+  if (!Steps ||
+      !isa<GetElementPtrInst, SExtInst, ZExtInst, AddrSpaceCastInst>(Pointer))
+    return nullptr;
+  Instruction *Copy = nullptr;
+  for (Use &U : cast<Instruction>(Pointer)->operands())
+    if (Value *Other = withIndex(U, Old, New, B, Steps - 1)) {
+      Copy = Copy ? Copy : cast<Instruction>(Pointer)->clone();
+      Copy->setOperand(U.getOperandNo(), Other);
+    }
+  return Copy ? B.Insert(Copy) : nullptr;
+}
+
+/// Has the loads behind \p Check stay below its limit, and drops it.
+bool clamp(BranchInst &Check) {
+  auto *Fails = dyn_cast<ICmpInst>(Check.getCondition());
+  if (!Fails)
+    return false;
+  IRBuilder<> B(&Check);
+  Value *Index = Fails->getOperand(0);
+  Value *Safe = B.CreateBinaryIntrinsic(
+      Intrinsic::umin, Index, B.CreateSub(Fails->getOperand(1), B.getInt32(1)));
+  SmallVector<std::pair<LoadInst *, Value *>> Moved;
+  for (Instruction &I : *Check.getSuccessor(1)) {
+    if (!I.mayReadOrWriteMemory())
+      continue;
+    auto *Load = dyn_cast<LoadInst>(&I);
+    if (!Load)
+      return false;
+    B.SetInsertPoint(Load);
+    Moved.emplace_back(Load,
+                       withIndex(Load->getPointerOperand(), Index, Safe, B));
+    if (!Moved.back().second)
+      return false;
+  }
+  for (auto [Load, Pointer] : Moved)
+    Load->setOperand(LoadInst::getPointerOperandIndex(), Pointer);
+  Check.setCondition(B.getFalse());
+  return true;
+}
+
 /// What is left is a load under a condition, which the GPU makes no branch for.
 void FastCopier::defer(const Check &G) {
   IRBuilder<> B(fast(Path.Slow)->getTerminator());
@@ -61,12 +109,21 @@ void FastCopier::defer(const Check &G) {
   B.CreateStore(
       B.CreateOr(B.CreateLoad(B.getInt1Ty(), IsSpoilt), Branch->getCondition()),
       IsSpoilt);
+  markAsCheck(*Branch, false);
+  if (Path.Clamped.contains(&G) && clamp(*Branch))
+    return;
   BasicBlock *Rest = Branch->getSuccessor(1)->getSingleSuccessor();
   Branch->setSuccessor(0, Rest);
-  markAsCheck(*Branch, false);
   for (PHINode &Loaded : Rest->phis())
     Loaded.addIncoming(Constant::getNullValue(Loaded.getType()),
                        Branch->getParent());
+}
+
+Value *FastCopier::mustStartOver(IRBuilder<> &B) {
+  Value *Own = B.CreateLoad(B.getInt1Ty(), IsSpoilt);
+  return Path.IsVoted ? B.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync,
+                                          {B.getInt32(-1), Own})
+                      : Own;
 }
 
 void FastCopier::connectExits() {
@@ -79,7 +136,7 @@ void FastCopier::connectExits() {
       fast(Block)->getTerminator()->setSuccessor(Index, Leaving);
       IRBuilder<> B(Leaving);
       if (IsSpoilt)
-        B.CreateCondBr(B.CreateLoad(B.getInt1Ty(), IsSpoilt), Path.Slow, Exit,
+        B.CreateCondBr(mustStartOver(B), Path.Slow, Exit,
                        unlikely(B.getContext()));
       else
         B.CreateBr(Exit);

@@ -9,6 +9,27 @@ using namespace llvm;
 
 namespace gpubounds {
 
+Meeting meetingAt(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  if (!Call || (Callee && isLibraryRoutine(*Callee)))
+    return Meeting::None;
+  StringRef Name = Call->getCalledOperand()->getName();
+  auto IsOneOf = [&](std::initializer_list<StringRef> Families) {
+    return any_of(Families, [&](StringRef Family) {
+      return Name.starts_with(("llvm.nvvm." + Family).str());
+    });
+  };
+  if (IsOneOf({"shfl.sync.", "vote.", "match.", "redux."}))
+    return Meeting::Exchange;
+  if (IsOneOf({"bar.warp.", "activemask", "wmma.", "mma.", "ldmatrix."}))
+    return Meeting::WholeWarp;
+  // LLVM does not mark all of the tensor cores' operations as convergent.
+  return Call->isConvergent() || Name.contains("mma") || Name.contains("matrix")
+             ? Meeting::Unknown
+             : Meeting::None;
+}
+
 /// The two copies' machine code writes to the same uniform registers, so they
 /// must not take turns. They would at a barrier or a shuffle, and ptxas also
 /// has threads yield to each other at an atomic or a volatile read.
@@ -24,11 +45,9 @@ static bool mayPart(const Instruction &I) {
   const auto *Builtin = dyn_cast<IntrinsicInst>(Call);
   if (!Builtin)
     return Name != "malloc" && Name != "free";
-  // LLVM does not mark all of the tensor cores' operations as convergent.
-  if (Call->isConvergent() || Name.contains("mma") || Name.contains("matrix"))
-    return false;
-  return Call->onlyReadsMemory() || Call->doesNotReturn() ||
-         isa<MemIntrinsic>(Call) || Builtin->isAssumeLikeIntrinsic();
+  return meetingAt(I) == Meeting::None &&
+         (Call->onlyReadsMemory() || Call->doesNotReturn() ||
+          isa<MemIntrinsic>(Call) || Builtin->isAssumeLikeIntrinsic());
 }
 
 bool threadsMayPart(const Function &Clean) {

@@ -3,6 +3,7 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
@@ -161,7 +162,7 @@ std::optional<ValueRange> RangeBuilder::rangeOfCounter(const CountedLoop &L) {
       return std::nullopt;
     Known.try_emplace(L.Counter, Counted->Values);
   }
-  return Known.at(L.Counter);
+  return Known.lookup(L.Counter);
 }
 
 /// For a variable that moves along with the counter.
@@ -195,7 +196,120 @@ std::optional<ValueRange> RangeBuilder::ofInduction(PHINode &Phi,
   return R;
 }
 
+/// Guesses that the ends stay between their first values, and has the test show
+/// that a round keeps them there.
+bool RangeBuilder::boundEnds(const ClosingLoop &L) {
+  auto Incoming = [](PHINode *End, BasicBlock *From) -> Use & {
+    return End->getOperandUse(End->getBasicBlockIndex(From));
+  };
+  std::optional<ValueRange> Low = rangeOf(Incoming(L.Low, L.Entry)),
+                            High = rangeOf(Incoming(L.High, L.Entry));
+  if (!Low || !High)
+    return false;
+  Value *Least = Low->Low, *Most = High->High;
+  Value *Gap =
+      ConstantInt::get(Least->getType(), CmpInst::isStrictPredicate(L.Stays));
+  // Without this, an unsigned test would say nothing of the signed values.
+  Value *MayFail = B.CreateOr({Low->MayOverflow, High->MayOverflow,
+                               B.CreateIsNeg(B.CreateOr(Least, High->Low))});
+  auto Before = Known;
+  Known[L.Low] = {Least, B.CreateSub(Most, Gap), MayFail};
+  Known[L.High] = {B.CreateAdd(Least, Gap), Most, MayFail};
+  // What led here is marked as failed until it is known.
+  SaveAndRestore Anew(Failed, {});
+  SaveAndRestore InRound(AllowsChoices, true);
+  std::optional<ValueRange> NextLow = rangeOf(Incoming(L.Low, L.Latch)),
+                            NextHigh = rangeOf(Incoming(L.High, L.Latch));
+  if (!NextLow || !NextHigh) {
+    Known = std::move(Before);
+    return false;
+  }
+  MayFail = B.CreateOr({MayFail, NextLow->MayOverflow, NextHigh->MayOverflow,
+                        B.CreateICmpSLT(NextLow->Low, Least),
+                        B.CreateICmpSGT(NextHigh->High, Most)});
+  if (CmpInst::isUnsigned(L.Stays))
+    MayFail = B.CreateOr(MayFail, B.CreateIsNeg(NextHigh->Low));
+  for (auto &[I, Values] : Known)
+    if (!Before.contains(I))
+      overflowsIf(Values, MayFail);
+  return true;
+}
+
+std::optional<ValueRange> RangeBuilder::ofCarried(PHINode &Phi,
+                                                  BasicBlock &UsedIn) {
+  // Before the loop's test and after the loop, it goes one step further.
+  const Loop &L = *Loops.getLoopFor(Phi.getParent());
+  auto IsUsedIn = [&](BasicBlock *Body) {
+    return L.contains(&UsedIn) && Dominators.dominates(Body, &UsedIn);
+  };
+  if (std::optional<CountedLoop> Counted = countedLoop(L, Dominators)) {
+    if (!IsUsedIn(Counted->Body))
+      return std::nullopt;
+    if (&Phi == Counted->Counter)
+      return rangeOfCounter(*Counted);
+    return remembered(Phi, [&] { return ofInduction(Phi, *Counted); });
+  }
+  std::optional<ClosingLoop> Closing = closingLoop(L);
+  if (!Closing || !IsUsedIn(Closing->Body) ||
+      (&Phi != Closing->Low && &Phi != Closing->High))
+    return std::nullopt;
+  return remembered(Phi, [&] {
+    return boundEnds(*Closing) ? std::optional(Known.lookup(&Phi))
+                               : std::nullopt;
+  });
+}
+
+/// For `Low + (High - Low) / 2`, where the ranges of the parts add up to more.
+std::optional<ValueRange> RangeBuilder::ofMiddle(Instruction &I) {
+  using namespace PatternMatch;
+  const Loop *L = Loops.getLoopFor(I.getParent());
+  std::optional<ClosingLoop> Closing = L ? closingLoop(*L) : std::nullopt;
+  if (!Closing)
+    return std::nullopt;
+  auto Low = m_Specific(Closing->Low);
+  Instruction *Width;
+  auto IsWidth = m_Instruction(Width, m_Sub(m_Specific(Closing->High), Low));
+  if (!match(&I, m_c_Add(Low, m_CombineOr(m_Shr(IsWidth, m_One()),
+                                          m_IDiv(IsWidth, m_SpecificInt(2))))))
+    return std::nullopt;
+  return rangeOf(Width->getOperandUse(1));
+}
+
+std::optional<ValueRange> RangeBuilder::ofChoice(Instruction &I) {
+  std::optional<ValueRange> All;
+  for (Use &Choice : drop_begin(I.operands(), isa<SelectInst>(I))) {
+    std::optional<ValueRange> One = rangeOf(Choice);
+    if (!One)
+      return std::nullopt;
+    All = !All ? *One
+               : ValueRange{B.CreateBinaryIntrinsic(Intrinsic::smin, All->Low,
+                                                    One->Low),
+                            B.CreateBinaryIntrinsic(Intrinsic::smax, All->High,
+                                                    One->High),
+                            B.CreateOr(All->MayOverflow, One->MayOverflow)};
+  }
+  return All;
+}
+
+std::optional<ValueRange>
+RangeBuilder::remembered(Instruction &I,
+                         function_ref<std::optional<ValueRange>()> Find) {
+  if (auto *It = Known.find(&I); It != Known.end())
+    return It->second;
+  SaveAndRestore Deeper(Depth, Depth + 1);
+  if (Depth > DeepestOperand || !Failed.insert({&I, true}).second)
+    return std::nullopt;
+  std::optional<ValueRange> Found = Find();
+  if (Found)
+    Known.try_emplace(&I, *Found);
+  return Found;
+}
+
 std::optional<ValueRange> RangeBuilder::ofOperation(Instruction &I) {
+  if (isa<PHINode, SelectInst>(I))
+    return AllowsChoices ? ofChoice(I) : std::nullopt;
+  if (std::optional<ValueRange> Middle = ofMiddle(I))
+    return Middle;
   if (isa<SExtInst, ZExtInst, TruncInst>(I)) {
     std::optional<ValueRange> From = rangeOf(I.getOperandUse(0));
     if (!From)
@@ -243,34 +357,100 @@ std::optional<ValueRange> RangeBuilder::ofOperation(Instruction &I) {
   }
 }
 
+/// Narrows \p R by the guards in the span that compare \p U with a bound.
+void RangeBuilder::applyGuards(Use &U, ValueRange &R) {
+  using namespace PatternMatch;
+  auto *By = cast<Instruction>(U.getUser());
+  if (!Within.Loop || isa<PHINode>(By))
+    return;
+  for (DomTreeNode *Node = Dominators[By->getParent()];
+       Node && Within.Loop->contains(Node->getBlock());
+       Node = Node->getIDom()) {
+    BasicBlock *From = Node->getBlock()->getSinglePredecessor(), *IfTrue, *Else;
+    Value *Left, *Right;
+    CmpPredicate Compared;
+    if (!From || !match(From->getTerminator(),
+                        m_Br(m_ICmp(Compared, m_Value(Left), m_Value(Right)),
+                             IfTrue, Else)))
+      continue;
+    CmpInst::Predicate Holds = IfTrue == Node->getBlock()
+                                   ? CmpInst::Predicate(Compared)
+                                   : CmpInst::getInversePredicate(Compared);
+    if (Alike.of(Right) == Alike.of(U))
+      std::swap(Left, Right), Holds = CmpInst::getSwappedPredicate(Holds);
+    bool IsUpper = ICmpInst::isLT(Holds) || ICmpInst::isLE(Holds);
+    if (Alike.of(Left) != Alike.of(U) || !(IsUpper || CmpInst::isSigned(Holds)))
+      continue;
+    Value *Bound = invariant(Right);
+    if (!Bound)
+      continue;
+    // If it wraps, no value meets the guard.
+    Value *Gap =
+        ConstantInt::get(Bound->getType(), CmpInst::isStrictPredicate(Holds));
+    if (IsUpper)
+      R.High = B.CreateBinaryIntrinsic(Intrinsic::smin, R.High,
+                                       B.CreateSub(Bound, Gap));
+    else
+      R.Low = B.CreateBinaryIntrinsic(Intrinsic::smax, R.Low,
+                                      B.CreateAdd(Bound, Gap));
+    if (CmpInst::isUnsigned(Holds)) {
+      overflowsIf(R, B.CreateIsNeg(Bound));
+      R.Low = B.CreateBinaryIntrinsic(Intrinsic::smax, R.Low,
+                                      ConstantInt::get(Bound->getType(), 0));
+    }
+    Narrowed.insert(By);
+  }
+}
+
 std::optional<ValueRange> RangeBuilder::rangeOf(Use &U) {
   if (Value *Same = invariant(U))
     return point(Same);
   auto *I = cast<Instruction>(U);
   if (!I->getType()->isIntegerTy() || I->getType()->getIntegerBitWidth() < 8)
     return std::nullopt;
-  std::optional<CountedLoop> Counted;
-  if (isa<PHINode>(I)) {
-    // Before the loop's test and after the loop, it goes one step further.
-    const Loop *L = Loops.getLoopFor(I->getParent());
-    BasicBlock *UsedIn = cast<Instruction>(U.getUser())->getParent();
-    Counted = L ? countedLoop(*L, Dominators) : std::nullopt;
-    if (!Counted || !L->contains(UsedIn) ||
-        !Dominators.dominates(Counted->Body, UsedIn))
-      return std::nullopt;
-    if (I == Counted->Counter)
-      return rangeOfCounter(*Counted);
+  auto *Phi = dyn_cast<PHINode>(I);
+  if (Phi && Loops.isLoopHeader(Phi->getParent())) {
+    auto *By = cast<Instruction>(U.getUser());
+    return ofCarried(*Phi, isa<PHINode>(By)
+                               ? *cast<PHINode>(By)->getIncomingBlock(U)
+                               : *By->getParent());
   }
-  if (auto It = Known.find(I); It != Known.end())
-    return It->second;
-  SaveAndRestore Deeper(Depth, Depth + 1);
-  if (Depth > DeepestOperand || !Failed.insert({I, true}).second)
-    return std::nullopt;
   std::optional<ValueRange> Found =
-      Counted ? ofInduction(*cast<PHINode>(I), *Counted) : ofOperation(*I);
+      remembered(*I, [&] { return ofOperation(*I); });
   if (Found)
-    Known.try_emplace(I, *Found);
+    applyGuards(U, *Found);
+  if (Narrowed.contains(I))
+    Narrowed.insert(U.getUser());
   return Found;
+}
+
+Value *RangeBuilder::lowBitsOf(Value *V, unsigned Steps) {
+  if (Value *Same = invariant(V))
+    return Same;
+  auto *I = cast<Instruction>(V);
+  if (!Steps--)
+    return nullptr;
+  if (isa<SExtInst, ZExtInst>(I)) {
+    Value *Narrow = lowBitsOf(I->getOperand(0), Steps);
+    return Narrow ? B.CreateZExt(Narrow, I->getType()) : nullptr;
+  }
+  Value *Left = nullptr, *Right = nullptr;
+  if (auto *Phi = dyn_cast<PHINode>(I)) {
+    const Loop *L = Loops.getLoopFor(I->getParent());
+    if (auto Variable = L ? inductionOf(*Phi, *L) : std::nullopt;
+        Variable && Variable->onlyStep())
+      Left = *Variable->Start, Right = Variable->onlyStep()->Amount;
+  } else if (is_contained<unsigned>(
+                 {Instruction::Add, Instruction::Sub, Instruction::Mul},
+                 I->getOpcode())) {
+    Left = I->getOperand(0), Right = I->getOperand(1);
+  }
+  Left = Left ? lowBitsOf(Left, Steps) : nullptr;
+  Right = Left ? lowBitsOf(Right, Steps) : nullptr;
+  if (!Right)
+    return nullptr;
+  return I->getOpcode() == Instruction::Mul ? B.CreateMul(Left, Right)
+                                            : B.CreateOr(Left, Right);
 }
 
 void RangeBuilder::collectTested(Value *V,
@@ -281,10 +461,12 @@ void RangeBuilder::collectTested(Value *V,
     if (!I || !Known.contains(I) || !Tested.insert(I))
       continue;
     auto *Phi = dyn_cast<PHINode>(I);
-    if (!Phi) {
+    std::optional<Induction> Variable;
+    if (Phi && Loops.isLoopHeader(I->getParent()))
+      Variable = inductionOf(*Phi, *Loops.getLoopFor(I->getParent()));
+    if (!Variable || !Variable->onlyStep()) {
       append_range(Work, I->operand_values());
-    } else if (auto Variable =
-                   inductionOf(*Phi, *Loops.getLoopFor(I->getParent()))) {
+    } else {
       Tested.insert(Variable->onlyStep()->At);
       Work.push_back(*Variable->Start);
     }

@@ -4,6 +4,7 @@
 
 #include "Analysis/Induction.h"
 #include "Instrument/Versioning/CodeSpan.h"
+#include "Instrument/Versioning/Representatives.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -31,6 +32,11 @@ public:
   llvm::Value *invariant(llvm::Value *V);
   /// The values that the user of \p U sees.
   std::optional<ValueRange> rangeOf(llvm::Use &U);
+  /// A number whose lowest set bit is no higher than that of any of \p V's
+  /// values, or null.
+  llvm::Value *lowBitsOf(llvm::Value *V, unsigned Steps = 8);
+  /// Whether a guard in the span has narrowed a value that \p V is made from.
+  bool isNarrowed(llvm::Value *V) const { return Narrowed.contains(V); }
   /// The values that the body of \p L sees in its counter.
   std::optional<ValueRange> rangeOfCounter(const CountedLoop &L);
   /// For when the filter has come to allow more loads.
@@ -41,6 +47,8 @@ public:
                      llvm::SetVector<llvm::Instruction *> &Tested) const;
   const auto &hoisted() const { return Hoisted; }
 
+  Representatives Alike;
+
 private:
   /// A counter's range, its last value, and what each round adds.
   struct Count {
@@ -49,6 +57,9 @@ private:
   };
 
   bool isHoistable(llvm::Instruction &I);
+  std::optional<ValueRange>
+  remembered(llvm::Instruction &I,
+             llvm::function_ref<std::optional<ValueRange>()> Find);
   ValueRange point(llvm::Value *V) { return {V, V, B.getFalse()}; }
   void overflowsIf(ValueRange &R, llvm::Value *Condition);
   llvm::Value *exact(llvm::Intrinsic::ID Operation, llvm::Value *Left,
@@ -62,6 +73,12 @@ private:
   std::optional<Count> count(const CountedLoop &L);
   std::optional<ValueRange> ofInduction(llvm::PHINode &Phi,
                                         const CountedLoop &L);
+  std::optional<ValueRange> ofCarried(llvm::PHINode &Phi,
+                                      llvm::BasicBlock &UsedIn);
+  bool boundEnds(const ClosingLoop &L);
+  std::optional<ValueRange> ofMiddle(llvm::Instruction &I);
+  void applyGuards(llvm::Use &U, ValueRange &R);
+  std::optional<ValueRange> ofChoice(llvm::Instruction &I);
   std::optional<ValueRange> ofOperation(llvm::Instruction &I);
 
   const CodeSpan &Within;
@@ -70,10 +87,13 @@ private:
   llvm::IRBuilder<> &B;
   LoadFilter MayHoist;
   llvm::MapVector<llvm::Instruction *, llvm::Value *> Hoisted;
-  llvm::DenseMap<llvm::Instruction *, ValueRange> Known;
+  llvm::MapVector<llvm::Instruction *, ValueRange> Known;
   /// With whether it was a range that was asked for, or an invariant.
   llvm::DenseSet<std::pair<llvm::Instruction *, unsigned>> Failed;
+  llvm::SmallPtrSet<llvm::Value *, 8> Narrowed;
   unsigned Depth = 0;
+  /// In an index, a choice is often what keeps it in bounds.
+  bool AllowsChoices = false;
 };
 
 } // namespace gpubounds

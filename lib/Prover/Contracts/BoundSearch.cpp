@@ -16,6 +16,7 @@ Support &Support::operator|=(const Support &Other) {
   Atoms |= Other.Atoms;
   Lemmas |= Other.Lemmas;
   Conditions |= Other.Conditions;
+  IsForAnyValue |= Other.IsForAnyValue;
   return *this;
 }
 
@@ -85,9 +86,12 @@ Bounds BoundSearch::eliminate(const Polynomial &Varying, const Scope &Where) {
     // The end of a type's range helps only where nothing else does.
     std::optional<Wide> End =
         G.Sign > 0 ? Atoms[Top].Range.Low : Atoms[Top].Range.High;
-    if (G.Sign && End &&
-        (Out.size() == FromRange || (*End < pow2(30) && *End > -pow2(30))))
-      useFact(G, {(Polynomial::of(Top) - *End) * G.Sign}, Out);
+    bool IsFar = End && (*End >= pow2(30) || *End <= -pow2(30));
+    if (G.Sign && End && (Out.size() == FromRange || !IsFar)) {
+      Consequence AtEnd{(Polynomial::of(Top) - *End) * G.Sign};
+      AtEnd.Why.IsForAnyValue = IsFar;
+      useFact(G, AtEnd, Out);
+    }
   }
   for (Bound &B : drop_begin(Out, FromRange))
     B.Why |= Why;

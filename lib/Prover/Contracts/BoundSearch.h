@@ -21,6 +21,8 @@ struct Support {
   IdSet Atoms;      ///< Those whose facts were used.
   IdSet Lemmas;     ///< Numbers for BoundSearch::lemma.
   IdSet Conditions; ///< Numbers for BoundSearch::condition.
+  /// It allows for whatever a wide integer, such as a loaded one, may hold.
+  bool IsForAnyValue = false;
 
   Support &operator|=(const Support &Other);
 };

@@ -151,6 +151,9 @@ bool ObligationSolver::prove(const Obligation &N, Outcome &Result) {
     Samples::Mask Holds = ~Samples::Mask();
     for (const Polynomial &P : Way)
       Holds &= Launches.holds(P);
+    // Any int times n fits where n is 0 or 1, as it is in some samples.
+    if (B.Why.IsForAnyValue && !Holds[Samples::Large])
+      continue;
     if (Way.empty() || Holds.none() || (N.IsGuess && !Holds.all()) ||
         !isProved(N, B, Where))
       continue;

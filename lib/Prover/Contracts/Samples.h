@@ -14,6 +14,8 @@ namespace gpubounds {
 class Samples {
 public:
   static constexpr unsigned Count = 24;
+  /// One in which no size is small, nor its quotient by a tile's.
+  static constexpr unsigned Large = 5;
   using Mask = std::bitset<Count>;
   using Values = std::array<Wide, Count>;
 

@@ -54,9 +54,36 @@ struct Numbers {
   F(leaving, FOR(int J = A, J < B, ++J) { if (X[Index[J]] % 4 == 0) break; Sum += X[J]; }) \
   F(sometimes, FOR(int J = A, J < B, ++J) if (J > C) Sum += X[J - 1];) \
   F(divisor, FOR(int J = A, J < B, ++J) Sum += 1000 / (X[Index[J]] + 1);) \
+  F(guarded, FOR(int I = A, I < B, I += 4) if (I + Step < C + 8) Sum += X[I + Step];) \
+  F(between, FOR(int I = A, I < B, ++I) if (I - 2 >= C && 9 >= I - 2) Y[I - 2] += X[I];) \
+  F(noSignGuard, FOR(int I = A, I < B, ++I) if (unsigned(I - Step) < unsigned(C)) Sum += X[I - Step];) \
+  F(otherwise, FOR(int I = A, I < B, ++I) { if (I * 2 > C) Sum += X[I * 2]; else Sum += Y[I * 2]; }) \
+  F(sameIndex, FOR(int I = A, I < B, ++I) if (X[I] % 2) Y[I] += 1;) \
+  F(clamped, FOR(int J = 0, J < B, ++J) Sum += X[Index[J] * Step];) \
+  F(sums, Sum += (X + A)[C] + (X + Index[0] + B)[-2];) \
+  F(noSignSums, Sum += (X + unsigned(A))[C] + 3 * (X + Step)[unsigned(B)];) \
+  F(rowSums, auto P = X + Index[A]; FOR(int I = C, I < B, ++I) Sum += P[I] + 3 * (P + I)[1];) \
+  F(search, SEARCH(int, L <= H, (L + H) / 2, M + 1, M - 1)) \
+  F(lowerBound, SEARCH(int, L < H, L + (H - L) / 2, M + 1, M)) \
+  F(noSignSearch, SEARCH(unsigned, H > L, (L + H) >> 1, M + 1, M)) \
+  F(wrappingSearch, SEARCH(unsigned, L <= H, L + ((H - L) >> 1), M + 1, M - 1)) \
+  F(upperSearch, SEARCH(long, L < H, (L + H + 1) / 2, M, M - 1)) \
+  F(strayingLow, SEARCH(int, L < H, (L + H) / 2, M + C, M)) \
+  F(strayingHigh, SEARCH(int, L <= H, L + (H - L) / 2, M + 1, M + Step - 2)) \
   F(run, Sum += X[A - 1] + X[A] * 2; Y[A] = Sum; Y[A + 3] += X[A + 2];) \
   F(chain, int I = Index[A], J = Index[A + 1]; Sum = X[I] * 2; Sum += X[J] + X[J + 1];) \
   F(rewritten, Y[A] = B; int I = Y[C]; Sum = X[I]; Sum += X[I + 1] + X[C];)
+
+#define SEARCH(Type, Test, Middle, Low, High) \
+  Type L = A, H = B; \
+  FOR(, Test, ) { \
+    Type M = Middle; \
+    Sum = Sum * 3 + X[M]; \
+    if (Sum % 2) \
+      L = Low; \
+    else \
+      H = High; \
+  }
 
 #ifdef __CUDA_ARCH__
 #define FOR(Start, Test, Next) for (Start; Test; Next)
