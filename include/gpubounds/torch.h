@@ -6,6 +6,7 @@
 
 #include <c10/cuda/CUDACachingAllocator.h>
 
+#include <atomic>
 #include <mutex>
 #include <unordered_set>
 
@@ -22,7 +23,7 @@ inline void watchTorchAllocator() {
   // Other threads may allocate and free while the older tensors are listed.
   struct Start {
     std::mutex Lock;
-    bool IsOver = false;
+    std::atomic<bool> IsOver{false};
     std::unordered_set<size_t> Traced;
   };
   auto Early = std::make_shared<Start>();
@@ -30,9 +31,10 @@ inline void watchTorchAllocator() {
     bool IsNew = Event.action_ == pool::TraceEntry::ALLOC;
     if (!IsNew && Event.action_ != pool::TraceEntry::FREE_REQUESTED)
       return;
-    std::lock_guard Guard(Early->Lock);
-    if (!Early->IsOver)
+    if (!Early->IsOver) {
+      std::lock_guard Guard(Early->Lock);
       Early->Traced.insert(Event.addr_);
+    }
     if (IsNew)
       gpubounds_region_add(reinterpret_cast<void *>(Event.addr_), Event.size_,
                            Name);

@@ -158,6 +158,13 @@ void Run::timeLoop(Output Out, const Launcher &Step) const {
          Hash);
 }
 
+void Run::timeOnce(Output Out, int Count, const Launcher &Step) const {
+  uint64_t Hash = hashFirstOutput(Name, Out, Step);
+  report(Name, "loop",
+         timeOnHost(Step, 1, Chosen.IsQuick ? 2 : Count, /*CountsWait=*/true),
+         Hash);
+}
+
 size_t usedDeviceBytes() {
   size_t Free = 0, Total = 0;
   check(cudaMemGetInfo(&Free, &Total), "cudaMemGetInfo");

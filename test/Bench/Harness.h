@@ -152,6 +152,10 @@ public:
   /// Reports the time of one step of a loop, until the GPU has finished it.
   void timeLoop(Output Out, const Launcher &Step) const;
 
+  /// Reports the mean time of \p Count steps, each of which changes the
+  /// process.
+  void timeOnce(Output Out, int Count, const Launcher &Step) const;
+
   /// Reports how much GPU memory is in use after the launch, less \p Before,
   /// for each of \p Count things.
   void measureMemory(Output Out, const Launcher &Launch, size_t Before = 0,

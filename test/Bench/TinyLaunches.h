@@ -48,4 +48,17 @@ template <class T> void timeLoaded(const Run &Bench) {
   });
 }
 
+/// Each round leaves one more allocation live.
+template <class T> void timeRounds(const Run &Bench, int Rounds) {
+  const int N = 32;
+  Buffer<T> A(N, randomValues(2));
+  Buffer<T *> Rows(1, [&](int) { return A.data(); });
+  Buffer<T> Out(N);
+  Bench.timeOnce(Out, Bench.size(Rounds, Rounds / 10), [&] {
+    T *Fresh = nullptr;
+    check(cudaMalloc(&Fresh, CrowdBytes), "cudaMalloc");
+    tinyLoaded<<<1, N>>>(N, Rows.data(), A.data(), A.data(), Out.data());
+  });
+}
+
 } // namespace bench

@@ -18,11 +18,12 @@ KINDS = {
     "crowded": "launch",
     "region": "launch",
     "loop": "loop",
+    "rounds": "loop",
     "memory": "memory",
     STARTUP: "process",
 }
 # These leave allocations or regions behind, or need a fresh process.
-OWN_PROCESS = ("crowded", "memory", "region", STARTUP)
+OWN_PROCESS = ("crowded", "memory", "region", "rounds", STARTUP)
 
 
 def family_of(name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from cases import STARTUP, family_of, kind_of
-from results import DATA_DEPENDENT, PROVED, Record, Row, ratios_of
+from results import DATA_DEPENDENT, GPUBOUNDS, PROVED, Record, Row, ratios_of
 
 # How many microseconds or bytes each is.
 UNITS = {"us": 1, "ms": 1000, "KiB": 1 << 10, "MiB": 1 << 20}
@@ -13,7 +13,7 @@ UNITS = {"us": 1, "ms": 1000, "KiB": 1 << 10, "MiB": 1 << 20}
 
 @dataclass(frozen=True)
 class Target:
-    """The unit is "x" for a ratio to plain clang. Any other is of what gpubounds adds."""
+    """The unit is "x" for a ratio, mostly to plain clang. Any other is of what gpubounds adds."""
 
     measure: str
     unit: str
@@ -45,6 +45,16 @@ def mean(measure: str, limit: float, ratios: dict[str, float], is_partial: bool)
         return Target(measure, "x", limit, None)
     figure = statistics.geometric_mean(ratios.values())
     return Target(measure, "x", limit, figure, f"of {len(ratios)}", is_partial)
+
+
+def growth(record: Record) -> Target:
+    few, many = (
+        record.rows.get(name, Row(name)).typical(GPUBOUNDS)
+        for name in ("rounds-1000", "rounds-10000")
+    )
+    # The figures are for one round.
+    figure = 10 * many / few if few and many else None
+    return Target("10,000 rounds of allocating and launching", "x", 12, figure, "against 1,000")
 
 
 def summarise(record: Record, suite: Collection[str]) -> list[Target]:
@@ -83,6 +93,7 @@ def summarise(record: Record, suite: Collection[str]) -> list[Target]:
             for name in suite
             if family_of(name) == "crowded"
         ),
+        growth(record),
         single("two calls of the region API", "us", 0.4, "region-calls"),
         single("a graph replay", "x", 1.02, "loop-graph"),
         single("start-up", "ms", 20, STARTUP),

@@ -10,8 +10,11 @@ add_executable(gpubounds-unit
   Runtime/BoundsTest.cpp
   Runtime/CacheTest.cpp
   Runtime/CompanionsTest.cpp
+  Runtime/ExprMemoTest.cpp
   Runtime/JsonTest.cpp
   Runtime/OptionsTest.cpp
+  Runtime/PointerTablesTest.cpp
+  Runtime/SpacedRangesTest.cpp
   Runtime/SpecialiserTest.cpp
   Runtime/SuppressionsTest.cpp
   Solver/SolverTest.cpp

@@ -97,6 +97,7 @@ void Graphs::plan(Exec &E, Node &N, const Place &Where) {
   static_cast<LaunchHeader &>(Work.Launch) = {K.Described, N.Config, Where,
                                               E.Handle};
   Work.Origins = N.Origins;
+  Work.Recent.beginLaunch();
   resolve(*E.In, K, Own.data(), Memo, Work);
   Variant Chosen = judge(*E.In, K, Work, N.WhyFull);
   bool HadUnknownPointer = Work.Bounds.HasUnknownPointer;

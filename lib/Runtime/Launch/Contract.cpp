@@ -9,10 +9,8 @@
 namespace gpubounds {
 
 ContractMemo::ContractMemo(const Kernel &K) {
-  for (const Expr &E : K.Contract)
-    if (E.Operation == Op::Input)
-      Inputs.push_back(E.Source);
-  LastValues.resize(Inputs.size());
+  if (!K.Contract.empty())
+    Contract.emplace(K.Contract);
 }
 
 Wide valueOf(Input In, const LaunchFacts &Launch) {
@@ -43,19 +41,9 @@ Wide valueOf(Input In, const LaunchFacts &Launch) {
   }
 }
 
-bool ContractMemo::holds(const LaunchFacts &Launch,
-                         std::vector<Wide> &Scratch) {
-  for (size_t I = 0; I < Inputs.size(); ++I) {
-    Wide Value = valueOf(Inputs[I], Launch);
-    if (std::exchange(LastValues[I], Value) != Value)
-      LastHeld.reset();
-  }
-  if (!LastHeld) {
-    const ExprList &Contract = Launch.Launched->Contract;
-    auto Read = [&](Input In) { return valueOf(In, Launch); };
-    LastHeld = Contract.empty() || evaluate(Contract, Read, Scratch) >= 0;
-  }
-  return *LastHeld;
+bool ContractMemo::holds(const LaunchFacts &Launch) {
+  auto Read = [&](Input In) { return valueOf(In, Launch); };
+  return !Contract || Contract->evaluate(Read) >= 0;
 }
 
 std::pair<uint64_t, uint64_t> touchedAhead(uint32_t Object,

@@ -1,6 +1,7 @@
 // Evaluates a kernel's descriptor on the values of a launch.
 #pragma once
 
+#include "Runtime/Launch/ExprMemo.h"
 #include "Runtime/Launch/LaunchRecords.h"
 
 namespace gpubounds {
@@ -13,16 +14,14 @@ public:
   ContractMemo() = default;
   explicit ContractMemo(const Kernel &K);
 
-  /// \p Scratch is space that may be used again, here and below.
-  bool holds(const LaunchFacts &Launch, std::vector<Wide> &Scratch);
+  bool holds(const LaunchFacts &Launch);
 
 private:
-  std::vector<Input> Inputs;
-  std::vector<Wide> LastValues;
-  std::optional<bool> LastHeld;
+  std::optional<ExprMemo> Contract;
 };
 
 /// As PointerUses::touchedAhead, by what one of a few threads touches.
+/// \p Scratch is space that may be used again.
 std::pair<uint64_t, uint64_t> touchedAhead(uint32_t Object,
                                            const LaunchFacts &Launch,
                                            std::vector<Wide> &Scratch);

@@ -10,11 +10,10 @@ static bool areSame(const abi::PointerOrigin &A, const abi::PointerOrigin &B) {
 }
 
 void LaunchCache::keep(const Context &In, const LoadedKernel &K,
-                       Variant Planned, const Workspace &Work,
-                       uint64_t Losses) {
+                       Variant Planned, Workspace &Work, uint64_t Losses) {
   forget();
   Chosen = Planned;
-  if (K.UsesTable || K.MayRecurse || K.Otherwise == Variant::Original ||
+  if (K.UsesHeap || K.MayRecurse || K.Otherwise == Variant::Original ||
       Work.Bounds.RestsOnNeighbours)
     return;
   Ids.clear();
@@ -30,14 +29,12 @@ void LaunchCache::keep(const Context &In, const LoadedKernel &K,
       Ids.emplace_back(B.Pointer - 1, B.IdBefore);
   }
   Config = Work.Launch.Config, Launched = Work.Launch.Where;
-  Fields = Work.Launch.Fields;
-  if (Planned != Variant::Original)
-    Extras = Work.Extras;
-  NumLosses = Losses, Origins = Work.Origins;
+  Fields.swap(Work.Launch.Fields), Extras.swap(Work.Extras);
+  NumLosses = Losses, Origins.swap(Work.Origins);
 }
 
 bool LaunchCache::covers(const Kernel &K, const LaunchRequest &Request,
-                         const Workspace &Work, const Place &Where,
+                         Workspace &Work, const Place &Where,
                          const Allocations &Memory) const {
   if (NumLosses != Memory.numBoundsChanges() ||
       !std::equal(Origins.begin(), Origins.end(), Work.Origins.begin(),
@@ -51,7 +48,7 @@ bool LaunchCache::covers(const Kernel &K, const LaunchRequest &Request,
     if (K.Fields[I].read(Request.Arguments) != Fields[I])
       return false;
   return std::all_of(Ids.begin(), Ids.end(), [&](auto Known) {
-    return Memory.idAt(Known.first) == Known.second;
+    return Work.Recent.idAt(Known.first, Memory) == Known.second;
   });
 }
 

@@ -8,13 +8,13 @@ namespace gpubounds {
 
 class LaunchCache {
 public:
-  /// \p Work has just been planned, when there had been \p Losses.
+  /// \p Work has just been planned, when there had been \p Losses. Its lists
+  /// are taken.
   void keep(const Context &In, const LoadedKernel &K, Variant Planned,
-            const Workspace &Work, uint64_t Losses);
+            Workspace &Work, uint64_t Losses);
   void forget() { NumLosses = 0; }
-  bool covers(const Kernel &K, const LaunchRequest &Request,
-              const Workspace &Work, const Place &Where,
-              const Allocations &Memory) const;
+  bool covers(const Kernel &K, const LaunchRequest &Request, Workspace &Work,
+              const Place &Where, const Allocations &Memory) const;
 
   Variant Chosen = Variant::Original;
   std::vector<uint64_t> Extras;

@@ -6,18 +6,18 @@ namespace gpubounds {
 
 template <class T> constexpr size_t WordsIn = sizeof(T) / sizeof(uint64_t);
 
-template <class T> void LaunchRecords::write(uint64_t &At, const T &Value) {
+template <class T> static void write(uint64_t *&At, const T &Value) {
   static_assert(sizeof(T) % sizeof(uint64_t) == 0);
   uint64_t Own[WordsIn<T>];
   std::memcpy(Own, &Value, sizeof Value);
   for (uint64_t Word : Own)
-    __atomic_store_n(&Words[At++ % NumWords], Word, __ATOMIC_RELAXED);
+    __atomic_store_n(At++, Word, __ATOMIC_RELAXED);
 }
 
-template <class T> void LaunchRecords::read(uint64_t &At, T &Value) const {
+template <class T> static void read(const uint64_t *&At, T &Value) {
   uint64_t Own[WordsIn<T>];
   for (uint64_t &Word : Own)
-    Word = __atomic_load_n(&Words[At++ % NumWords], __ATOMIC_ACQUIRE);
+    Word = __atomic_load_n(At++, __ATOMIC_ACQUIRE);
   std::memcpy(static_cast<void *>(&Value), Own, sizeof Value);
 }
 
@@ -26,7 +26,7 @@ uint64_t LaunchRecords::add(const LaunchFacts &Launch,
   uint64_t Number = NextWord.fetch_add(WordsIn<LaunchHeader> +
                                        Launch.Fields.size() * WordsIn<Wide> +
                                        Buffers.size() * WordsIn<Buffer>);
-  uint64_t At = Number;
+  uint64_t *At = &Words[Number % NumWords];
   write<LaunchHeader>(At, Launch);
   for (Wide Value : Launch.Fields)
     write(At, Value);
@@ -40,7 +40,7 @@ std::optional<LaunchFacts> LaunchRecords::find(uint64_t Number) {
     return findPinned(Number);
   auto IsIntact = [&] { return Number && NextWord - Number - 1 < NumWords; };
   LaunchHeader Header;
-  uint64_t At = Number;
+  const uint64_t *At = &Words[Number % NumWords];
   read(At, Header);
   if (!IsIntact())
     return std::nullopt;

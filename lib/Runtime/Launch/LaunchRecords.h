@@ -40,16 +40,15 @@ public:
   std::optional<LaunchFacts> find(uint64_t Number);
 
 private:
-  template <class T> void write(uint64_t &At, const T &Value);
-  template <class T> void read(uint64_t &At, T &Value) const;
   std::optional<LaunchFacts> findPinned(uint64_t Number);
 
   /// For more launches than the driver lets a stream queue up.
   static constexpr uint64_t NumWords = 1 << 17;
   static constexpr uint64_t IsPinned = uint64_t(1) << 63;
 
-  /// A ring. A launch's number is the place of its first word.
-  std::unique_ptr<uint64_t[]> Words{new uint64_t[NumWords]};
+  /// A ring. A launch's number is the place of its first word, and its record
+  /// runs on past the end. CUDA's limit on parameters keeps that short.
+  std::unique_ptr<uint64_t[]> Words{new uint64_t[2 * NumWords]};
   std::atomic<uint64_t> NextWord{1};
 
   std::mutex Lock;

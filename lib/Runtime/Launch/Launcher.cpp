@@ -78,14 +78,17 @@ void Launcher::setViews(const View *First, size_t Count) {
 }
 
 /// The middle stages. It starts a variant, if one is needed and can run.
-LaunchOutcome Launcher::check(Binding &Bound, const LaunchRequest &Request,
-                              const Place &Where, Workspace &Work) {
+/// Each frame between the program and the driver costs a mispredicted return.
+[[gnu::always_inline]] inline LaunchOutcome
+Launcher::check(Binding &Bound, const LaunchRequest &Request,
+                const Place &Where, Workspace &Work) {
   LoadedKernel &K = *Bound.Loaded;
   Context &In = *Bound.In;
+  Work.Recent.beginLaunch();
   if (LaunchCache &Last = Bound.Last;
       Last.covers(*K.Described, Request, Work, Where, Memory) &&
       (Last.Chosen == Variant::Original ||
-       submitAgain(K, Last.Chosen, Request, Last.Extras, Work)))
+       submitAgain(In, K, Last.Chosen, Request, Last.Extras, Work)))
     return K.outcomeOf(Last.Chosen, false);
 
   static_cast<LaunchHeader &>(Work.Launch) = {K.Described, Request.Config,

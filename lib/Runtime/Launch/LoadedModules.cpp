@@ -35,6 +35,26 @@ static void noteNeeds(LoadedKernel &Loaded, Modules &All) {
   Loaded.UsesTable |= Loaded.UsesHeap;
 }
 
+static void noteBuffers(LoadedKernel &Loaded) {
+  const Kernel &K = *Loaded.Described;
+  Loaded.PointersIn.resize(K.ParamBytes.size());
+  for (uint32_t I = 0; I < K.Objects.size(); ++I)
+    if (const Object &O = K.Objects[I]; O.Kind == ObjectKind::Buffer) {
+      const Field &F = K.Fields[O.Field];
+      Loaded.Buffers.push_back(I);
+      Loaded.PointersIn[F.Param].emplace_back(F.Offset, I);
+    }
+  // Only a model tells the object of an access.
+  auto IsChecked = [](const Site &S) { return S.Result == Verdict::Checked; };
+  Loaded.IsLeftToChecks.assign(
+      K.Objects.size(),
+      std::any_of(K.Sites.begin(), K.Sites.end(),
+                  [&](const Site &S) { return IsChecked(S) && !S.Model; }));
+  for (const Site &S : K.Sites)
+    if (IsChecked(S) && S.Model)
+      Loaded.IsLeftToChecks[S.Model->Object] = true;
+}
+
 static LoadedKernel *kernelIn(LoadedModule &In, std::string_view Symbol,
                               Modules &All) {
   const Kernel &K = *In.Code->BySymbol.at(Symbol);
@@ -47,9 +67,7 @@ static LoadedKernel *kernelIn(LoadedModule &In, std::string_view Symbol,
     New.Otherwise = K.variantFor(false);
     New.Uncovered = uncoveredIn(K);
     noteNeeds(New, All);
-    for (uint32_t I = 0; I < K.Objects.size(); ++I)
-      if (K.Objects[I].Kind == ObjectKind::Buffer)
-        New.Buffers.push_back(I);
+    noteBuffers(New);
   }
   return &New;
 }

@@ -9,10 +9,12 @@ public:
       : K(K), Memo(Memo), Work(Work) {}
 
   Variant variant() override {
-    return !misalignedIn(Work.Launch, K.Buffers) &&
-                   Memo.holds(Work.Launch, Work.Values)
+    return !misalignedIn(Work.Launch, K.Buffers) && Memo.holds(Work.Launch)
                ? K.IfContractHolds
                : K.Otherwise;
+  }
+  bool isLeftToChecks(uint32_t Object) override {
+    return K.IsLeftToChecks[Object];
   }
   uint32_t strideOf(uint32_t Object) override {
     return K.Described->Objects[Object].Stride;
@@ -34,20 +36,23 @@ private:
   Workspace &Work;
 };
 
+/// Most say only that nothing is known.
+bool isTelling(const abi::PointerOrigin &Origin) {
+  return Origin.Base != Origin.Pointer || Origin.IsBaseNew || Origin.PartEnd;
+}
+
 } // namespace
 
 void LaunchStages::readOrigins(const LoadedKernel &Loaded,
                                const abi::ArgumentOrigins *List,
                                Workspace &Work) {
-  const Kernel &K = *Loaded.Described;
   Work.Origins.clear();
-  for (uint32_t I : Loaded.Buffers) {
-    const Field &F = K.Fields[K.Objects[I].Field];
-    for (const abi::ArgumentOrigins *Of = List; Of && Of->Key; ++Of)
-      if (Of->Key == F.Param + 1)
-        if (const abi::PointerOrigin *Origin = Of->Table.find(F.Offset))
-          Work.Origins.emplace_back(*Origin).Key = I;
-  }
+  for (const abi::ArgumentOrigins *Of = List; Of && Of->Key; ++Of)
+    if (Of->Key <= Loaded.PointersIn.size())
+      for (auto [Offset, Object] : Loaded.PointersIn[Of->Key - 1])
+        if (const abi::PointerOrigin *Origin = Of->Table.find(Offset);
+            Origin && isTelling(*Origin))
+          Work.Origins.emplace_back(*Origin).Key = Object;
 }
 
 void LaunchStages::addViews(const LoadedKernel &Loaded, void **Arguments,

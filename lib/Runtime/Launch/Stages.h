@@ -33,7 +33,7 @@ struct Workspace {
   /// Of some of its pointers. The key is the object.
   std::vector<abi::PointerOrigin> Origins;
   Resolution Bounds;
-  LiveMemory::Cache Recent;
+  RecentAnswers Recent;
   std::vector<Wide> Values;
   std::vector<uint64_t> Extras;
   std::vector<void *> Arguments;
@@ -81,7 +81,7 @@ struct LaunchStages {
   Loss submit(Context &In, LoadedKernel &K, Variant &Chosen,
               const LaunchRequest &Request, Workspace &Work) const;
   /// Starts it with the \p Extras of an earlier launch, if those still serve.
-  bool submitAgain(const LoadedKernel &K, Variant Chosen,
+  bool submitAgain(Context &In, const LoadedKernel &K, Variant Chosen,
                    const LaunchRequest &Request, std::vector<uint64_t> &Extras,
                    Workspace &Work) const;
   /// Most bugs show in a kernel's first launches. With this, a script is told

@@ -105,7 +105,8 @@ Loss LaunchStages::submit(Context &In, LoadedKernel &K, Variant &Chosen,
   if (!Function)
     return Why;
   PointerTables::Lease Table =
-      K.UsesTable ? Tables.acquire(In, Stream, K.UsesHeap) : nullptr;
+      K.UsesTable ? Tables.acquire(In, Stream, K.UsesHeap, &Work.Recent)
+                  : nullptr;
   if (K.UsesHeap && !Table)
     Tables.loseHeap(In);
   Work.Bounds.HasUnknownPointer |= K.UsesTable && !Table;
@@ -130,15 +131,25 @@ Loss LaunchStages::submit(Context &In, LoadedKernel &K, Variant &Chosen,
                                                              : Loss::Refused;
 }
 
-bool LaunchStages::submitAgain(const LoadedKernel &K, Variant Chosen,
-                               const LaunchRequest &Request,
+bool LaunchStages::submitAgain(Context &In, const LoadedKernel &K,
+                               Variant Chosen, const LaunchRequest &Request,
                                std::vector<uint64_t> &Extras,
                                Workspace &Work) const {
   if (!Past.isRecent(Extras[abi::ExtraLaunch]))
     return false;
+  auto *Stream = static_cast<CUstream>(Request.Config.Stream);
+  PointerTables::Lease Table;
+  if (K.UsesTable) {
+    if (Table = Tables.acquire(In, Stream, K.UsesHeap, &Work.Recent); !Table)
+      return false;
+    Extras[abi::ExtraTable] = Table->Address;
+  }
   joinArguments(*K.Described, Request.Arguments, Extras, Work.Arguments);
-  return start(Cuda, K.Variants[size_t(Chosen)].Handle, Request,
-               Work.Arguments.data()) == CUDA_SUCCESS;
+  CUresult Status = start(Cuda, K.Variants[size_t(Chosen)].Handle, Request,
+                          Work.Arguments.data());
+  if (Table)
+    Tables.submitted(In, Table, Stream);
+  return Status == CUDA_SUCCESS;
 }
 
 void LaunchStages::awaitIfEarly(LoadedVariant &Started, CUstream Stream) const {

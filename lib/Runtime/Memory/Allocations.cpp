@@ -36,9 +36,19 @@ void Allocations::add(Allocation Asked, const Place &Where, uint64_t ContextId,
   auto First = Held.lower_bound(Asked.Start);
   if (First != Held.begin() && std::prev(First)->second.What.holds(Asked.Start))
     --First;
-  Held.erase(First, Held.lower_bound(Asked.end()));
+  for (auto End = Held.lower_bound(Asked.end()); First != End;
+       First = Held.erase(First))
+    noteEdit(First->first);
+  noteEdit(Asked.Start);
   Held[Asked.Start] = {Asked, {Where, {}, "", ContextId}, std::move(Guard)};
   ++Additions;
+}
+
+/// Whoever is further behind is no worse off with all that are held.
+void Allocations::noteEdit(uint64_t Start) {
+  Edited.push_back(Start), ++NumEdits;
+  while (Edited.size() > Held.size())
+    Edited.pop_front();
 }
 
 void Allocations::bury(Record R) {
@@ -60,6 +70,7 @@ bool Allocations::markFreed(const Allocation &A, const char *By,
   if (R.What.IsFreed)
     return false;
   R.What.IsFreed = true, R.Story.Freed = Where, R.Story.FreedBy = By;
+  noteEdit(A.Start);
   ++Losses;
   return true;
 }
@@ -72,7 +83,14 @@ void Allocations::remove(const Allocation &A) {
   if (It->second.What.IsFreed)
     bury(std::move(It->second));
   Held.erase(It);
+  noteEdit(A.Start);
   ++Losses;
+}
+
+void Allocations::noteNeighbour(const Allocation &A) {
+  std::lock_guard Locked(Lock);
+  noteEdit(A.Start);
+  ++Additions;
 }
 
 void Allocations::removeAll(uint64_t ContextId, const char *By,
@@ -86,6 +104,7 @@ void Allocations::removeAll(uint64_t ContextId, const char *By,
       continue;
     }
     What.IsFreed = true, Story.Freed = Where, Story.FreedBy = By;
+    noteEdit(It->first);
     bury(std::move(It->second));
     It = Held.erase(It);
   }
@@ -179,16 +198,24 @@ std::optional<Allocation> Allocations::following(uint64_t Address) {
   return std::nullopt;
 }
 
-std::pair<std::vector<Allocation>, std::vector<Allocation>>
-Allocations::snapshot(size_t NumGone) {
+Allocations::Edits Allocations::editsSince(uint64_t Count, size_t NumGone) {
   std::shared_lock Locked(Lock);
-  std::vector<Allocation> Present, Latest;
-  Present.reserve(Held.size());
-  for (const auto &[Start, R] : Held)
-    Present.push_back(R.What);
+  Edits News{{}, NumEdits - Count > Edited.size(), {}, NumEdits};
+  auto Add = [&](const Record &R) {
+    News.Places.push_back({R.What.Start, R.What, R.Story.ContextId});
+  };
+  if (News.IsWhole)
+    for (const auto &[Start, R] : Held)
+      Add(R);
+  else
+    for (auto At = Edited.end() - (NumEdits - Count); At != Edited.end(); ++At)
+      if (auto It = Held.find(*At); It != Held.end())
+        Add(It->second);
+      else
+        News.Places.push_back({*At});
   for (size_t I = 0; I < std::min(NumGone, Gone.size()); ++I)
-    Latest.push_back(Gone[I].What);
-  return {std::move(Present), std::move(Latest)};
+    News.Gone.push_back(Gone[I].What);
+  return News;
 }
 
 Life Allocations::lifeOf(const Allocation &A) {

@@ -31,6 +31,8 @@ public:
   bool markFreed(const Allocation &A, const char *By, const Place &Where);
   /// The driver no longer holds \p A.
   void remove(const Allocation &A);
+  /// One that was not seen being made ends at \p A.
+  void noteNeighbour(const Allocation &A);
   /// A reset has freed all of a context's memory.
   void removeAll(uint64_t ContextId, const char *By, const Place &Where);
 
@@ -49,9 +51,20 @@ public:
   std::optional<Allocation> preceding(uint64_t Address);
   /// The first that was seen to start after \p Address, and is not freed.
   std::optional<Allocation> following(uint64_t Address);
-  /// All that were seen and that the driver holds, then the last few gone.
-  std::pair<std::vector<Allocation>, std::vector<Allocation>>
-  snapshot(size_t NumGone);
+
+  /// What has become of the allocations that were seen.
+  struct Edits {
+    struct At {
+      uint64_t Start;
+      std::optional<Allocation> What; ///< If the driver holds one there now.
+      uint64_t ContextId;
+    };
+    std::vector<At> Places;
+    bool IsWhole;                 ///< They are all that the driver holds.
+    std::vector<Allocation> Gone; ///< The last few.
+    uint64_t Count;               ///< For the next question.
+  };
+  Edits editsSince(uint64_t Count, size_t NumGone);
   Life lifeOf(const Allocation &A);
 
   void noteFailure(FailedAllocation Failed);
@@ -83,12 +96,16 @@ private:
   std::optional<Allocation> askDriver(uint64_t Address) const;
   std::optional<Allocation> pieceAt(uint64_t Address);
   void bury(Record R);
+  void noteEdit(uint64_t Start);
 
   const Driver &Cuda;
   Regions Pools{Cuda};
   std::shared_mutex Lock;
   std::map<uint64_t, Record> Held;
   std::deque<Record> Gone; ///< Newest first.
+  /// The latest keys at which Held has changed.
+  std::deque<uint64_t> Edited;
+  uint64_t NumEdits = 0;
   std::optional<FailedAllocation> LastFailure;
   std::atomic<uint64_t> Losses{1}, Additions{0};
   std::atomic<bool> HasUndescribed{false};

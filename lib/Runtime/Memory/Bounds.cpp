@@ -366,6 +366,8 @@ void resolveBounds(std::vector<Buffer> &Buffers,
 
   for (uint32_t I : Passed) {
     Buffer &B = Buffers[I];
+    if (Needed == Variant::Residual && !Kernel.isLeftToChecks(I))
+      B.IsSettled = B.IsClearOfBorders = true;
     if (B.IsSettled)
       continue;
     // If the kernel goes on from the pointer, that is not the other's end.

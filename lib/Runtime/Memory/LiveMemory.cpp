@@ -51,11 +51,11 @@ std::optional<Allocation> LiveMemory::goneFrom(uint64_t Address) {
 void LiveMemory::locate(uint64_t Pointer, Buffer &Found) {
   if (!Recent)
     return MemoryMap::locate(Pointer, Found);
-  Answer &Known = (*Recent)[Pointer * 0x9e3779b97f4a7c15 >> (64 - CacheBits)];
+  const RecentAnswers::Answer &Known = Recent->find(Pointer);
   uint64_t Losses = All.numLosses();
   if (Known.Found.Pointer == Pointer && Known.NumLosses == Losses &&
       Known.Device == From.Ordinal &&
-      Known.Found.Owner.Id == (Pointer ? All.idAt(Pointer) : 0)) {
+      Known.Found.Owner.Id == (Pointer ? idAt(Pointer) : 0)) {
     Found = Known.Found;
     return;
   }
@@ -63,7 +63,7 @@ void LiveMemory::locate(uint64_t Pointer, Buffer &Found) {
   // The way back from host memory depends on the latest allocation.
   if (Found.Owner.Id ? Found.restsOnOwnerAlone(From.Ordinal)
                      : Found.State != PointerState::OnHost)
-    Known = {Found, Losses, From.Ordinal};
+    Recent->keep({Found, Losses, From.Ordinal});
 }
 
 void LiveMemory::noteCapture(uint64_t Pointer) {

@@ -1,9 +1,7 @@
 // The process's real memory, for the rules of Bounds.h.
 #pragma once
 
-#include "Runtime/Memory/Allocations.h"
-
-#include <array>
+#include "Runtime/Memory/RecentAnswers.h"
 
 namespace gpubounds {
 
@@ -18,19 +16,9 @@ bool isHostMemory(uint64_t Address);
 
 class LiveMemory final : public MemoryMap {
 public:
-  /// One thread's recent answers, which spare it all but one call of the
-  /// driver.
-  struct Answer {
-    Buffer Found;
-    uint64_t NumLosses = 0;
-    int Device = 0;
-  };
-  static constexpr unsigned CacheBits = 10;
-  using Cache = std::array<Answer, 1 << CacheBits>;
-
   /// \p InGraph is the kernel, if it is a graph's.
   LiveMemory(const Driver &Cuda, Allocations &All, Gpu From,
-             Cache *Recent = nullptr, const void *InGraph = nullptr)
+             RecentAnswers *Recent = nullptr, const void *InGraph = nullptr)
       : Cuda(Cuda), All(All), From(From), Recent(Recent), InGraph(InGraph) {}
 
   /// The kernel is being captured with \p Pointer.
@@ -42,7 +30,9 @@ public:
   std::optional<Allocation> holding(uint64_t Address) override {
     return All.holding(Address);
   }
-  uint64_t idAt(uint64_t Address) override { return All.idAt(Address); }
+  uint64_t idAt(uint64_t Address) override {
+    return Recent ? Recent->idAt(Address, All) : All.idAt(Address);
+  }
   PointerState stateOf(const Allocation &A) override;
   std::optional<Allocation> preceding(uint64_t Address) override {
     return All.preceding(Address);
@@ -74,7 +64,7 @@ private:
   const Driver &Cuda;
   Allocations &All;
   Gpu From;
-  Cache *Recent;
+  RecentAnswers *Recent;
   const void *InGraph;
 };
 

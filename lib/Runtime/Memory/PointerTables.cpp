@@ -8,188 +8,157 @@ namespace gpubounds {
 
 static_assert(sizeof(abi::PointerTable) == sizeof(abi::PointerRange));
 
-/// Asks the driver again, and says whether the claim has changed.
-bool PointerTables::retest(Claim &C, Gpu From) {
-  const Allocation &A = C.What;
-  LiveMemory Live(Cuda, Memory, From);
-  auto Old = std::pair(C.State, C.Border);
-  uint64_t Id = Memory.idAt(A.Start);
-  if (C.IsGone ? Id || Memory.idAt(A.end() - 1) || !Live.isStillGone(A.Start)
-               : Id != A.Id) {
-    if (!C.IsGone)
-      Memory.remove(A);
-    C.State = PointerState::Unknown;
-  } else {
-    C.State = Live.stateOf(A);
-    Buffer Entry{A.Start, A.Start, A.Start, A, 0, C.State, C.IsShielded};
-    C.Border = borderOf(Entry, Live);
-  }
-  return Old != std::pair(C.State, C.Border);
+constexpr size_t SlotBytes = sizeof(abi::PointerRange);
+
+static bool areSame(const abi::PointerTable &A, const abi::PointerTable &B) {
+  return std::memcmp(&A, &B, sizeof A) == 0;
 }
 
-void PointerTables::gather(OfContext &Own, Gpu From) {
-  // Each launch tests these, since any library may be given their addresses.
-  constexpr size_t MostGone = 8;
-  auto [Present, Gone] = Memory.snapshot(MostGone);
-  std::vector<Claim> Old = std::move(Own.Claims);
-  Own.Claims.clear(), Own.GoneClaims.clear();
-  auto Known = Old.begin();
-  for (size_t I = 0; I < Present.size(); ++I) {
-    const Allocation &A = Present[I];
-    Claim C{A};
-    C.IsShielded = I && shields(Present[I - 1], A.Start);
-    while (Known != Old.end() && Known->What.Start < A.Start)
-      ++Known;
-    if (C.IsShielded && A.Device == From.Ordinal && Known != Old.end() &&
-        Known->What.Id == A.Id)
-      C.State = LiveMemory(Cuda, Memory, From).stateOf(A);
-    else
-      retest(C, From);
-    Own.Claims.push_back(C);
-  }
-  auto ByStart = [](const Claim &C, uint64_t Start) {
-    return C.What.Start < Start;
+/// There is room for the whole table, and for changes that wait behind it.
+static size_t stagingBytes(const PointerTables::Table &T) {
+  return T.Capacity + T.Capacity / 2;
+}
+
+/// The slots of \p T that are out of date, of which the header is the first.
+static std::vector<SpacedRanges::Span>
+outdatedIn(const PointerTables::Table &T, const SpacedRanges &Ranges,
+           const abi::PointerTable &Header) {
+  // Another copy costs more than this many slots do.
+  constexpr size_t WidestGap = 128;
+  std::vector<SpacedRanges::Span> Changed, Joined;
+  Ranges.changesSince(T.Version, Changed);
+  std::sort(Changed.begin(), Changed.end(),
+            [](auto &A, auto &B) { return A.Begin < B.Begin; });
+  if (!T.Version || !areSame(T.Header, Header))
+    Joined.push_back({0, 1});
+  for (auto [Begin, End] : Changed)
+    if (!Joined.empty() && Begin <= Joined.back().End + WidestGap)
+      Joined.back().End = std::max(Joined.back().End, End + 1);
+    else if (Begin != End)
+      Joined.push_back({Begin + 1, End + 1});
+  return Joined;
+}
+
+PointerTables::OfContext &PointerTables::of(const Context &In) {
+  auto It = ByContext.find(In.Id);
+  if (It == ByContext.end())
+    It = ByContext.emplace(In.Id, OfContext{{Cuda, Memory, In.Device, In.Id}})
+             .first;
+  return It->second;
+}
+
+std::optional<uint64_t> PointerTables::idOf(CUstream Stream) const {
+  // A context has one legacy stream.
+  unsigned long long Id = UINT64_MAX;
+  if (Stream && Cuda.cuStreamGetId(Stream, &Id) != CUDA_SUCCESS)
+    return std::nullopt;
+  return Id;
+}
+
+/// It stops at the second busy one, after which no stream may change \p T.
+void PointerTables::forgetIdleUsers(Table &T) const {
+  size_t NumBusy = 0;
+  for (auto It = T.Users.begin(); It != T.Users.end() && NumBusy < 2;)
+    if (It->second.IsOpen ||
+        Cuda.cuEventQuery(It->second.Done) != CUDA_SUCCESS) {
+      ++NumBusy, ++It;
+    } else {
+      Cuda.cuEventDestroy(It->second.Done);
+      It = T.Users.erase(It);
+    }
+}
+
+/// Stages the copies that bring \p T up to date, if it has room and no other
+/// stream may be using it.
+bool PointerTables::renew(Table &T, const SpacedRanges &Ranges,
+                          const abi::PointerTable &Header,
+                          uint64_t StreamId) const {
+  forgetIdleUsers(T);
+  if (T.Users.size() > T.Users.count(StreamId))
+    return false;
+  std::vector<SpacedRanges::Span> Spans = outdatedIn(T, Ranges, Header);
+  size_t Next = T.Users.empty() ? 0 : T.NumStaged, Needed = Next;
+  for (auto [Begin, End] : Spans)
+    Needed += (End - Begin) * SlotBytes;
+  if (Needed > stagingBytes(T))
+    return false;
+  T.Copies.clear();
+  auto Stage = [&](const void *From, size_t NumSlots) {
+    std::copy_n(static_cast<const char *>(From), NumSlots * SlotBytes,
+                T.Staging + Next);
+    Next += NumSlots * SlotBytes;
   };
-  for (const Allocation &A : Gone) {
-    auto At = std::lower_bound(Own.Claims.begin(), Own.Claims.end(), A.Start,
-                               ByStart);
-    if ((At == Own.Claims.end() || At->What.Start >= A.end()) &&
-        (At == Own.Claims.begin() ||
-         std::prev(At)->What.end() + Padding * std::prev(At)->What.IsPadded <=
-             A.Start))
-      Own.Claims.insert(At, {A, PointerState::Unknown, 0, false, true});
+  for (auto [Begin, End] : Spans) {
+    T.Copies.push_back({Begin * SlotBytes, Next, (End - Begin) * SlotBytes});
+    if (!Begin)
+      Stage(&Header, ++Begin);
+    Stage(Ranges.slots().data() + (Begin - 1), End - Begin);
   }
-  for (size_t I = 0; I < Own.Claims.size(); ++I)
-    if (Own.Claims[I].IsGone)
-      Own.GoneClaims.push_back(I);
-  Own.NumGone = Own.GoneClaims.size(), Own.LaunchesSinceChange = 0;
-}
-
-/// Then a launch has no time to test them all.
-bool PointerTables::hasMany(const OfContext &Own) {
-  constexpr size_t Few = 16;
-  return Own.Claims.size() - Own.NumGone > Few;
-}
-
-/// Code without the plugin may have freed an allocation, and made another
-/// there. Among many, looking for that takes about a tenth of the host's time.
-void PointerTables::retestSome(OfContext &Own, Gpu From) {
-  using namespace std::chrono;
-  constexpr size_t LaunchesWithGone = 64, TimePerTestTime = 10;
-  if (++Own.LaunchesSinceChange > LaunchesWithGone)
-    for (size_t I : std::exchange(Own.GoneClaims, {}))
-      Own.Claims[I].State = PointerState::Unknown, Own.IsOutdated = true;
-  for (size_t I : Own.GoneClaims)
-    Own.IsOutdated |= retest(Own.Claims[I], From);
-
-  auto Now = steady_clock::now();
-  auto Deadline = Now + (Now - Own.LastTested) / TimePerTestTime;
-  bool HasMany = hasMany(Own);
-  // One test can take this long.
-  if (HasMany && Deadline - Now < microseconds(2))
-    return;
-  for (size_t Left = Own.Claims.size();
-       Left && (!HasMany || steady_clock::now() < Deadline); --Left)
-    if (Claim &C = Own.Claims[Own.NextToTest++ % Own.Claims.size()]; !C.IsGone)
-      Own.IsOutdated |= retest(C, From);
-  Own.LastTested = steady_clock::now();
-}
-
-/// If there is a \p Border, the first pointer of \p R may reach from there too.
-static void addRange(abi::PointerRange R, uint64_t Border,
-                     std::vector<abi::PointerRange> &Ranges) {
-  if (Border)
-    Ranges.push_back({R.Start, R.First++, Border, R.Start - Border + R.Bytes});
-  if (R.First <= R.Last)
-    Ranges.push_back(R);
-}
-
-/// Regions take the place of the ranges of their blocks.
-void PointerTables::addRegions(const OfContext &Own,
-                               std::vector<abi::PointerRange> &Ranges) {
-  auto Meets = [](const std::vector<abi::PointerRange> &Sorted, uint64_t First,
-                  uint64_t Last) {
-    auto It = std::partition_point(Sorted.begin(), Sorted.end(),
-                                   [&](auto &R) { return R.Last < First; });
-    return It != Sorted.end() && It->First <= Last;
-  };
-  if (Own.HasGraphs || !Own.NumRegionChanges)
-    return;
-  std::vector<abi::PointerRange> Parts;
-  for (auto [Range, Border] : Memory.regions().pieces(
-           [&](uint64_t Address) { return Meets(Ranges, Address, Address); }))
-    addRange(Range, Border, Parts);
-  // A freed block stays, and its regions go.
-  std::vector<abi::PointerRange> Freed;
-  std::copy_if(Ranges.begin(), Ranges.end(), std::back_inserter(Freed),
-               [](auto &R) { return !R.Bytes; });
-  auto Drop = [&](auto &From, const auto &Others) {
-    From.erase(
-        std::remove_if(From.begin(), From.end(),
-                       [&](auto &R) { return Meets(Others, R.First, R.Last); }),
-        From.end());
-  };
-  Drop(Parts, Freed);
-  Drop(Ranges, Parts);
-  std::vector<abi::PointerRange> Both;
-  std::merge(Ranges.begin(), Ranges.end(), Parts.begin(), Parts.end(),
-             std::back_inserter(Both),
-             [](auto &Left, auto &Right) { return Left.First < Right.First; });
-  Ranges = std::move(Both);
-}
-
-std::vector<abi::PointerRange> PointerTables::contentOf(const OfContext &Own) {
-  std::vector<abi::PointerRange> Ranges;
-  for (const Claim &C : Own.Claims) {
-    if (C.State == PointerState::Unknown)
-      continue;
-    const Allocation &A = C.What;
-    uint64_t Bytes = C.State == PointerState::Live ? A.Bytes : 0;
-    uint64_t Last = A.end() - 1 + (A.IsPadded && !C.IsGone ? Padding : 0);
-    addRange({A.Start, Last, A.Start, Bytes}, C.Border, Ranges);
-  }
-  addRegions(Own, Ranges);
-  Ranges.emplace(Ranges.begin());
-  abi::PointerTable Header{uint32_t(Ranges.size() - 1), hasMany(Own),
-                           Own.HasLostHeap ? 0 : Own.Heap, Own.Misses,
-                           Own.Hints};
-  std::memcpy(Ranges.data(), &Header, sizeof Header);
-  return Ranges;
-}
-
-/// It also forgets the streams that are done with \p T.
-bool PointerTables::isIdle(Table &T) const {
-  for (auto It = T.Users.begin(); It != T.Users.end();) {
-    if (It->second.IsOpen || Cuda.cuEventQuery(It->second.Done) != CUDA_SUCCESS)
-      return false;
-    Cuda.cuEventDestroy(It->second.Done);
-    It = T.Users.erase(It);
-  }
+  T.Header = Header, T.Version = Ranges.version(), T.NumStaged = Next;
+  T.IsPrivate = !T.Users.empty();
   return true;
 }
 
 /// Memory is never given back, as freeing it would wait for the GPU.
-PointerTables::Lease PointerTables::place(OfContext &Own, size_t Bytes) {
+PointerTables::Lease PointerTables::place(OfContext &Own,
+                                          const abi::PointerTable &Header,
+                                          uint64_t StreamId) const {
   constexpr size_t Allowance = 4 << 20, MostCopies = 12, MostLooks = 4;
-  size_t Total = 0, Looks = 0;
-  for (auto It = Own.Retired.begin(); It != Own.Retired.end(); ++It) {
-    Total += (*It)->Capacity;
-    if ((*It)->Capacity < Bytes || It->use_count() > 1 || ++Looks > MostLooks ||
-        !isIdle(**It))
-      continue;
+  const SpacedRanges &Ranges = Own.Content.ranges();
+  size_t Bytes =
+      (std::max(Ranges.slots().size(), SpacedRanges::GroupSlots) + 1) *
+      SlotBytes;
+  auto IsFree = [&](const Lease &T) {
+    return T->Capacity >= Bytes && T.use_count() == 1;
+  };
+  auto Take = [&](auto It) {
     Lease Found = std::move(*It);
     Own.Retired.erase(It);
     return Found;
+  };
+  // The stream's own last table needs the least. Then the oldest is the most
+  // likely to be idle.
+  auto Last = std::find_if(Own.Retired.rbegin(), Own.Retired.rend(),
+                           [&](auto &T) { return T->Users.count(StreamId); });
+  if (Last != Own.Retired.rend() && IsFree(*Last) &&
+      renew(**Last, Ranges, Header, StreamId))
+    return Take(std::prev(Last.base()));
+  size_t Total = 0, Looks = 0;
+  for (auto It = Own.Retired.begin(); It != Own.Retired.end(); ++It) {
+    Total += (*It)->Capacity;
+    if (IsFree(*It) && ++Looks <= MostLooks &&
+        renew(**It, Ranges, Header, StreamId))
+      return Take(It);
   }
   // The odd size keeps its end from being the start of the program's buffer.
-  Table Fresh{0, (Bytes + Bytes / 2) / Granule * Granule + Granule + Padding};
+  Table Fresh{0, Bytes / Granule * Granule + Padding};
   if (Total > Allowance + MostCopies * Bytes || Own.IsPinningRefused ||
       Cuda.cuMemAlloc(&Fresh.Address, Fresh.Capacity) != CUDA_SUCCESS)
     return nullptr;
+  void *Pinned = nullptr;
   Own.IsPinningRefused =
-      Cuda.cuMemHostAlloc(&Fresh.Content, Fresh.Capacity, 0) != CUDA_SUCCESS;
-  return Own.IsPinningRefused ? nullptr
-                              : std::make_shared<Table>(std::move(Fresh));
+      Cuda.cuMemHostAlloc(&Pinned, stagingBytes(Fresh), 0) != CUDA_SUCCESS;
+  Fresh.Staging = static_cast<char *>(Pinned);
+  return !Own.IsPinningRefused && renew(Fresh, Ranges, Header, StreamId)
+             ? std::make_shared<Table>(std::move(Fresh))
+             : nullptr;
+}
+
+/// Puts the last update of \p T in \p Stream. Other streams may be reading the
+/// table, but these are the same bytes.
+bool PointerTables::send(Table &T, uint64_t StreamId, CUstream Stream) const {
+  CUevent Done = T.Users.count(StreamId) ? T.Users[StreamId].Done : nullptr;
+  if (!Done &&
+      Cuda.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+    return false;
+  T.Users[StreamId] = {Done};
+  return std::all_of(T.Copies.begin(), T.Copies.end(),
+                     [&](Table::Copy C) {
+                       return Cuda.cuMemcpyHtoDAsync(
+                                  T.Address + C.To, T.Staging + C.From, C.Bytes,
+                                  Stream) == CUDA_SUCCESS;
+                     }) &&
+         Cuda.cuEventRecord(Done, Stream) == CUDA_SUCCESS;
 }
 
 CUdeviceptr PointerTables::allocateZeros(Context &In, size_t Bytes) const {
@@ -205,63 +174,52 @@ CUdeviceptr PointerTables::allocateZeros(Context &In, size_t Bytes) const {
 }
 
 PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
-                                            bool UsesHeap) {
+                                            bool UsesHeap,
+                                            RecentAnswers *Recent) {
+  std::optional<uint64_t> StreamId = idOf(Stream);
+  if (!StreamId)
+    return nullptr;
   RelaxedCapture Relaxed(Cuda);
   std::lock_guard Locked(Lock);
-  OfContext &Own = ByContext[In.Id];
+  OfContext &Own = of(In);
   if (UsesHeap && !Own.Heap && !Own.HasLostHeap) {
     Memory.expectUndescribedMemory();
     Own.Heap = allocateZeros(In, sizeof(abi::HeapIndex));
     HasHeap = true;
-    Own.HasLostHeap = !Own.Heap, Own.IsOutdated = true;
+    Own.HasLostHeap = !Own.Heap;
   }
   if (Options.Summary && !Own.Misses)
     Own.Misses = allocateZeros(In, sizeof(uint64_t));
-  if (uint64_t Changes = Memory.numChanges(); Changes != Own.NumChanges) {
-    gather(Own, In.Device);
-    Own.NumChanges = Changes, Own.IsOutdated = true;
-    // A search among fewer is as quick as a hint. Any content will do.
-    if (constexpr size_t Many = 8; Own.Claims.size() > Many && !Own.Hints)
-      Cuda.cuMemAlloc(&Own.Hints, sizeof(abi::RangeHints) + Padding);
-  }
-  if (uint64_t Changes = Memory.regions().numChanges();
-      std::exchange(Own.NumRegionChanges, Changes) != Changes)
-    Own.IsOutdated |= !Own.HasGraphs;
-  retestSome(Own, In.Device);
-  if (Own.IsOutdated || !Own.Current) {
-    std::vector<abi::PointerRange> Content = contentOf(Own);
-    if (Own.Current)
-      Own.Retired.push_back(std::move(Own.Current));
-    size_t Bytes = Content.size() * sizeof Content[0];
-    Own.Current = place(Own, Bytes);
-    if (!Own.Current)
-      return nullptr;
-    std::memcpy(Own.Current->Content, Content.data(), Bytes);
-    Own.Current->Bytes = Bytes;
-    Own.IsOutdated = false;
-  }
+  Own.Content.update(Recent);
+  const SpacedRanges &Ranges = Own.Content.ranges();
+  Lease &T = Own.Current;
+  bool IsOutdated = !T || T->Version != Ranges.version();
+  // A search among fewer is as quick as a hint. Any content will do.
+  if (constexpr size_t Many = 8;
+      IsOutdated && !Own.Hints && Ranges.slots().size() > Many)
+    Cuda.cuMemAlloc(&Own.Hints, sizeof(abi::RangeHints) + Padding);
+  abi::PointerTable Header{
+      uint32_t(Ranges.slots().size()), Own.Content.hasMany(),
+      Own.HasLostHeap ? 0 : Own.Heap, Own.Misses, Own.Hints};
+  IsOutdated = IsOutdated || !areSame(T->Header, Header);
+  if (!IsOutdated && T->Users.count(*StreamId))
+    return T;
 
-  Table &T = *Own.Current;
-  unsigned long long StreamId = 0;
-  if (Cuda.cuStreamGetId(Stream, &StreamId) != CUDA_SUCCESS)
-    return nullptr;
-  if (T.Users.count(StreamId))
-    return Own.Current;
-  if (constexpr size_t ManyStreams = 64;
-      T.Users.size() > ManyStreams && Own.Current.use_count() == 1)
-    isIdle(T);
-  // Other streams may be reading it, but these are the same bytes.
-  CUevent Done = nullptr;
-  if (Cuda.cuEventCreate(&Done, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
-    return nullptr;
-  if (Cuda.cuMemcpyHtoDAsync(T.Address, T.Content, T.Bytes, Stream) !=
-          CUDA_SUCCESS ||
-      Cuda.cuEventRecord(Done, Stream) != CUDA_SUCCESS) {
-    Cuda.cuEventDestroy(Done);
-    return nullptr;
+  if (IsOutdated || T->IsPrivate) {
+    close(Own, *StreamId, Stream);
+    if (T)
+      Own.Retired.push_back(std::move(T));
+    if (T = place(Own, Header, *StreamId); !T)
+      return nullptr;
+  } else if (constexpr size_t ManyStreams = 64;
+             T->Users.size() > ManyStreams && T.use_count() == 1) {
+    forgetIdleUsers(*T);
   }
-  T.Users[StreamId] = {Done};
-  return Own.Current;
+  if (send(*T, *StreamId, Stream))
+    return T;
+  // What it holds is not known, and so its next update is a whole one.
+  T->Version = 0;
+  return nullptr;
 }
 
 void PointerTables::close(OfContext &Own, uint64_t StreamId,
@@ -278,13 +236,12 @@ void PointerTables::close(OfContext &Own, uint64_t StreamId,
 void PointerTables::submitted(const Context &In, const Lease &T,
                               CUstream Stream) {
   constexpr unsigned Busy = 8, MostOpen = 4;
-  unsigned long long StreamId = 0;
-  Cuda.cuStreamGetId(Stream, &StreamId);
+  uint64_t StreamId = idOf(Stream).value_or(0);
   std::lock_guard Locked(Lock);
   auto It = T->Users.find(StreamId);
   if (It == T->Users.end() || It->second.IsOpen)
     return;
-  OfContext &Own = ByContext[In.Id];
+  OfContext &Own = of(In);
   close(Own, StreamId, Stream);
   Table::User &U = It->second;
   U.IsOpen = ++U.NumLaunches > Busy && Own.Open.size() < MostOpen;
@@ -296,21 +253,18 @@ void PointerTables::submitted(const Context &In, const Lease &T,
 
 void PointerTables::expectGraphs(const Context &In) {
   std::lock_guard Locked(Lock);
-  OfContext &Own = ByContext[In.Id];
-  Own.IsOutdated |= !std::exchange(Own.HasGraphs, true);
+  of(In).Content.dropRegions();
 }
 
 void PointerTables::loseHeap(const Context &In) {
   Memory.expectUndescribedMemory();
   std::lock_guard Locked(Lock);
-  OfContext &Own = ByContext[In.Id];
-  Own.IsOutdated |= !Own.HasLostHeap;
-  Own.HasLostHeap = true;
+  of(In).HasLostHeap = true;
 }
 
 uint64_t PointerTables::numMisses(Context &In) {
   std::unique_lock Locked(Lock);
-  CUdeviceptr Counter = ByContext[In.Id].Misses;
+  CUdeviceptr Counter = of(In).Misses;
   Locked.unlock();
   return Counter ? In.readCounter(Counter) : 0;
 }

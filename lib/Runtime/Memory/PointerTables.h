@@ -1,12 +1,12 @@
-// The tables in which kernels look up the pointers that they load. A table
-// never changes. A launch gets the one that was true when it was made, and a
-// copy in its own stream puts that on the GPU. So the tables follow stream
-// order, and no stream waits for another.
+// The tables in which kernels look up the pointers that they load. A launch
+// gets one that was true when it was made, and that stays so until it ends.
+// Copies in its own stream bring that table up to date. So the tables follow
+// stream order, and no stream waits for another.
 #pragma once
 
 #include "Runtime/Launch/Contexts.h"
+#include "Runtime/Memory/TableContent.h"
 
-#include <chrono>
 #include <memory>
 
 namespace gpubounds {
@@ -16,9 +16,19 @@ public:
   struct Table {
     CUdeviceptr Address = 0;
     size_t Capacity = 0;
-    /// Pinned, since a copy from pageable memory may wait for its stream.
-    void *Content = nullptr;
-    size_t Bytes = 0;
+    /// What it holds, once the copies have been made.
+    abi::PointerTable Header{};
+    uint64_t Version = 0;
+    /// The sources of the copies that may be still to come. It is pinned, since
+    /// a copy from pageable memory may wait for its stream.
+    char *Staging = nullptr;
+    size_t NumStaged = 0;
+    struct Copy {
+      size_t To, From, Bytes;
+    };
+    std::vector<Copy> Copies; ///< Of the last update.
+    /// Its one user may not have come to that update yet.
+    bool IsPrivate = false;
     struct User {
       CUevent Done = nullptr; ///< When its last launch with this table ends.
       unsigned NumLaunches = 0;
@@ -27,7 +37,7 @@ public:
     };
     std::map<uint64_t, User> Users; ///< By stream.
   };
-  /// While there is a lease, the table's memory is not used for another.
+  /// While there is a lease, the table does not change.
   using Lease = std::shared_ptr<Table>;
 
   PointerTables(const Driver &Cuda, const RuntimeOptions &Options,
@@ -35,8 +45,9 @@ public:
       : Cuda(Cuda), Options(Options), Memory(Memory) {}
 
   /// Null if there is no room for a table. \p In must be current, here and
-  /// below.
-  Lease acquire(Context &In, CUstream Stream, bool UsesHeap);
+  /// below. \p Recent is the launch's, or null.
+  Lease acquire(Context &In, CUstream Stream, bool UsesHeap,
+                RecentAnswers *Recent = nullptr);
   /// From now on the tables hold no regions, which a graph may outlive.
   void expectGraphs(const Context &In);
   /// The work that uses the table is now in \p Stream.
@@ -52,40 +63,27 @@ public:
   uint64_t numMisses(Context &In);
 
 private:
-  /// What a table says about one allocation.
-  struct Claim {
-    Allocation What;
-    PointerState State = PointerState::Unknown;
-    uint64_t Border =
-        0; ///< The start of a live allocation that ends at this one.
-    bool IsShielded = false, IsGone = false;
-  };
   struct OfContext {
-    std::vector<Claim> Claims;
-    std::vector<size_t> GoneClaims;
-    size_t NumGone = 0, NextToTest = 0;
-    unsigned LaunchesSinceChange = 0;
-    std::chrono::steady_clock::time_point LastTested;
-    uint64_t NumChanges = 0, NumRegionChanges = 0;
-    bool IsOutdated = true, HasLostHeap = false, HasGraphs = false;
+    TableContent Content;
+    bool HasLostHeap = false;
     /// Asking again would take more device memory each time.
     bool IsPinningRefused = false;
     CUdeviceptr Heap = 0, Misses = 0, Hints = 0;
     Lease Current;
-    std::vector<Lease> Retired;
+    std::vector<Lease> Retired; ///< The oldest first.
     /// By stream, the table whose user is open.
     std::map<uint64_t, Lease> Open;
   };
 
-  bool retest(Claim &C, Gpu From);
-  void gather(OfContext &Own, Gpu From);
-  void retestSome(OfContext &Own, Gpu From);
-  void addRegions(const OfContext &Own, std::vector<abi::PointerRange> &Ranges);
-  std::vector<abi::PointerRange> contentOf(const OfContext &Own);
-  bool isIdle(Table &T) const;
+  OfContext &of(const Context &In);
+  std::optional<uint64_t> idOf(CUstream Stream) const;
+  void forgetIdleUsers(Table &T) const;
+  bool renew(Table &T, const SpacedRanges &Ranges,
+             const abi::PointerTable &Header, uint64_t StreamId) const;
+  Lease place(OfContext &Own, const abi::PointerTable &Header,
+              uint64_t StreamId) const;
+  bool send(Table &T, uint64_t StreamId, CUstream Stream) const;
   void close(OfContext &Own, uint64_t StreamId, CUstream Stream) const;
-  Lease place(OfContext &Own, size_t Bytes);
-  static bool hasMany(const OfContext &Own);
   CUdeviceptr allocateZeros(Context &In, size_t Bytes) const;
 
   const Driver &Cuda;

@@ -12,16 +12,15 @@ Regions::Entry *Regions::holder(Level &In, uint64_t Address) {
   return Address < It->second.End ? &*It : nullptr;
 }
 
-Regions::Entry *Regions::innermost(uint64_t Address) {
-  Entry *Found = nullptr;
-  while (Entry *Next = holder(Found ? Found->second.Inner : Outermost, Address))
-    Found = Next;
-  return Found;
+/// Of those that hold \p Address, as \p Outer does if there is one.
+Regions::Entry *Regions::innermost(Entry *Outer, uint64_t Address) {
+  while (Entry *Next = Outer ? holder(Outer->second.Inner, Address) : nullptr)
+    Outer = Next;
+  return Outer;
 }
 
-/// The outermost one.
-Regions::Entry *Regions::liveEndingAt(uint64_t Address) {
-  Entry *E = holder(Outermost, Address - 1);
+/// The outermost one, which is \p E or lies in it.
+Regions::Entry *Regions::liveEndingAt(Entry *E, uint64_t Address) {
   while (E && E->second.End != Address)
     E = holder(E->second.Inner, Address - 1);
   return E && !E->second.IsFreed ? E : nullptr;
@@ -30,7 +29,9 @@ Regions::Entry *Regions::liveEndingAt(uint64_t Address) {
 /// The start of the region that ends at \p Address, if \p E starts there. Else
 /// 0.
 uint64_t Regions::borderAt(const Entry &E, uint64_t Address) {
-  Entry *Before = Address == E.first ? liveEndingAt(Address) : nullptr;
+  Entry *Before = Address == E.first
+                      ? liveEndingAt(holder(Outermost, Address - 1), Address)
+                      : nullptr;
   return Before ? Before->first : 0;
 }
 
@@ -49,9 +50,10 @@ void Regions::retire(Region &R) {
     retire(Child);
   if (!R.IsUsed)
     return;
-  Retired.emplace_back(R.Serial, R.Story);
-  if (Retired.size() > MostRetired)
-    Retired.pop_front();
+  if (Retired.size() < MostRetired)
+    Retired.emplace_back();
+  auto &[Serial, Story] = Retired[NumRetired++ % MostRetired];
+  Serial = R.Serial, Story = R.Story;
 }
 
 void Regions::add(uint64_t Start, uint64_t Bytes, const char *Name,
@@ -79,17 +81,14 @@ void Regions::add(uint64_t Start, uint64_t Bytes, const char *Name,
       break;
     In = &Around.Inner;
   }
-  // What else lay here is gone. Its node serves again, which saves time.
-  Level::node_type Spare;
-  while (At != In->end() && At->first < End) {
-    retire(At->second);
-    Spare = In->extract(At++);
-  }
-  if (Spare)
-    Spare.key() = Start;
-  Region &R =
-      (Spare ? In->insert(At, std::move(Spare)) : In->try_emplace(At, Start))
-          ->second;
+  // What else lay here is gone. Pools often give out the same start again.
+  Region *Same = nullptr;
+  while (At != In->end() && At->first < End)
+    if (retire(At->second); At->first == Start)
+      Same = &At++->second;
+    else
+      At = In->erase(At);
+  Region &R = Same ? *Same : In->try_emplace(At, Start)->second;
   R.End = End, R.BlockId = BlockId, R.Serial = numChanges() + 1;
   R.IsFreed = R.IsUsed = false, R.IsPartial = IsPartial;
   R.Story.Allocated = Where, R.Story.Name = Name ? Name : "";
@@ -125,23 +124,26 @@ void Regions::remove(uint64_t Start, const Place &Where) {
   R->Inner.clear();
 }
 
-/// A block may be freed, unseen, with its regions still declared. One id does
-/// not cover a block that is mapped piece by piece.
-void Regions::dropOutdated(uint64_t Pointer, const Allocation &Block) {
-  auto IsOutdated = [&](const Entry &E) {
-    return E.second.BlockId != Block.Id &&
-           E.second.BlockId != Cuda.bufferId(E.first);
-  };
-  for (uint64_t Address : {Pointer, Pointer - 1})
-    if (Entry *E = holder(Outermost, Address); E && IsOutdated(*E))
-      Outermost.erase(uint64_t(E->first));
+/// The outermost region at \p Address. A block may be freed, unseen, with its
+/// regions still declared. One id does not cover a block that is mapped piece
+/// by piece.
+Regions::Entry *Regions::currentAt(uint64_t Address, const Allocation &Block) {
+  Entry *E = holder(Outermost, Address);
+  if (!E || E->second.BlockId == Block.Id ||
+      E->second.BlockId == Cuda.bufferId(E->first))
+    return E;
+  Outermost.erase(uint64_t(E->first));
+  return nullptr;
 }
 
 RegionsAround Regions::around(uint64_t Pointer, const Allocation &Block) {
   std::lock_guard Locked(Lock);
-  dropOutdated(Pointer, Block);
   RegionsAround Near;
-  Entry *Holder = innermost(Pointer), *Ending = liveEndingAt(Pointer);
+  Entry *At = currentAt(Pointer, Block),
+        *Before =
+            At && At->first < Pointer ? At : currentAt(Pointer - 1, Block);
+  Entry *Holder = innermost(At, Pointer),
+        *Ending = liveEndingAt(Before, Pointer);
   if (Holder)
     Near.Holder = describe(*Holder, Block);
   if (Ending)
@@ -205,15 +207,18 @@ void Regions::flatten(Entry &E, std::vector<Piece> &Pieces) {
 
 std::vector<Regions::Piece>
 Regions::pieces(const std::function<bool(uint64_t)> &IsWatched) {
-  // The table is built again whenever a region changes.
+  // They are listed again after each change.
   constexpr size_t Most = 2048;
   std::lock_guard Locked(Lock);
   std::vector<Piece> Pieces;
-  if (Outermost.size() <= Most)
-    for (Entry &E : Outermost)
-      if ((!E.second.IsFreed || IsWatched(E.first)) &&
-          E.second.BlockId == Cuda.bufferId(E.first))
-        flatten(E, Pieces);
+  if (Outermost.size() > Most)
+    return Pieces;
+  uint64_t LiveBlock = 0;
+  for (Entry &E : Outermost)
+    if (const Region &R = E.second;
+        (!R.IsFreed || IsWatched(E.first)) &&
+        (R.BlockId == LiveBlock || R.BlockId == Cuda.bufferId(E.first)))
+      LiveBlock = R.BlockId, flatten(E, Pieces);
   return Pieces;
 }
 

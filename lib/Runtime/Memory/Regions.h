@@ -5,7 +5,6 @@
 #include "Runtime/Memory/Bounds.h"
 
 #include <atomic>
-#include <deque>
 #include <functional>
 #include <optional>
 
@@ -62,11 +61,11 @@ private:
 
   static Entry *holder(Level &In, uint64_t Address);
   static Allocation describe(Entry &E, Allocation Block);
-  Entry *innermost(uint64_t Address);
-  Entry *liveEndingAt(uint64_t Address);
+  static Entry *innermost(Entry *Outer, uint64_t Address);
+  static Entry *liveEndingAt(Entry *E, uint64_t Address);
   uint64_t borderAt(const Entry &E, uint64_t Address);
   void retire(Region &R);
-  void dropOutdated(uint64_t Pointer, const Allocation &Block);
+  Entry *currentAt(uint64_t Address, const Allocation &Block);
   void flatten(Entry &E, std::vector<Piece> &Pieces);
 
   const Driver &Cuda;
@@ -75,7 +74,8 @@ private:
   Level Outermost;
   /// An empty region may share its start with another, which must outlive it.
   std::map<uint64_t, unsigned> NumEmpty;
-  std::deque<std::pair<uint64_t, Life>> Retired; ///< By serial.
+  std::vector<std::pair<uint64_t, Life>> Retired; ///< A ring, with serials.
+  size_t NumRetired = 0;
   std::map<std::pair<const void *, uint64_t>, RegionReach> Captured;
 };
 

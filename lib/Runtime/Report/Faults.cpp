@@ -90,7 +90,19 @@ std::optional<Fault> FaultCollector::resolve(Context &C,
   return F;
 }
 
-/// Whether the buffer that \p R was judged against had been freed unseen.
+/// Whether \p R's pointer is also the end of the buffer that its access lies
+/// in. A table may not have heard of that one.
+bool FaultCollector::isAcrossBorder(const abi::FaultRecord &R,
+                                    const Allocation &Own) {
+  uint64_t Address = R.Start + R.Offset;
+  std::optional<Allocation> Before = Memory.holding(Address);
+  return R.Start == Own.Start && !(R.Origin & abi::MayHaveStrayed) && Before &&
+         !Before->IsSeen && Before->end() == Own.Start &&
+         R.Bytes <= Own.end() - Address;
+}
+
+/// Whether the buffer that \p R was judged against had been freed unseen, or
+/// had been given a neighbour so.
 bool FaultCollector::isOutdated(Context &C, const abi::FaultRecord &R) {
   if (!(R.Origin & abi::IsProvisional))
     return false;
@@ -99,14 +111,17 @@ bool FaultCollector::isOutdated(Context &C, const abi::FaultRecord &R) {
   if (A && R.ObjectBytes > A->Bytes)
     A = Memory.startingAt(A->end(), false);
   bool IsSame = A && (!R.ObjectBytes || A->end() == R.Start + R.ObjectBytes);
-  if (IsSame ? A->IsFreed || Memory.idAt(A->Start) == A->Id
+  bool IsThere = IsSame && (A->IsFreed || Memory.idAt(A->Start) == A->Id);
+  if (IsSame ? IsThere && !isAcrossBorder(R, *A)
              : Memory.regions().numChanges() != 0)
     return false;
   // After a fault, the driver knows no allocation.
   CurrentContext Current(Cuda, C);
   if (!Current.IsAlive)
     return false;
-  if (IsSame)
+  if (IsThere)
+    Memory.noteNeighbour(*A);
+  else if (IsSame)
     Memory.remove(*A);
   C.clearCounter(R.Counter);
   return true;

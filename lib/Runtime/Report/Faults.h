@@ -32,6 +32,7 @@ private:
   bool waitUntilIdle(const Context &C) const;
   GpuState waitApart(const Context &C) const;
   std::optional<Fault> resolve(Context &C, const abi::FaultRecord &Shared);
+  bool isAcrossBorder(const abi::FaultRecord &R, const Allocation &Own);
   bool isOutdated(Context &C, const abi::FaultRecord &R);
   bool isHarmless(Context &C, const Fault &F);
   void passHarmless(Context &C);

@@ -6,6 +6,7 @@
 // RUN: %t largeFrame 2>&1 | count 0
 // RUN: %t memoryQuery 2>&1 | count 0
 // RUN: %t tables 2>&1 | count 0
+// RUN: not %t backlog 2>&1 | FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=failed:
 // RUN: %t recursion 2>&1 | count 0
 // RUN: env CUDA_MODULE_LOADING=EAGER %t recursionAtOnce 2>&1 | count 0
 // RUN: %t boundedPool 2>&1 | count 0
@@ -110,7 +111,7 @@ void memoryQuery() {
 
 KERNEL follow(int **Slot) { ++**Slot; }
 
-// Each launch gets a table of its own, of 640 kB.
+// The table is too large for a copy from pageable memory to return at once.
 void tables() {
   int *Y = zeros(1), **Slot = slotWith(Y), *Ignored;
   for (int I = 0; I < 20000; ++I)
@@ -124,6 +125,32 @@ void tables() {
     }
   }
   REQUIRE(fetch(Y) == 13);
+}
+
+// CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel overrun(
+KERNEL overrun(int **Slot) { (*Slot)[1] = 1; }
+
+// Each launch that waits keeps the table that it was made with, and the last still has one.
+void backlog() {
+  constexpr int Rounds = 100;
+  int *Ignored, *Y = zeros(1), **Slot = slotWith(Y);
+  for (int I = 0; I < 20000; ++I)
+    OK(cudaMalloc(&Ignored, 4));
+  std::vector<int *> Pooled(Rounds);
+  for (int *&Each : Pooled)
+    OK(cudaMallocAsync(&Each, 4, nullptr));
+  int **Slots = holding(Pooled);
+  cudaFuncAttributes Loaded;
+  OK(cudaFuncGetAttributes(&Loaded, overrun));
+  follow<<<1, 1>>>(Slot);
+  Gate G;
+  for (int I = 0; I < Rounds; ++I) {
+    follow<<<1, 1, 0, G.Held>>>(Slots + I);
+    OK(cudaFreeAsync(Pooled[I], G.Held));
+    if (I % 10 == 0)
+      follow<<<1, 1, 0, G.Free>>>(Slot);
+  }
+  overrun<<<1, 1, 0, G.Held>>>(Slot);
 }
 
 __device__ int sum(const int *X, int Count) {
@@ -184,6 +211,6 @@ int main(int, char **Arguments) {
   return runScenarios(Arguments,
                       {SCENARIO(preloaded), SCENARIO(warmedAsOriginal),
                        SCENARIO(largeFrame), SCENARIO(memoryQuery), SCENARIO(tables),
-                       SCENARIO(recursion), SCENARIO(recursionAtOnce),
+                       SCENARIO(backlog), SCENARIO(recursion), SCENARIO(recursionAtOnce),
                        SCENARIO(stackMemory), SCENARIO(boundedPool)});
 }

@@ -15,7 +15,9 @@ int *regrow(int *Old, int Count);
 #ifdef PLAIN
 int *regrow(int *Old, int Count) {
   OK(cudaFree(Old));
-  return zeros(Count);
+  // The linker may take zeros() from the file that has the plugin.
+  OK(cudaMalloc(&Old, Count * sizeof *Old));
+  return Old;
 }
 #else
 KERNEL put(int *Y, int **Slot, int I) { Y[I] = (*Slot)[I - 1] = 1; }
