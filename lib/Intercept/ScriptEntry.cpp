@@ -8,9 +8,8 @@ using namespace gpubounds;
 #pragma GCC visibility push(default)
 extern "C" {
 
-void gpubounds_script_attach(uint32_t (*Locate)(), int (*Post)(void *, void *),
-                             void *Task, void *Argument) {
-  Runtime::instance().script().attach({Locate, Post, Task, Argument});
+void gpubounds_script_attach(const PythonBridge::Calls *Given) {
+  Runtime::instance().script().attach(*Given);
 }
 
 void gpubounds_script_detach() { Runtime::instance().script().detach(); }

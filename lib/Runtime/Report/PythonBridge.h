@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -12,20 +13,30 @@ namespace gpubounds {
 
 class PythonBridge {
 public:
+  /// tools/python lists these in the same order. Most are CPython's.
   struct Calls {
-    /// Gives Place::ScriptLine for the calling thread.
-    uint32_t (*Locate)();
+    /// Gives Place::ScriptLine for a frame, negated if it is a library's.
+    int64_t (*Locate)(void *Frame);
     /// Post(Task, Argument) has the interpreter look for reports soon. Any
     /// thread may call it.
     int (*Post)(void *Task, void *Argument);
     void *Task, *Argument;
+    int (*Enter)();
+    void (*Leave)(int State);
+    void *(*CurrentFrame)();
+    int (*LineOf)(void *Frame);
+    /// These two give references, which Release takes back.
+    void *(*CallerOf)(void *Frame);
+    void *(*CodeOf)(void *Frame);
+    void (*Release)(void *Object);
   };
 
+  /// At most once.
   void attach(const Calls &Given);
   void detach();
-  bool isAttached() const { return Locate.load(std::memory_order_acquire); }
+  bool isAttached() const { return IsAttached.load(std::memory_order_acquire); }
 
-  /// It runs the script's code, so the caller must hold no lock.
+  /// It may run the script's code, so the caller must hold no lock.
   uint32_t currentLine() { return isAttached() ? askForLine() : 0; }
   /// False if there is no interpreter to take \p Record.
   bool offer(const std::string &Record);
@@ -33,10 +44,13 @@ public:
 
 private:
   uint32_t askForLine();
+  int64_t lineOf(void *Frame);
 
-  std::atomic<uint32_t (*)()> Locate{nullptr};
+  std::atomic<bool> IsAttached{false};
   std::mutex Lock;
   Calls Attached{};
+  /// What Locate has given, by code and line. It holds a reference to each.
+  std::map<std::pair<void *, int>, int64_t> Lines;
   std::deque<std::string> Waiting;
 };
 

@@ -4,6 +4,7 @@ import ctypes
 import sys
 from collections.abc import Callable
 from types import SimpleNamespace
+from typing import Any
 
 import gpubounds
 
@@ -52,6 +53,20 @@ def cupy_pool() -> None:
     assert not fault_of(y, 64)
 
 
+def lines() -> None:
+    """A library's frames are passed over, and code that is gone does not lend another its line."""
+    scope: dict[str, Any] = {"__name__": "torch.ops", "library": library, "y": y}
+    exec("def launch(): library.launch(y, 65)", scope)
+    for name in ("first.py", "second.py", "first.py"):
+        try:
+            exec(compile("launch()", name, "exec"), {"launch": scope["launch"]})
+            gpubounds.check()
+        except gpubounds.Fault as fault:
+            assert fault.launched_from == f"{name}:1", fault.launched_from
+        else:
+            raise AssertionError("no fault")
+
+
 def caught() -> None:
     # The first needs no check(). There are more than the GPU's log has room for.
     first = fault_of(y, 65, wait=False)
@@ -60,6 +75,7 @@ def caught() -> None:
     for _ in range(1100):
         assert fault_of(y, 65)
     assert not fault_of(y, 64) and library.get(y, 63) == 1
+    lines()
     cupy_pool()
     print("reached the end")
 

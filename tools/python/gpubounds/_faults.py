@@ -47,22 +47,14 @@ def check() -> None:
     _raise_waiting(wait=True)
 
 
-def _package_of(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
-
-
-def _locate() -> int:
-    """The runtime asks this at each launch that has checks."""
-    frame = sys._getframe().f_back
-    while frame and frame.f_back and _package_of(frame) in _LIBRARIES:
-        frame = frame.f_back
-    if frame is None:
-        return 0
+def _locate(frame: FrameType) -> int:
+    """The runtime asks this for each line that leads to a launch with checks."""
     place = frame.f_code.co_filename, frame.f_lineno
     if place not in _line_numbers:
         text = os.fsencode(f"{place[0]}:{place[1]}")
         _line_numbers[place] = _runtime.library().gpubounds_script_add_line(text)
-    return _line_numbers[place]
+    package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    return -_line_numbers[place] if package in _LIBRARIES else _line_numbers[place]
 
 
 class _Alarm:
@@ -99,10 +91,10 @@ def _finish() -> None:
 @functools.cache
 def attach() -> None:
     api = ctypes.pythonapi
-    _runtime.library().gpubounds_script_attach(
-        _LOCATOR,
-        ctypes.cast(api.Py_AddPendingCall, ctypes.c_void_p),
-        ctypes.cast(api.PyObject_IsTrue, ctypes.c_void_p),
-        _ALARM,
-    )
+    # As PythonBridge::Calls has them.
+    calls: list[Any] = [_LOCATOR, api.Py_AddPendingCall, api.PyObject_IsTrue, id(_ALARM)]
+    calls += [api.PyGILState_Ensure, api.PyGILState_Release, api.PyEval_GetFrame]
+    calls += [api.PyFrame_GetLineNumber, api.PyFrame_GetBack, api.PyFrame_GetCode, api.Py_DecRef]
+    addresses = [ctypes.cast(each, ctypes.c_void_p) for each in calls]
+    _runtime.library().gpubounds_script_attach((ctypes.c_void_p * len(calls))(*addresses))
     atexit.register(_finish)

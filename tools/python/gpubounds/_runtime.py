@@ -3,12 +3,12 @@
 import ctypes
 import functools
 import os
-from ctypes import c_char_p, c_int, c_uint32, c_uint64, c_void_p
+from ctypes import c_char_p, c_int, c_int64, c_uint32, c_uint64, c_void_p
 
 from ._prefix import prefix
 
 NAME = "libgpubounds-runtime.so"
-Locator = ctypes.CFUNCTYPE(c_uint32)
+Locator = ctypes.CFUNCTYPE(c_int64, ctypes.py_object)
 
 
 @functools.cache
@@ -17,7 +17,7 @@ def library() -> ctypes.CDLL:
         found = ctypes.CDLL(NAME, mode=os.RTLD_NOLOAD)
     except OSError:
         found = ctypes.CDLL(os.environ.get("GPUBOUNDS_RUNTIME") or str(prefix() / "lib" / NAME))
-    found.gpubounds_script_attach.argtypes = [Locator, c_void_p, c_void_p, ctypes.py_object]
+    found.gpubounds_script_attach.argtypes = [c_void_p]
     found.gpubounds_script_add_line.argtypes = [c_char_p]
     found.gpubounds_script_add_line.restype = c_uint32
     found.gpubounds_script_take_report.argtypes = [c_int]
