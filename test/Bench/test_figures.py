@@ -11,6 +11,7 @@ from targets import Target, summarise
 
 SVG = "{http://www.w3.org/2000/svg}"
 IRREGULAR = "irregular kernels, geometric mean, with no ratio counted below 1"
+ROUNDS = "10,000 rounds of allocating and launching"
 
 
 def example() -> Record:
@@ -56,6 +57,7 @@ class SummaryTest(unittest.TestCase):
             ("a launch, with loaded pointers", None, "not measured", "launch-loaded"),
             ("a launch, 100,000 allocations live", 0.25, "met", "crowded-indexed"),
             ("a launch, 100,000 allocations live", 3, "missed", "crowded-loaded"),
+            (ROUNDS, None, "not measured", "against 1,000"),
             ("two calls of the region API", None, "not measured", "region-calls"),
             ("a graph replay", 1.04, "missed", "loop-graph"),
             ("start-up", 15, "met", "startup"),
@@ -65,6 +67,12 @@ class SummaryTest(unittest.TestCase):
             ("compile time, any file", 1024, "missed", "spmv, worst of 10"),
         ]
         self.assertEqual(summary(example()), expected)
+
+    def test_rounds_are_set_against_fewer_rounds(self) -> None:
+        record = example()
+        for name, each in [("rounds-1000", 16.0), ("rounds-10000", 20.0)]:
+            record.rows[name] = Row(name, {PLAIN: [5.0], GPUBOUNDS: [each]})
+        self.assertIn((ROUNDS, 12.5, "missed", "against 1,000"), summary(record))
 
     def test_a_failure_cannot_meet_a_target(self) -> None:
         record = example()

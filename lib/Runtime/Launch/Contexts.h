@@ -29,8 +29,6 @@ struct LoadedKernel {
   std::vector<uint32_t> Buffers; ///< Numbers of objects.
   /// By parameter, the offsets of its pointers, and their objects.
   std::vector<std::vector<std::pair<uint32_t, uint32_t>>> PointersIn;
-  /// By object, whether the residual variant may check an access to it.
-  std::vector<char> IsLeftToChecks;
   Variant IfContractHolds = Variant::Original, Otherwise = Variant::Original;
   /// What no variant checks.
   Loss Uncovered = Loss::None;

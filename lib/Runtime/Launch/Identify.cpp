@@ -102,6 +102,15 @@ Identity LaunchStages::identify(Context &In, const KernelName &Given) const {
   return Found;
 }
 
+bool LaunchStages::isCudartsChoice(const Identity &Found,
+                                   const KernelName &Given) const {
+  RelaxedCapture Relaxed(Cuda);
+  void *Chosen = nullptr;
+  return Found.IsRegistered && Given.Library &&
+         Given.Library->GetFunction(&Chosen, Given.Handle) == 0 &&
+         Chosen == Found.Function;
+}
+
 /// Points \p Arguments into the buffer that \p Extra names. False if it has
 /// none.
 static bool unpack(const Kernel &K, void **Extra,

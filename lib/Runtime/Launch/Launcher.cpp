@@ -8,6 +8,8 @@ struct Launcher::Binding : Identity {
   KernelName Given{};
   uint64_t ContextId = 0, Epoch = 0;
   Context *In = nullptr;
+  /// cudart would only start Function, which the driver does in less time.
+  bool MaySkipCudart = false;
   LaunchCache Last;
   ContractMemo Memo;
   std::string WhyFull;
@@ -62,6 +64,7 @@ Launcher::Binding *Launcher::bind(ThreadState &Thread,
       for (LoadedVariant &V : K->Variants)
         V.AttributesAsOf = 0;
     Bound.Memo = ContractMemo(*K->Described);
+    Bound.MaySkipCudart = isCudartsChoice(Bound, Given);
     Loader.preload(*In, *K, /*IsLaunched=*/true);
   }
   return &Bound;
@@ -161,11 +164,14 @@ int Launcher::launch(const CudaCall &Call, LaunchRequest Request) {
   else if (Tables.doubtHeap(*Bound->In); Bound->IsRegistered)
     Result = {Ran::Unchecked, Loss::NoDescriptor};
   bool IsStarted = Result.How == Ran::Residual || Result.How == Ran::Full;
-  // Returning from the driver through these frames is slow. But hooks, which
-  // show themselves at the first launch, must know that it is being served.
-  bool IsPassedOn = Result.How == Ran::Original && !SeesDriver &&
-                    Bound->Entries[size_t(Ran::Original)][false];
-  int Status = IsStarted ? CUDA_SUCCESS : IsPassedOn ? abi::PassOn : Call();
+  // Hooks, which show themselves at the first launch, must know that it is
+  // being served. And cudart may have work to do then.
+  bool IsRoutine = Result.How == Ran::Original && !SeesDriver &&
+                   Bound->Entries[size_t(Ran::Original)][false];
+  bool IsMade = IsStarted || (IsRoutine && Bound->MaySkipCudart &&
+                              submitOriginal(Bound->Function, Request));
+  // Returning from the driver through these frames and cudart's is slow.
+  int Status = IsMade ? CUDA_SUCCESS : IsRoutine ? abi::PassOn : Call();
   record(*Bound, Result, Status, Request.Config, Here);
   if (IsStarted && Script.isAttached())
     awaitIfEarly(K->Variants[size_t(Result.How)], Stream);

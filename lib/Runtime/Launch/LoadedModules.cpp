@@ -44,15 +44,6 @@ static void noteBuffers(LoadedKernel &Loaded) {
       Loaded.Buffers.push_back(I);
       Loaded.PointersIn[F.Param].emplace_back(F.Offset, I);
     }
-  // Only a model tells the object of an access.
-  auto IsChecked = [](const Site &S) { return S.Result == Verdict::Checked; };
-  Loaded.IsLeftToChecks.assign(
-      K.Objects.size(),
-      std::any_of(K.Sites.begin(), K.Sites.end(),
-                  [&](const Site &S) { return IsChecked(S) && !S.Model; }));
-  for (const Site &S : K.Sites)
-    if (IsChecked(S) && S.Model)
-      Loaded.IsLeftToChecks[S.Model->Object] = true;
 }
 
 static LoadedKernel *kernelIn(LoadedModule &In, std::string_view Symbol,

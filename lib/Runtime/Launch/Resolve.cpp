@@ -13,9 +13,6 @@ public:
                ? K.IfContractHolds
                : K.Otherwise;
   }
-  bool isLeftToChecks(uint32_t Object) override {
-    return K.IsLeftToChecks[Object];
-  }
   uint32_t strideOf(uint32_t Object) override {
     return K.Described->Objects[Object].Stride;
   }

@@ -47,6 +47,8 @@ struct LaunchStages {
   /// The id of the context in which \p Given would run, if there can be one.
   std::optional<uint64_t> contextFor(const KernelName &Given) const;
   Identity identify(Context &In, const KernelName &Given) const;
+  /// Whether \p Given is a stub for which cudart would start \p Found.
+  bool isCudartsChoice(const Identity &Found, const KernelName &Given) const;
   /// Gives \p Request a list of arguments, if it has them in one buffer. False
   /// if the driver will refuse it.
   static bool findArguments(const Kernel &K, LaunchRequest &Request,
@@ -84,6 +86,8 @@ struct LaunchStages {
   bool submitAgain(Context &In, const LoadedKernel &K, Variant Chosen,
                    const LaunchRequest &Request, std::vector<uint64_t> &Extras,
                    Workspace &Work) const;
+  /// If it fails, the program's own call must say why.
+  bool submitOriginal(CUfunction Original, const LaunchRequest &Request) const;
   /// Most bugs show in a kernel's first launches. With this, a script is told
   /// on the very line that made one.
   void awaitIfEarly(LoadedVariant &Started, CUstream Stream) const;

@@ -99,7 +99,7 @@ static LaunchRequest withoutCooperation(LaunchRequest Request,
 
 Loss LaunchStages::submit(Context &In, LoadedKernel &K, Variant &Chosen,
                           const LaunchRequest &Request, Workspace &Work) const {
-  assert(Chosen != Variant::Original && "the program's own call starts that");
+  assert(Chosen != Variant::Original && "that takes no bounds");
   auto *Stream = static_cast<CUstream>(Request.Config.Stream);
   auto [Function, Why] = Loader.load(In, K, Chosen, Request.Config, K.MayWait);
   if (!Function)
@@ -150,6 +150,11 @@ bool LaunchStages::submitAgain(Context &In, const LoadedKernel &K,
   if (Table)
     Tables.submitted(In, Table, Stream);
   return Status == CUDA_SUCCESS;
+}
+
+bool LaunchStages::submitOriginal(CUfunction Original,
+                                  const LaunchRequest &Request) const {
+  return start(Cuda, Original, Request, Request.Arguments) == CUDA_SUCCESS;
 }
 
 void LaunchStages::awaitIfEarly(LoadedVariant &Started, CUstream Stream) const {

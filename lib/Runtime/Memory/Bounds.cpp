@@ -181,9 +181,13 @@ static void narrowToRegion(Buffer &B, MemoryMap &Memory, bool AsCaptured) {
 
 uint64_t borderOf(Buffer &B, MemoryMap &Memory) {
   B.IdBefore = B.IsClearOfBorders ? 0 : Memory.idAt(B.Pointer - 1);
-  std::optional<Allocation> Before =
-      B.IdBefore ? live(B.Pointer - 1, Memory) : std::nullopt;
-  return Before && Before->end() == B.Pointer ? Before->Start : B.RegionBefore;
+  if (!B.IdBefore)
+    return B.RegionBefore;
+  Buffer Before;
+  Memory.locate(B.Pointer - 1, Before);
+  return Before.State == PointerState::Live && Before.Owner.end() == B.Pointer
+             ? Before.Owner.Start
+             : B.RegionBefore;
 }
 
 /// Only a base at an allocation's start is believed. Any other may itself have
@@ -366,8 +370,6 @@ void resolveBounds(std::vector<Buffer> &Buffers,
 
   for (uint32_t I : Passed) {
     Buffer &B = Buffers[I];
-    if (Needed == Variant::Residual && !Kernel.isLeftToChecks(I))
-      B.IsSettled = B.IsClearOfBorders = true;
     if (B.IsSettled)
       continue;
     // If the kernel goes on from the pointer, that is not the other's end.

@@ -51,8 +51,7 @@ struct Buffer {
   PointerState State = PointerState::Unknown;
   /// No other allocation can end where this pointer is.
   bool IsClearOfBorders = false;
-  /// The host has shown whose it is, or a proof that it stays inside. So it
-  /// needs no leeway.
+  /// The host has shown whose it is, so it needs no leeway.
   bool IsSettled = false;
   BoundsRule By = BoundsRule::Own;
   /// The start of a region that ends at the pointer, or 0.
@@ -127,8 +126,6 @@ class PointerUses {
 public:
   /// What must run with the bounds as they stand.
   virtual Variant variant() = 0;
-  /// Whether accesses to \p Object may keep checks when the contract holds.
-  virtual bool isLeftToChecks(uint32_t Object) = 0;
   /// The largest element by which it indexes the pointer to \p Object.
   virtual uint32_t strideOf(uint32_t Object) = 0;
   /// The least and the greatest offset from that pointer on that it is certain
@@ -151,7 +148,7 @@ struct Resolution {
 };
 
 /// Gives bounds to those of \p Buffers that \p Passed lists, which have their
-/// pointers. Each gets leeway only if its strictest would need checks.
+/// pointers. They get leeway only if the strictest would need checks.
 void resolveBounds(std::vector<Buffer> &Buffers,
                    const std::vector<uint32_t> &Passed, MemoryMap &Memory,
                    PointerUses &Kernel, Resolution &Result);

@@ -56,7 +56,7 @@ public:
   /// The bytes from the first pointer that the contract asks for.
   int64_t First = 0, End = 4;
   Variant IfItHolds = Variant::Original;
-  bool IsCertain = false, IsLeftToChecks = true;
+  bool IsCertain = false;
   std::optional<gpubounds::abi::PointerOrigin> Origin;
   void stepFrom(uint64_t From, bool IsNew = false) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -110,7 +110,6 @@ private:
   const gpubounds::abi::PointerOrigin *originOf(uint32_t Object) override {
     return Origin && !Object ? &*Origin : nullptr;
   }
-  bool isLeftToChecks(uint32_t) override { return IsLeftToChecks; }
   uint32_t strideOf(uint32_t) override { return 4; }
   std::pair<uint64_t, uint64_t> touchedAhead(uint32_t) override {
     return {IsCertain ? First : gpubounds::abi::Anywhere, End - 4};
@@ -227,19 +226,6 @@ TEST(Bounds, ABorderReachesBackOnlyIfNeeded) {
   EXPECT_EQ(W.resolve({Base + 516 + 4}), "own 512 1024");
   W.allocate(Base, 256, /*IsPadded=*/true);
   EXPECT_EQ(W.resolve({Base + 512}), "own 512 1024");
-}
-
-TEST(Bounds, APointerThatIsProvedToStayInsideHasNoBorder) {
-  World W;
-  W.allocate(Base, 512), W.allocate(Base + 512, 512);
-  W.IfItHolds = Variant::Residual;
-  EXPECT_EQ(W.resolve({Base + 512}), "border 0 1024");
-  W.IsLeftToChecks = false;
-  EXPECT_EQ(W.resolve({Base + 512}), "own 512 1024");
-  // Its proof needs the border.
-  W.First = -4;
-  EXPECT_EQ(W.resolve({Base + 512}), "border 0 1024");
-  EXPECT_EQ(W.Result.ByContract, Variant::Residual);
 }
 
 TEST(Bounds, APointerThatIsUsedAheadIsNoEnd) {
