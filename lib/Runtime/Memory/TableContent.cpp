@@ -127,8 +127,10 @@ void TableContent::retestSome(LiveMemory &Live) {
   for (uint64_t Start : Gone)
     retest(Claims.at(Start), Live);
 
-  if (LaunchesToRest && LaunchesToRest--)
+  if (LaunchesToRest) {
+    --LaunchesToRest;
     return;
+  }
   auto Now = steady_clock::now();
   auto Deadline = Now + (Now - LastTested) / TimePerTestTime;
   // One test can take this long, and the clock is too slow for every launch.

@@ -42,9 +42,9 @@ protected:
   static CUresult describe(unsigned Count, CUpointer_attribute *Wanted,
                            void **Into, CUdeviceptr Address) {
     auto It = self().Live.upper_bound(Address);
-    if (It == self().Live.begin() || !(--It)->second.holds(Address))
+    if (It == self().Live.begin() || !std::prev(It)->second.holds(Address))
       return CUDA_SUCCESS;
-    const Allocation &A = It->second;
+    const Allocation &A = std::prev(It)->second;
     for (unsigned I = 0; I < Count; ++I)
       if (auto *Word = static_cast<uint64_t *>(Into[I]);
           Wanted[I] == CU_POINTER_ATTRIBUTE_BUFFER_ID)
