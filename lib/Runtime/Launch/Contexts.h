@@ -27,6 +27,8 @@ struct LoadedKernel {
   const Kernel *Described = nullptr;
   const LoadedModule *In = nullptr;
   std::vector<uint32_t> Buffers; ///< Numbers of objects.
+  /// By parameter, the offsets of its pointers, and their objects.
+  std::vector<std::vector<std::pair<uint32_t, uint32_t>>> PointersIn;
   Variant IfContractHolds = Variant::Original, Otherwise = Variant::Original;
   /// What no variant checks.
   Loss Uncovered = Loss::None;
