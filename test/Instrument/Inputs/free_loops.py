@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 
-def reachable(edges, start):
-    seen, work = set(), list(edges[start])
+def reachable(edges: dict[str, list[str]], start: str) -> set[str]:
+    seen: set[str] = set()
+    work = list(edges[start])
     while work:
         if (block := work.pop()) not in seen:
             seen.add(block)
@@ -14,7 +15,7 @@ def reachable(edges, start):
     return seen
 
 
-def has_free_loop(body):
+def has_free_loop(body: str) -> bool:
     parts = re.split(r"^(\d+):.*$", body, flags=re.MULTILINE)
     code = dict(zip(parts[1::2], parts[2::2], strict=True))
     edges = {block: re.findall(r"label %(\d+)", text) for block, text in code.items()}
