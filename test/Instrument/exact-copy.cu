@@ -1,5 +1,7 @@
 // A variant's own code has no inspection, and keeps what its original has.
 // RUN: %cuda -O3 --cuda-device-only -S %s -o - | sed -n '/\.entry __gpubounds_residual/,/^}/p' | FileCheck %s
+// RUN: %cuda -O3 --cuda-device-only -S -emit-llvm %s -o - | sed -n '/define.*residual.*_stale/,/^}/p' \
+// RUN:   | FileCheck %s --check-prefix=STALE
 
 extern "C" {
 // Two checks share a branch, so that their loads are made together.
@@ -32,6 +34,19 @@ __global__ void tile(const int *Rows, const float *X, float *Y, int N) {
   for (int I = 0; I < 8; ++I)
     for (int J = 0; J < 8; ++J)
       Y[size_t(Rows[I]) * N + J] = Sums[I][J];
+}
+
+// What the last round left in an array is not kept for the hand-over.
+// STALE-NOT: phi double [ undef
+// STALE-NOT: __gpubounds_unset
+__global__ void stale(const int *Rows, const double *X, double *Y, int N) {
+#pragma nounroll
+  for (int K = 0; K < N; ++K) {
+    double Own[4];
+    for (int I = 0; I < 4; ++I)
+      Own[I] = X[Rows[K] + I * N];
+    Y[K] = Own[0] * Own[1] + Own[2] * Own[3];
+  }
 }
 
 // These threads must stay in step, so the inspection is where the check is.

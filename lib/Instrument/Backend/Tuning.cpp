@@ -33,6 +33,7 @@ void tuneVariants(Module &M, FunctionAnalysisManager &FAM) {
       FAM.invalidate(Variant, PreservedAnalyses::none());
     }
   }
+  dropUnsetBytes(M);
 }
 
 } // namespace gpubounds

@@ -2,16 +2,19 @@
 #include "Analysis/Addresses.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/Utils/Local.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace gpubounds {
 namespace {
 
-constexpr StringLiteral SpareMark = "gpubounds.spare";
+constexpr StringLiteral SpareMark = "gpubounds.spare",
+                        Unset = "__gpubounds_unset";
 
 /// The pointers into a local array, and what becomes of them.
 class Pointers {
@@ -99,6 +102,24 @@ void Pointers::mergeOffsets() {
   }
 }
 
+/// Else what an earlier round left in it would stay in registers, to be copied
+/// to the spare. The optimiser would drop a fill with undef too early.
+void unsetAtStart(AllocaInst &Array) {
+  for (User *U : to_vector(Array.users())) {
+    auto *Start = dyn_cast<LifetimeIntrinsic>(U);
+    if (!Start || Start->getIntrinsicID() != Intrinsic::lifetime_start)
+      continue;
+    IRBuilder<> B(Start->getNextNode());
+    CallInst *Byte = B.CreateCall(
+        Array.getModule()->getOrInsertFunction(Unset, B.getInt8Ty()));
+    Byte->setDoesNotAccessMemory(), Byte->setDoesNotThrow();
+    Byte->addFnAttr(Attribute::WillReturn);
+    B.CreateMemSet(&Array, Byte,
+                   *Array.getAllocationSize(Array.getDataLayout()),
+                   Array.getAlign());
+  }
+}
+
 } // namespace
 
 bool canSpareArrays(Function &Clean) {
@@ -119,6 +140,7 @@ MapVector<Value *, AllocaInst *> addSpareArrays(Function &Variant) {
     auto *Array = cast<AllocaInst>(V);
     if (Pointers Into(*Array); !Into.IsInMemory && !Into.IsLost) {
       Into.mergeOffsets();
+      unsetAtStart(*Array);
       Spare = cast<AllocaInst>(Array->clone());
       Spare->insertAfter(Array->getIterator());
     }
@@ -131,6 +153,21 @@ void fillSpare(AllocaInst &Spare, Value &Array, IRBuilder<> &B) {
   B.CreateMemCpy(&Spare, Spare.getAlign(), &Array, Spare.getAlign(),
                  *Spare.getAllocationSize(Spare.getDataLayout()))
       ->setMetadata(SpareMark, MDNode::get(B.getContext(), {}));
+}
+
+void dropUnsetBytes(Module &M) {
+  Function *Source = M.getFunction(Unset);
+  if (!Source)
+    return;
+  for (User *U : to_vector(Source->users())) {
+    auto *Byte = cast<Instruction>(U);
+    for (User *Fill : to_vector(Byte->users()))
+      if (auto *InMemory = dyn_cast<MemSetInst>(Fill))
+        InMemory->eraseFromParent();
+    replaceAndRecursivelySimplify(Byte,
+                                  Constant::getNullValue(Byte->getType()));
+  }
+  Source->eraseFromParent();
 }
 
 void dropNeedlessSpares(Function &Variant) {

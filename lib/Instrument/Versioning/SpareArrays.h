@@ -17,6 +17,8 @@ addSpareArrays(llvm::Function &Variant);
 void fillSpare(llvm::AllocaInst &Spare, llvm::Value &Array,
                llvm::IRBuilder<> &B);
 
+/// After the optimiser: takes out the fills that stood for unset arrays.
+void dropUnsetBytes(llvm::Module &M);
 /// After the optimiser: an array that is in memory after all needs no spare.
 void dropNeedlessSpares(llvm::Function &Variant);
 
