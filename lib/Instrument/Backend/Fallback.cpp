@@ -3,7 +3,6 @@
 #include "Format/Encoding.h"
 #include "Instrument/Backend/Registers.h"
 #include "Instrument/Calls.h"
-#include "Instrument/Versioning/ExactCopy.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -18,9 +17,13 @@ using namespace llvm;
 namespace gpubounds {
 namespace {
 
+/// Well below the limits on static shared memory and on constant memory,
+/// whatever the layout.
+constexpr uint64_t SurelyFits = 32 << 10;
+
 /// What some code asks of the back end and of ptxas, which they may refuse.
 struct Demands {
-  explicit Demands(ArrayRef<Function *> Roots);
+  Demands(Function &Root, bool ConstantsFit);
   /// Whether this builds wherever \p Original does.
   bool areMetBy(const Demands &Original) const;
 
@@ -32,6 +35,8 @@ struct Demands {
 
 private:
   void add(const CallBase &Call);
+
+  bool HasFewRegisters;
 };
 
 bool isOwn(const GlobalValue &Global) {
@@ -39,15 +44,47 @@ bool isOwn(const GlobalValue &Global) {
 }
 
 bool worksOnAnyGpu(const Function &F) {
+  constexpr StringLiteral Parts[] = {
+      ".isspacep.", ".membar.",  "tid.",  "ctaid.",
+      ".laneid",    ".warpsize", ".exit", ".dynamic_smem_size"};
   return F.isIntrinsic() &&
-         (!F.isTargetIntrinsic() || F.getName().contains(".isspacep.") ||
-          F.getName().contains(".membar.") || F.getName().contains("tid.") ||
-          F.getName().contains("ctaid.") ||
-          F.getName().ends_with(".dynamic_smem_size"));
+         (!F.isTargetIntrinsic() || any_of(Parts, [&](StringRef Part) {
+           return F.getName().contains(Part);
+         }));
+}
+
+uint64_t bytesOf(const GlobalValue &Variable) {
+  const DataLayout &DL = Variable.getDataLayout();
+  return alignTo(DL.getTypeAllocSize(Variable.getValueType()),
+                 Variable.getPointerAlignment(DL));
+}
+
+uint64_t constantBytesIn(const Module &M) {
+  uint64_t Bytes = 0;
+  for (const GlobalVariable &Global : M.globals())
+    if (Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST)
+      Bytes += bytesOf(Global);
+  return Bytes;
+}
+
+/// A table of numbers, which the optimiser may have folded into the original.
+bool isPlainData(const GlobalValue &Global, bool ConstantsFit) {
+  const auto *Variable = dyn_cast<GlobalVariable>(&Global);
+  return Variable && Variable->hasInitializer() &&
+         !Variable->getInitializer()->needsRelocation() &&
+         (Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_GLOBAL ||
+          (Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST &&
+           ConstantsFit));
 }
 
 void Demands::add(const CallBase &Call) {
   const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  const Function *Callee = Call.getCalledFunction();
+  // ptxas can spill all but the operands of one instruction.
+  constexpr unsigned FewOperands = 8;
+  IsFragile |=
+      HasFewRegisters && (Asm || (Callee && Callee->isTargetIntrinsic())) &&
+      Call.arg_size() + Call.getType()->getNumContainedTypes() > FewOperands;
   if (!Asm)
     return;
   Uses.insert(Asm);
@@ -64,20 +101,18 @@ void Demands::add(const CallBase &Call) {
                    StringRef::npos;
 }
 
-Demands::Demands(ArrayRef<Function *> Roots) {
-  for (GlobalValue *Global : reachedFrom(Roots)) {
+Demands::Demands(Function &Root, bool ConstantsFit)
+    : HasFewRegisters(Root.getFnAttributeAsParsedInteger("nvvm.maxnreg", 64) <
+                      64) {
+  for (GlobalValue *Global : reachedFrom(&Root)) {
     auto *F = dyn_cast<Function>(Global);
     if (Global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
-      SharedBytes += alignTo(
-          Global->getDataLayout().getTypeAllocSize(Global->getValueType()),
-          Global->getPointerAlignment(Global->getDataLayout()));
-    if (!isOwn(*Global) && !(F && (!F->isDeclaration() || worksOnAnyGpu(*F))))
+      SharedBytes += bytesOf(*Global);
+    if (!isOwn(*Global) && !isPlainData(*Global, ConstantsFit) &&
+        !(F && (!F->isDeclaration() || worksOnAnyGpu(*F))))
       Uses.insert(Global);
     if (!F || isHelper(*F))
       continue;
-    // With an exact copy, it has no instruction that needs many registers.
-    IsFragile |= F->hasFnAttribute("nvvm.maxnreg") && !exactCopyOf(*F) &&
-                 F->getFnAttributeAsParsedInteger("nvvm.maxnreg") < 64;
     for (Instruction &I : instructions(*F))
       if (auto *Call = dyn_cast<CallBase>(&I))
         add(*Call);
@@ -85,8 +120,6 @@ Demands::Demands(ArrayRef<Function *> Roots) {
 }
 
 bool Demands::areMetBy(const Demands &Original) const {
-  // Well below the limit on static shared memory, whatever the layout.
-  constexpr uint64_t SurelyFits = 32 << 10;
   return !IsFragile && SharedBytes <= SurelyFits &&
          all_of(Uses,
                 [&](const Value *V) { return Original.Uses.contains(V); });
@@ -107,9 +140,11 @@ Copies doubtfulCopies(Module &M, const Assembler &Tools) {
       All[&F].push_back(Checked);
   if (Tools.isStrict())
     return All;
-  All.remove_if([](const auto &One) {
-    return all_of(One.second, [Original = Demands(One.first)](Function *Copy) {
-      return Demands(Copy).areMetBy(Original);
+  bool ConstantsFit = constantBytesIn(M) <= SurelyFits;
+  All.remove_if([&](const auto &One) {
+    Demands Original(*One.first, ConstantsFit);
+    return all_of(One.second, [&](Function *Copy) {
+      return Demands(*Copy, ConstantsFit).areMetBy(Original);
     });
   });
   return All;
