@@ -72,8 +72,7 @@ static std::string rewriteCalls(Module &M, const StringSet<> &InShim,
                    {Call, Name});
     }
     // Its address too, as a smart pointer may take that for its deleter.
-    if (std::string Wrapper = ("__gpubounds_" + F->getName()).str();
-        InShim.contains(Wrapper))
+    if (std::string Wrapper = wrapperOf(*F); InShim.contains(Wrapper))
       F->replaceAllUsesWith(
           M.getOrInsertFunction(Wrapper, F->getFunctionType()).getCallee());
   }

@@ -109,7 +109,12 @@ void LaunchChecker::check(const ModelledLaunch &Launch, Logic &L) {
   int Granted = std::min(QueriesLeft, QueriesPerLaunch), Left = Granted;
   ModelFinder Models(L, Z3, Left);
   FaultFinder Finder(L, Models, K, Launch.Family);
-  bool IsUsuallyRight = Finder.contractCanHold();
+  bool IsUsuallyRight =
+      any_of(K.Sites,
+             [&](const Site &S) {
+               return S.Result == Verdict::ProvedAtLaunch && Finder.canJudge(S);
+             }) &&
+      Finder.contractCanHold();
   for (const Site &S : K.Sites) {
     std::string Key = S.Where.str();
     if (Reported.contains(Key))

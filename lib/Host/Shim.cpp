@@ -1,4 +1,5 @@
 #include "Host/Shim.h"
+#include "Host/Calls.h"
 #include "Normalize/Bitcode.h"
 
 #include "llvm/IR/Module.h"
@@ -11,8 +12,22 @@ constexpr uint8_t Bitcode[] = {
 #include "Shim.cpp.inc"
 };
 
+std::string wrapperOf(const Function &Call) {
+  return ("__gpubounds_" + Call.getName()).str();
+}
+
 Expected<StringSet<>> shimFunctions() { return functionsIn(Bitcode); }
 
-Error linkShim(Module &M) { return linkBitcode(M, Bitcode); }
+Error linkShim(Module &M) {
+  if (Error Failure = linkBitcode(M, Bitcode))
+    return Failure;
+  // Inlined, a wrapper would be compiled again for each call, and save nothing
+  // beside what that call of CUDA takes.
+  for (Function &F : M)
+    if (Function *Wrapper =
+            isCudaCall(F) ? M.getFunction(wrapperOf(F)) : nullptr)
+      Wrapper->addFnAttr(Attribute::NoInline);
+  return Error::success();
+}
 
 } // namespace gpubounds

@@ -5,10 +5,14 @@
 #include "llvm/Support/Error.h"
 
 namespace llvm {
+class Function;
 class Module;
 } // namespace llvm
 
 namespace gpubounds {
+
+/// The name of what would stand in for \p Call, a function of CUDA's.
+std::string wrapperOf(const llvm::Function &Call);
 
 llvm::Expected<llvm::StringSet<>> shimFunctions();
 

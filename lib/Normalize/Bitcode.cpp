@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 
@@ -23,8 +24,9 @@ Expected<StringSet<>> functionsIn(ArrayRef<uint8_t> Bitcode) {
 }
 
 Error linkBitcode(Module &M, ArrayRef<uint8_t> Bitcode) {
+  // Only the bodies that are linked are ever read.
   Expected<std::unique_ptr<Module>> Parsed =
-      parseBitcodeFile({toStringRef(Bitcode), "gpubounds"}, M.getContext());
+      getLazyBitcodeModule({toStringRef(Bitcode), "gpubounds"}, M.getContext());
   if (!Parsed)
     return Parsed.takeError();
   Module &Ours = **Parsed;
@@ -37,13 +39,13 @@ Error linkBitcode(Module &M, ArrayRef<uint8_t> Bitcode) {
   Ours.setDataLayout(M.getDataLayout());
   for (NamedMDNode &Node : make_early_inc_range(Ours.named_metadata()))
     Ours.eraseNamedMetadata(&Node);
-  for (Function &F : Ours) {
+  for (Function &F : Ours)
     for (StringRef Name : {"target-cpu", "target-features", "tune-cpu"})
       F.removeFnAttr(Name);
-    for (BasicBlock &Block : F)
-      for (Instruction &I : Block)
-        I.setMetadata(LLVMContext::MD_tbaa, nullptr);
-  }
+  DenseSet<const Function *> Earlier;
+  for (const Function &F : M)
+    if (!F.isDeclaration())
+      Earlier.insert(&F);
 
   auto Internalise = [](Module &Into, const StringSet<> &Linked) {
     for (StringRef Name : Linked.keys())
@@ -55,6 +57,10 @@ Error linkBitcode(Module &M, ArrayRef<uint8_t> Bitcode) {
   if (Linker::linkModules(M, std::move(*Parsed), Linker::LinkOnlyNeeded,
                           Internalise))
     return createStringError("its support code clashes with this file");
+  for (Function &F : M)
+    if (!Earlier.contains(&F))
+      for (Instruction &I : instructions(F))
+        I.setMetadata(LLVMContext::MD_tbaa, nullptr);
   return Error::success();
 }
 

@@ -76,16 +76,28 @@ ExprId FaultFinder::threadExists(const ThreadInputs &Thread) {
   return Exists;
 }
 
+bool FaultFinder::hasWindow(const std::optional<SiteModel> &Model) const {
+  if (!Model)
+    return false;
+  ObjectKind Kind = K.Objects[Model->Object].Kind;
+  return Kind != ObjectKind::Null &&
+         (Kind != ObjectKind::Buffer || Model->PartBytes ||
+          Launches.Buffers.count(Model->Object));
+}
+
+bool FaultFinder::canJudge(const Site &S) const {
+  return hasWindow(S.Model) ||
+         std::any_of(S.Parts.begin(), S.Parts.end(), [&](const SitePart &Part) {
+           return hasWindow(Part.Model);
+         });
+}
+
 std::optional<FaultFinder::Instance>
 FaultFinder::instantiate(const Site &S, const ThreadInputs &Thread,
                          bool AssumeNoWrap) {
-  if (!S.Model)
+  if (!hasWindow(S.Model))
     return std::nullopt;
   const Object &O = K.Objects[S.Model->Object];
-  if (O.Kind == ObjectKind::Null ||
-      (O.Kind == ObjectKind::Buffer && !S.Model->PartBytes &&
-       !Launches.Buffers.count(S.Model->Object)))
-    return std::nullopt;
   Rewriter AtLaunch(L, L.all(), [&](Input In) { return launchInput(In); });
   Window<ExprId> Room = windowOf(O, S.Model->Object, L);
   Room.Before = AtLaunch(Room.Before), Room.After = AtLaunch(Room.After);

@@ -57,6 +57,8 @@ public:
               LaunchFamily Launches)
       : L(L), Models(Models), K(K), Launches(std::move(Launches)) {}
 
+  /// Whether the size of the object of \p S, or of one of its parts, is known.
+  bool canJudge(const Site &S) const;
   /// Whether the contract holds for some launch of ordinary size. If so, its
   /// sites do not fault in every launch.
   bool contractCanHold();
@@ -86,6 +88,7 @@ private:
   std::optional<Counterexample> inAnyWindow(const Site &S, Search Find);
   std::optional<Counterexample> someFaultInWindow(const Site &S);
   std::optional<Counterexample> certainFaultInWindow(const Site &S);
+  bool hasWindow(const std::optional<SiteModel> &Model) const;
   ExprId launchInput(Input In);
   ExprId threadExists(const ThreadInputs &Thread);
   std::optional<Instance> instantiate(const Site &S, const ThreadInputs &Thread,

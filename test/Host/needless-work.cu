@@ -1,0 +1,21 @@
+// With no size to set against a launch, Z3 is not asked about it.
+// RUN: rm -rf %t && %cuda -O2 -c %s -o %t.o -mllvm -gpubounds-dump=%t
+// RUN: find %t -name '*.host.*' | count 0
+// RUN: %cuda -O2 -c %s -o %t.sized.o -mllvm -gpubounds-dump=%t -DSIZED
+// RUN: find %t -name '*.host.*' | not count 0
+
+// The wrapper of a call of CUDA is compiled once, and not for each call.
+// RUN: llvm-nm %t.o | FileCheck %s
+// CHECK: t __gpubounds_cudaLaunchKernel
+
+__global__ void fill(float *Y, int N) {
+  if (threadIdx.x < N)
+    Y[threadIdx.x] = 1;
+}
+
+void run(float *Y, int N) {
+#ifdef SIZED
+  cudaMalloc(&Y, N * sizeof(float));
+#endif
+  fill<<<1, N>>>(Y, N);
+}
