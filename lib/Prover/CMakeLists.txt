@@ -3,7 +3,7 @@ gpubounds_library(GpuboundsProver
   Contracts/Alignment.cpp Contracts/Atoms.cpp Contracts/BoundSearch.cpp Contracts/Clauses.cpp
   Contracts/EncodeGuards.cpp Contracts/EncodeLoops.cpp Contracts/ObligationSolver.cpp
   Contracts/Polynomial.cpp Contracts/PolynomialEncoder.cpp Contracts/Projection.cpp
-  Contracts/Query.cpp Contracts/Requirements.cpp Contracts/Samples.cpp
+  Contracts/Query.cpp Contracts/Requirements.cpp Contracts/Samples.cpp Contracts/Theorems.cpp
   Counterexamples/FaultFinder.cpp Counterexamples/Witnesses.cpp
   Symbolic/ExactEncoder.cpp Symbolic/KernelModel.cpp Symbolic/LaunchObligations.cpp
   Symbolic/SoundEncoder.cpp

@@ -6,6 +6,7 @@ add_executable(gpubounds-unit
   Prover/AtomsTest.cpp
   Prover/OperatorsTest.cpp
   Prover/PolynomialTest.cpp
+  Prover/TheoremsTest.cpp
   Runtime/BordersTest.cpp
   Runtime/BoundsTest.cpp
   Runtime/CacheTest.cpp

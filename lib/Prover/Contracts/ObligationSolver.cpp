@@ -1,5 +1,4 @@
 #include "Prover/Contracts/ObligationSolver.h"
-#include "Prover/Contracts/Query.h"
 
 using namespace llvm;
 
@@ -67,6 +66,14 @@ Clause::Way ObligationSolver::wayOf(const Bound &B) const {
   return Way;
 }
 
+bool ObligationSolver::isUnsatisfiable(const std::string &Query) {
+  if (Query.empty())
+    return false;
+  Answer::Status Status = Z3.check(Query).Result;
+  Budget -= Status == Answer::Unknown ? UndecidedCost : QueryCost;
+  return Status == Answer::Unsat;
+}
+
 bool ObligationSolver::isProved(const Obligation &N, const Bound &B,
                                 const Scope &Where) {
   Polynomial Slack = N.Slack - B.Value;
@@ -74,12 +81,18 @@ bool ObligationSolver::isProved(const Obligation &N, const Bound &B,
     return true;
   if (Wide Common = Slack.content())
     Slack = Slack.quotient(Common);
-  std::string Query = writeQuery(Slack, Where, B.Why, Encoded.Atoms, Search);
-  if (Query.empty() || Budget <= 0)
+  if (Shown.includes(Slack, Where, B.Why))
+    return true;
+  if (Budget <= 0)
     return false;
-  Answer::Status Status = Z3.check(Query).Result;
-  Budget -= Status == Answer::Unknown ? UndecidedCost : QueryCost;
-  return Status == Answer::Unsat;
+  bool Holds =
+      (B.Why.Atoms.size() > MostNearAtoms &&
+       isUnsatisfiable(writeShortQuery(Slack, Where, B.Why, Encoded.Atoms,
+                                       Search, Shown))) ||
+      isUnsatisfiable(writeQuery(Slack, Where, B.Why, Encoded.Atoms, Search));
+  if (Holds)
+    Shown.add(Slack, Where, B.Why);
+  return Holds;
 }
 
 /// The nearest guards that speak only of the launch's values.

@@ -4,6 +4,7 @@
 
 #include "Prover/Contracts/BoundSearch.h"
 #include "Prover/Contracts/Clauses.h"
+#include "Prover/Contracts/Query.h"
 #include "Solver/Solver.h"
 
 namespace gpubounds {
@@ -32,6 +33,7 @@ private:
   bool meet(ObligationId Id);
   bool prove(const Obligation &N, Outcome &Result);
   Clause::Way wayOf(const Bound &B) const;
+  bool isUnsatisfiable(const std::string &Query);
   bool isProved(const Obligation &N, const Bound &B, const Scope &Where);
   std::vector<const Fact *> launchGuards(const Scope &Where);
   std::optional<Bound> underLaunchGuards(const Bound &B,
@@ -45,6 +47,7 @@ private:
   BoundSearch Search;
   std::map<ObligationId, Outcome> Outcomes;
   std::vector<ObligationId> MetInOrder;
+  Theorems Shown;
   Assumptions Failed;
   unsigned Depth = 0;
 };

@@ -19,9 +19,13 @@ Polynomial::Polynomial(Monomial Factors, Wide Coefficient) {
 
 Polynomial Polynomial::tooLarge() { return LargestCoefficient + 1; }
 
+static bool comesFirst(const Polynomial::Term &A, const Polynomial::Term &B) {
+  return B.Factors < A.Factors;
+}
+
 void Polynomial::normalise() {
-  std::sort(Terms.begin(), Terms.end(),
-            [](const Term &A, const Term &B) { return B.Factors < A.Factors; });
+  if (!is_sorted(Terms, comesFirst))
+    std::sort(Terms.begin(), Terms.end(), comesFirst);
   size_t Kept = 0;
   for (size_t I = 0; I < Terms.size(); ++I) {
     if (Kept && Terms[Kept - 1].Factors == Terms[I].Factors)
@@ -43,8 +47,8 @@ void Polynomial::normalise() {
 Polynomial operator+(const Polynomial &A, const Polynomial &B) {
   Polynomial Sum;
   Sum.Terms.reserve(A.Terms.size() + B.Terms.size());
-  append_range(Sum.Terms, A.Terms);
-  append_range(Sum.Terms, B.Terms);
+  std::merge(A.Terms.begin(), A.Terms.end(), B.Terms.begin(), B.Terms.end(),
+             std::back_inserter(Sum.Terms), comesFirst);
   Sum.TooLarge = A.TooLarge || B.TooLarge;
   Sum.normalise();
   return Sum;
@@ -53,6 +57,7 @@ Polynomial operator+(const Polynomial &A, const Polynomial &B) {
 Polynomial operator*(const Polynomial &A, const Polynomial &B) {
   Polynomial Product;
   Product.TooLarge = A.TooLarge || B.TooLarge;
+  Product.Terms.reserve(A.Terms.size() * B.Terms.size());
   for (const Polynomial::Term &X : A.Terms)
     for (const Polynomial::Term &Y : B.Terms) {
       std::optional<Wide> Coefficient =

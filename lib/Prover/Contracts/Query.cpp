@@ -1,6 +1,8 @@
 #include "Prover/Contracts/Query.h"
 #include "Solver/Solver.h"
 
+#include "llvm/ADT/SetVector.h"
+
 using namespace llvm;
 
 namespace gpubounds {
@@ -20,7 +22,13 @@ public:
   }
   bool isUsable(const Fact &F) const { return Why.Needs.includes(F.Needs); }
   void require(const Lemma &L);
-  std::string finish();
+  void defineAll();
+  /// Defines the \p Count atoms that are nearest to what is written so far.
+  /// Gives all that it has met.
+  SetVector<AtomId> defineNearest(unsigned Count);
+  std::string text() const {
+    return IsTooLarge ? "" : Declarations + Assertions;
+  }
 
 private:
   std::string sum(const Polynomial &P);
@@ -33,6 +41,7 @@ private:
   IdSet Defined;
   /// Named in order of appearance, so that like queries read the same.
   std::map<Monomial, std::string> Variables;
+  SetVector<AtomId> Met;
   std::string Declarations, Assertions;
   bool IsTooLarge = false;
 };
@@ -50,6 +59,7 @@ const std::string &QueryWriter::variable(const Monomial &Factors) {
   if (Range.High)
     Declarations += "(assert (<= " + Name + " " + smtNumber(*Range.High) + "))";
   Declarations += "\n";
+  Met.insert_range(Factors);
   for (AtomId Id : Factors)
     if (isUniform(Id) && !is_contained(Defined, Id)) {
       Defined.insert(Id);
@@ -106,10 +116,16 @@ void QueryWriter::define(AtomId Id) {
   require(Either + ")");
 }
 
-std::string QueryWriter::finish() {
+void QueryWriter::defineAll() {
   while (!Undefined.empty())
     define(Undefined.pop_back_val());
-  return IsTooLarge ? "" : Declarations + Assertions;
+}
+
+SetVector<AtomId> QueryWriter::defineNearest(unsigned Count) {
+  for (size_t Next = 0; Next < Met.size() && Count; ++Next)
+    if (AtomId Id = Met[Next]; is_contained(Defined, Id))
+      define(Id), --Count;
+  return Met;
 }
 
 } // namespace
@@ -119,8 +135,7 @@ std::string writeQuery(const Polynomial &Slack, const Scope &Where,
                        const BoundSearch &Search) {
   QueryWriter Query(Atoms, Why);
   Query.require("(not " + Query.notNegative(Slack) + ")");
-  unsigned Depth = 0;
-  for (const Scope *S = &Where; S && Depth++ < MostScopes; S = S->Parent)
+  for (const Scope *S : scopesAround(Where))
     for (const Fact &Guard : S->Guards)
       if (Query.isUsable(Guard) && is_contained(Why.Atoms, Guard.Slack.top()))
         Query.require(Query.notNegative(Guard.Slack));
@@ -128,7 +143,34 @@ std::string writeQuery(const Polynomial &Slack, const Scope &Where,
     Query.require(Query.notNegative(Search.condition(Id)));
   for (uint64_t Id : Why.Lemmas)
     Query.require(Search.lemma(Id));
-  return Query.finish();
+  Query.defineAll();
+  return Query.text();
+}
+
+std::string writeShortQuery(const Polynomial &Slack, const Scope &Where,
+                            const Support &Why, const AtomTable &Atoms,
+                            const BoundSearch &Search,
+                            const Theorems &Earlier) {
+  QueryWriter Query(Atoms, Why);
+  Query.require("(not " + Query.notNegative(Slack) + ")");
+  SetVector<AtomId> Near = Query.defineNearest(MostNearAtoms);
+  auto IsNear = [&](const Polynomial &P) {
+    return !P.top() || Near.contains(P.top());
+  };
+  for (const Scope *S : scopesAround(Where))
+    for (const Fact &Guard : S->Guards)
+      if (Query.isUsable(Guard) && IsNear(Guard.Slack))
+        Query.require(Query.notNegative(Guard.Slack));
+  for (uint64_t Id : Why.Conditions)
+    if (IsNear(Search.condition(Id)))
+      Query.require(Query.notNegative(Search.condition(Id)));
+  for (uint64_t Id : Why.Lemmas)
+    if (IsNear(Search.lemma(Id).B))
+      Query.require(Search.lemma(Id));
+  for (AtomId Id : Near)
+    for (const Theorem *T : Earlier.about(Id, Where, Why))
+      Query.require(Query.notNegative(T->Slack));
+  return Query.text();
 }
 
 } // namespace gpubounds

@@ -3,7 +3,7 @@
 // for any values of those variables holds for the true products.
 #pragma once
 
-#include "Prover/Contracts/BoundSearch.h"
+#include "Prover/Contracts/Theorems.h"
 
 namespace gpubounds {
 
@@ -12,5 +12,15 @@ namespace gpubounds {
 std::string writeQuery(const Polynomial &Slack, const Scope &Where,
                        const Support &Why, const AtomTable &Atoms,
                        const BoundSearch &Search);
+
+/// How many atoms a short query defines.
+constexpr unsigned MostNearAtoms = 12;
+
+/// As writeQuery, but it defines only the atoms nearest to \p Slack, and takes
+/// what \p Earlier says of the others. So the links of a chain are not proved
+/// again for each that follows.
+std::string writeShortQuery(const Polynomial &Slack, const Scope &Where,
+                            const Support &Why, const AtomTable &Atoms,
+                            const BoundSearch &Search, const Theorems &Earlier);
 
 } // namespace gpubounds
