@@ -72,9 +72,9 @@ bool isPlainData(const GlobalValue &Global, bool ConstantsFit) {
   const auto *Variable = dyn_cast<GlobalVariable>(&Global);
   return Variable && Variable->hasInitializer() &&
          !Variable->getInitializer()->needsRelocation() &&
-         (Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_GLOBAL ||
-          (Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST &&
-           ConstantsFit));
+         (Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST
+              ? ConstantsFit
+              : Global.getAddressSpace() <= NVPTXAS::ADDRESS_SPACE_GLOBAL);
 }
 
 void Demands::add(const CallBase &Call) {
