@@ -118,7 +118,8 @@ size_t Kernel::count(Verdict V) const {
 
 bool Kernel::checks(AccessKind Kind) const {
   return std::any_of(Sites.begin(), Sites.end(), [&](const Site &S) {
-    return S.Kind == Kind && S.Result == Verdict::Checked;
+    return S.Kind == Kind && (S.Result == Verdict::Checked ||
+                              S.Result == Verdict::ProvedAtLaunch);
   });
 }
 

@@ -9,6 +9,7 @@
 #include "Instrument/Checks/Checks.h"
 #include "Instrument/Dump.h"
 #include "Instrument/OptOuts.h"
+#include "Instrument/RepeatedCalls.h"
 #include "Normalize/Bitcode.h"
 #include "Normalize/Normalizer.h"
 #include "Prover/Symbolic/KernelModel.h"
@@ -26,6 +27,8 @@ using namespace llvm;
 #define DEBUG_TYPE "gpubounds"
 ALWAYS_ENABLED_STATISTIC(NumKernels, "Kernels");
 ALWAYS_ENABLED_STATISTIC(NumVariants, "Variants of kernels");
+ALWAYS_ENABLED_STATISTIC(NumCompact,
+                         "Kernels whose variants keep repeated calls");
 ALWAYS_ENABLED_STATISTIC(NumProved, "Accesses proved");
 ALWAYS_ENABLED_STATISTIC(NumProvedAtLaunch, "Accesses proved at launch");
 ALWAYS_ENABLED_STATISTIC(NumChecked, "Accesses checked");
@@ -41,6 +44,8 @@ constexpr uint8_t LookUpBitcode[] = {
 #include "LookUp.cpp.inc"
 };
 
+constexpr StringLiteral NoRoom = "its parameters leave no room for bounds";
+
 class DeviceInstrumenter {
 public:
   DeviceInstrumenter(Module &M, FunctionAnalysisManager &FAM,
@@ -52,7 +57,11 @@ public:
         Counts(addGlobal(ConstantInt::get(Type::getInt64Ty(M.getContext()), 0),
                          false)) {}
 
-  void addKernel(Function &Original, Function &Clean);
+  ProvedCopy proveCopy(Function &Original, Function &Clean);
+  /// What variants are to be made from: \p Whole, or a copy by \p Compacting.
+  ProvedCopy compact(Function &Original, ProvedCopy Whole, Normalizer &Copies,
+                     Normalizer &Compacting);
+  void addKernel(Function &Original, ProvedCopy Copy);
   void addFunction(Function &Original, Function &Clean);
   Error finish();
 
@@ -61,8 +70,10 @@ public:
 
 private:
   GlobalVariable *addGlobal(Constant *Content, bool IsConstant);
-  Kernel describe(Function &Original, KernelAccesses &Accesses,
-                  const KernelProof &Proof);
+  bool wantsDetails() const {
+    return !Options.DetailsFile.empty() || Options.Observer;
+  }
+  Kernel describe(Function &Original, const ProvedCopy &Copy);
   void addVariants(KernelAccesses &Accesses, const KernelProof &Proof,
                    Kernel &K);
   void addOperations(const RiskyOperations &Operations, Kernel &K);
@@ -183,8 +194,9 @@ void DeviceInstrumenter::addDetails(KernelAccesses &Accesses,
 }
 
 Kernel DeviceInstrumenter::describe(Function &Original,
-                                    KernelAccesses &Accesses,
-                                    const KernelProof &Proof) {
+                                    const ProvedCopy &Copy) {
+  KernelAccesses &Accesses = *Copy.Accesses;
+  const KernelProof &Proof = Copy.Proof;
   Kernel K;
   K.Symbol = Original.getName();
   K.Name = demangle(Original.getName());
@@ -192,7 +204,7 @@ Kernel DeviceInstrumenter::describe(Function &Original,
     K.ParamOffsets.push_back(Offset);
     K.ParamBytes.push_back(Bytes);
   }
-  K.Objects = accessedObjects(Accesses);
+  K.Objects = Copy.Objects, K.AtLaunch = Copy.AtLaunch;
   K.Contract = Proof.Contract, K.Clauses = Proof.Clauses;
   K.IsOptedOut = all_of(Accesses.All, [](const Access &A) {
     return A.isCheckable() || OptOuts::isCauseFor(A);
@@ -206,12 +218,7 @@ Kernel DeviceInstrumenter::describe(Function &Original,
     for (const SubObject &Part : A.Within)
       K.Sites.back().Parts.push_back(
           {Part.Name.str(), uint32_t(Part.ElementBytes)});
-    for (unsigned Index : A.From.Objects) {
-      Object &O = K.Objects[Index];
-      O.Alignment = std::max(O.Alignment, J.RootAlignment);
-      O.Stride = std::max({O.Stride, O.ElementBytes, largestStride(A)});
-    }
-    if (A.Kind == AccessKind::Call && J.Result == Verdict::Checked)
+    if (A.Kind == AccessKind::Call && J.Result != Verdict::Unchecked)
       Called.insert(cast<CallBase>(A.First)->getCalledFunction());
   }
   NumProved += K.count(Verdict::Proved);
@@ -227,32 +234,61 @@ Kernel DeviceInstrumenter::describe(Function &Original,
   return K;
 }
 
-void DeviceInstrumenter::addKernel(Function &Original, Function &Clean) {
-  KernelAccesses Accesses(Clean, Options.IsRelocatable);
+ProvedCopy DeviceInstrumenter::proveCopy(Function &Original, Function &Clean) {
+  ProvedCopy Copy;
+  Copy.Accesses =
+      std::make_unique<KernelAccesses>(Clean, Options.IsRelocatable);
+  KernelAccesses &Accesses = *Copy.Accesses;
   Unwanted.apply(Original, Accesses);
-  bool WantsDetails = !Options.DetailsFile.empty() || Options.Observer;
-  KernelProof Proof = prove(Accesses, Z3, Options.Budget, WantsDetails);
-  constexpr StringLiteral NoRoom = "its parameters leave no room for bounds";
-  bool LacksRoom = false;
-  if (!roomForBuffers(Clean)) {
+  KernelProof &Proof = Copy.Proof =
+      prove(Accesses, Z3, Options.Budget, isKernel(Clean) && wantsDetails());
+  if (isKernel(Clean) && !roomForBuffers(Clean)) {
     Proof.Contract.clear(), Proof.Clauses.clear(), Proof.Requirements.clear();
     for (Judgement &J : Proof.Judgements)
       if (J.Result == Verdict::ProvedAtLaunch || J.Result == Verdict::Checked)
-        J = {Verdict::Unchecked, NoRoom}, LacksRoom = true;
+        J = {Verdict::Unchecked, NoRoom};
   }
+  if (isKernel(Clean) && Options.Budget > 0)
+    Copy.AtLaunch = obligationsAtLaunch(Accesses, Proof);
+  Copy.Objects = accessedObjects(Accesses);
+  for (auto [A, J] : zip(Accesses.All, Proof.Judgements))
+    for (unsigned Index : A.From.Objects) {
+      Object &O = Copy.Objects[Index];
+      O.Alignment = std::max(O.Alignment, J.RootAlignment);
+      O.Stride = std::max({O.Stride, O.ElementBytes, largestStride(A)});
+    }
+  return Copy;
+}
 
-  Kernel K = describe(Original, Accesses, Proof);
-  K.LacksVariants = LacksRoom;
-  if (LacksRoom)
+ProvedCopy DeviceInstrumenter::compact(Function &Original, ProvedCopy Whole,
+                                       Normalizer &Copies,
+                                       Normalizer &Compacting) {
+  // The verifier makes no machine code.
+  if (!Options.DetailsFile.empty() || !mayBeCompacted(Original, Whole))
+    return Whole;
+  ProvedCopy Compact =
+      proveCopy(Original, Compacting.cleanAndResolve(Original));
+  if (!isWorthCompacting(Whole, *Compact.Accesses, Copies) ||
+      !shareProof(Whole, Compact))
+    return Whole;
+  ++NumCompact;
+  return Compact;
+}
+
+void DeviceInstrumenter::addKernel(Function &Original, ProvedCopy Copy) {
+  KernelAccesses &Accesses = *Copy.Accesses;
+  const KernelProof &Proof = Copy.Proof;
+  Kernel K = describe(Original, Copy);
+  K.LacksVariants = any_of(
+      Proof.Judgements, [](const Judgement &J) { return J.Reason == NoRoom; });
+  if (K.LacksVariants)
     Out.limitation(runsUnchecked(Original, NoRoom));
   addVariants(Accesses, Proof, K);
   addModel(Accesses, K, [&](const Access &A) {
     const DILocation *Frame = Sources.userFrame(*A.First);
     return Frame && !Sources.isInSystemHeader(*Frame);
   });
-  if (Options.Budget > 0)
-    K.AtLaunch = obligationsAtLaunch(Accesses, Proof);
-  if (WantsDetails)
+  if (wantsDetails())
     addDetails(Accesses, Proof, K);
   K.Fields = Accesses.Params.fields();
   Described.Kernels.push_back(std::move(K));
@@ -264,10 +300,10 @@ bool isExported(const Function &F) {
 }
 
 void DeviceInstrumenter::addFunction(Function &Original, Function &Clean) {
-  KernelAccesses Accesses(Clean, Options.IsRelocatable);
-  Unwanted.apply(Original, Accesses);
-  KernelProof Proof = prove(Accesses, Z3, Options.Budget, false);
-  Kernel K = describe(Original, Accesses, Proof);
+  ProvedCopy Proved = proveCopy(Original, Clean);
+  KernelAccesses &Accesses = *Proved.Accesses;
+  const KernelProof &Proof = Proved.Proof;
+  Kernel K = describe(Original, Proved);
   if (Options.Observer)
     addDetails(Accesses, Proof, K);
   Function &Checked = checkedFunction(Original);
@@ -358,6 +394,7 @@ Error instrumentDevice(Module &M, FunctionAnalysisManager &FAM,
   DeviceInstrumenter Instrumenter(M, FAM, Options, Z3, Sources, Out, *Unwanted);
   {
     Normalizer Copies(M, FAM, isWorthInlining, LargestKernel);
+    Normalizer Compacting(Copies, std::not_fn(isKeptApart));
     auto CleanCopy = [&](Function &Original) -> Function & {
       Function &Clean = Copies.cleanAndResolve(Original);
       if (!Options.DumpPrefix.empty())
@@ -366,7 +403,11 @@ Error instrumentDevice(Module &M, FunctionAnalysisManager &FAM,
       return Clean;
     };
     for (Function *Original : Kernels)
-      Instrumenter.addKernel(*Original, CleanCopy(*Original));
+      Instrumenter.addKernel(
+          *Original, Instrumenter.compact(*Original,
+                                          Instrumenter.proveCopy(
+                                              *Original, CleanCopy(*Original)),
+                                          Copies, Compacting));
     Instrumenter.Called.insert_range(Exported);
     for (size_t Next = 0; Next < Instrumenter.Called.size();) {
       Function &Original = *Instrumenter.Called[Next++];

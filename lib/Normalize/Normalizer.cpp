@@ -38,9 +38,19 @@ Normalizer::Normalizer(Module &M, FunctionAnalysisManager &FAM,
     }
 }
 
+Normalizer::Normalizer(const Normalizer &Other, InlineFilter ShouldInline)
+    : FAM(Other.FAM),
+      ShouldInline([&Other, Own = std::move(ShouldInline)](const Function &F) {
+        return Own(F) && Other.ShouldInline(F);
+      }),
+      SizeLimit(Other.SizeLimit), BetweenRounds(Other.BetweenRounds),
+      AddressTaken(Other.AddressTaken), HiddenConstants(Other.HiddenConstants),
+      RestoresConstants(false) {}
+
 Normalizer::~Normalizer() {
-  for (GlobalVariable *Global : HiddenConstants)
-    Global->setExternallyInitialized(false);
+  if (RestoresConstants)
+    for (GlobalVariable *Global : HiddenConstants)
+      Global->setExternallyInitialized(false);
   for (auto [Original, Copy] : Copies) {
     FAM.clear(*Copy, Copy->getName());
     Copy->eraseFromParent();

@@ -25,6 +25,9 @@ public:
   Normalizer(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
              InlineFilter ShouldInline, unsigned SizeLimit,
              Hook BetweenRounds = nullptr);
+  /// Makes copies of its own, while \p Other lives, and inlines only the
+  /// callees to which both filters agree.
+  Normalizer(const Normalizer &Other, InlineFilter ShouldInline);
   Normalizer(const Normalizer &) = delete;
   Normalizer &operator=(const Normalizer &) = delete;
   ~Normalizer();
@@ -52,6 +55,7 @@ private:
   llvm::DenseMap<llvm::Function *, llvm::Function *> Copies;
   llvm::SmallPtrSet<llvm::Function *, 16> Unfinished, WithHiddenMarks;
   llvm::SmallSetVector<llvm::GlobalVariable *, 8> HiddenConstants;
+  bool RestoresConstants = true;
 };
 
 } // namespace gpubounds

@@ -34,7 +34,24 @@ def offsets(count: int) -> str:
     return program(repeated("Y[I + @ * 32] = @;", count))
 
 
-SHAPES = {shape.__name__: shape for shape in (clamps, strides, offsets)}
+def adder(term: str) -> str:
+    return (
+        "__device__ __noinline__ void add(float *Y, float *X, int I, int N) {\n"
+        f"  for (int J = I; J < N; J += 32)\n    Y[J] += {term};\n}}"
+    )
+
+
+def calls(count: int) -> str:
+    """Calls of a function whose accesses can all be proved."""
+    return program(repeated("add(Y, X, I + @, N);", count), adder("X[J] * X[J + 1]"))
+
+
+def gathers(count: int) -> str:
+    """Calls of a function that keeps a check."""
+    return program(repeated("add(Y, X, I + @, N);", count), adder("X[J] * X[int(X[J])]"))
+
+
+SHAPES = {shape.__name__: shape for shape in (clamps, strides, offsets, calls, gathers)}
 
 if __name__ == "__main__":
     print(SHAPES[sys.argv[1]](int(sys.argv[2])), end="")
