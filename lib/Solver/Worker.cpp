@@ -2,8 +2,10 @@
 #include "Support/Channel.h"
 
 #include <cstdlib>
+#include <malloc.h>
 #include <poll.h>
 #include <sstream>
+#include <sys/mman.h>
 #include <thread>
 #include <z3++.h>
 
@@ -52,9 +54,22 @@ void exitWhenOrphaned(int Socket) {
   std::_Exit(0);
 }
 
+/// A context starts by filling 16 MB of tables. Faulting those in by small
+/// pages takes longer than most files' queries do. This is only advice.
+void preferHugePages() {
+  constexpr size_t HugePage = 2 << 20, Bytes = 10 * HugePage;
+  mallopt(M_MMAP_THRESHOLD, Bytes + 2 * HugePage);
+  mallopt(M_TRIM_THRESHOLD, 4 * Bytes);
+  if (void *Heap = std::aligned_alloc(HugePage, Bytes)) {
+    madvise(Heap, Bytes, MADV_HUGEPAGE);
+    std::free(Heap);
+  }
+}
+
 } // namespace
 
 void serveSolver(int Socket) {
+  preferHugePages();
   std::thread(exitWhenOrphaned, Socket).detach();
   // This complete procedure for nonlinear reals does not count its work.
   z3::set_param("smt.arith.nl.nra", false);
