@@ -30,6 +30,15 @@ __global__ void waits(volatile int *Flag) {
     ;
 }
 
+// It has nearly all the shared memory that a kernel may have, as its original has.
+// BUILT-DAG: .entry __gpubounds_full_{{[0-9]+}}_tiled(
+__global__ void tiled(int *Y) {
+  __shared__ int Tile[12000];
+  Tile[threadIdx.x] = *Y;
+  __syncthreads();
+  Y[threadIdx.x] = Tile[blockDim.x];
+}
+
 // CHECK: .entry __gpubounds_full_{{[0-9]+}}_immediate(
 __global__ void immediate(int *Y) {
   asm volatile("bar.sync %0;" ::"n"(1));

@@ -29,7 +29,8 @@ struct Demands {
 
   /// Inline PTX, the target's own instructions, and symbols of the program.
   SmallPtrSet<const Value *, 16> Uses;
-  uint64_t SharedBytes = 0;
+  /// In the best layout, and in the worst.
+  uint64_t LeastShared = 0, MostShared = 0;
   /// Something that may build in one function and not in its copy.
   bool IsFragile = false;
 
@@ -53,17 +54,13 @@ bool worksOnAnyGpu(const Function &F) {
          }));
 }
 
-uint64_t bytesOf(const GlobalValue &Variable) {
-  const DataLayout &DL = Variable.getDataLayout();
-  return alignTo(DL.getTypeAllocSize(Variable.getValueType()),
-                 Variable.getPointerAlignment(DL));
-}
-
 uint64_t constantBytesIn(const Module &M) {
   uint64_t Bytes = 0;
   for (const GlobalVariable &Global : M.globals())
     if (Global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST)
-      Bytes += bytesOf(Global);
+      Bytes +=
+          alignTo(M.getDataLayout().getTypeAllocSize(Global.getValueType()),
+                  Global.getPointerAlignment(M.getDataLayout()));
   return Bytes;
 }
 
@@ -104,10 +101,16 @@ void Demands::add(const CallBase &Call) {
 Demands::Demands(Function &Root, bool ConstantsFit)
     : HasFewRegisters(Root.getFnAttributeAsParsedInteger("nvvm.maxnreg", 64) <
                       64) {
+  const DataLayout &DL = Root.getDataLayout();
+  SmallVector<uint64_t> Arrays;
+  Align Strictest;
   for (GlobalValue *Global : reachedFrom(&Root)) {
     auto *F = dyn_cast<Function>(Global);
-    if (Global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
-      SharedBytes += bytesOf(*Global);
+    if (Global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED &&
+        !Global->isDeclaration()) {
+      Arrays.push_back(DL.getTypeAllocSize(Global->getValueType()));
+      Strictest = std::max(Strictest, Global->getPointerAlignment(DL));
+    }
     if (!isOwn(*Global) && !isPlainData(*Global, ConstantsFit) &&
         !(F && (!F->isDeclaration() || worksOnAnyGpu(*F))))
       Uses.insert(Global);
@@ -117,10 +120,13 @@ Demands::Demands(Function &Root, bool ConstantsFit)
       if (auto *Call = dyn_cast<CallBase>(&I))
         add(*Call);
   }
+  for (uint64_t Bytes : Arrays)
+    LeastShared += Bytes, MostShared += alignTo(Bytes, Strictest);
 }
 
 bool Demands::areMetBy(const Demands &Original) const {
-  return !IsFragile && SharedBytes <= SurelyFits &&
+  return !IsFragile &&
+         MostShared <= std::max(SurelyFits, Original.LeastShared) &&
          all_of(Uses,
                 [&](const Value *V) { return Original.Uses.contains(V); });
 }
