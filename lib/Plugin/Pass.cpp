@@ -1,4 +1,5 @@
 #include "Plugin/Pass.h"
+#include "Host/Shim.h"
 #include "Instrument/Backend/Fallback.h"
 #include "Instrument/Backend/Fusion.h"
 #include "Instrument/Backend/Registers.h"
@@ -9,6 +10,7 @@
 #include "Plugin/Options.h"
 
 #include "llvm/ADT/Statistic.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FileSystem.h"
@@ -160,8 +162,10 @@ std::shared_ptr<Frontend> diskFrontend(LLVMContext &Context,
 
 PreservedAnalyses FinishVariantsPass::run(Module &M,
                                           ModuleAnalysisManager &MAM) {
-  if (!M.getTargetTriple().isNVPTX())
+  if (!M.getTargetTriple().isNVPTX()) {
+    finishShim(M);
     return PreservedAnalyses::all();
+  }
   std::shared_ptr<Frontend> Compiler = frontendOf(M, MAM);
   tuneVariants(
       M, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
@@ -232,6 +236,9 @@ PreservedAnalyses GpuboundsPass::run(Module &M, ModuleAnalysisManager &MAM) {
     if (Error Failure =
             Out.Log.write(Chosen.LogFolder, M.getSourceFileName(), Target))
       Out.limitation("no log is written: " + toString(std::move(Failure)));
+  // They would slow the optimiser down. Variants need theirs until the end.
+  if (!IsDevice && Compiler->addedLines())
+    StripDebugInfo(M);
   return PreservedAnalyses::none();
 }
 

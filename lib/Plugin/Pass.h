@@ -22,6 +22,8 @@ public:
   virtual bool isRelocatable() const { return true; }
   /// Whether the back end is known to fuse products with no contract flag.
   virtual bool fusesUnmarked() const { return false; }
+  /// Whether the module has source lines only because the plugin asked.
+  virtual bool addedLines() const { return false; }
   /// Empty if it is not known.
   virtual std::string ptxas() const { return ""; }
   virtual void diagnose(Level Severity, const Location &Where,

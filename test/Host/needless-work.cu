@@ -7,6 +7,14 @@
 // The wrapper of a call of CUDA is compiled once, and not for each call.
 // RUN: llvm-nm %t.o | FileCheck %s
 // CHECK: t __gpubounds_cudaLaunchKernel
+// The optimiser skips it, and the back end does not.
+// RUN: %cuda -O2 --cuda-host-only -S -emit-llvm %s -o %t.ll -Xclang -fdebug-pass-manager 2>&1 \
+// RUN:   | grep 'Skipping pass:* InstCombinePass on __gpubounds_cudaLaunchKernel'
+// RUN: not grep optnone %t.ll
+
+// The optimiser is not left with lines that only the plugin wanted.
+// RUN: %cuda -O2 --cuda-host-only -S -emit-llvm %s -o - | not grep '!DILocation'
+// RUN: %cuda -O2 --cuda-host-only -S -emit-llvm %s -o - -g | grep '!DILocation'
 
 __global__ void fill(float *Y, int N) {
   if (threadIdx.x < N)

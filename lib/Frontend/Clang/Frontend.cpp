@@ -16,7 +16,10 @@ namespace {
 
 class ClangFrontend : public Frontend {
 public:
-  explicit ClangFrontend(CompilerInstance &Compiler) : Compiler(Compiler) {}
+  ClangFrontend(CompilerInstance &Compiler, bool AddedLines)
+      : Compiler(Compiler), AddedLines(AddedLines) {}
+
+  bool addedLines() const override { return AddedLines; }
 
   bool isRelocatable() const override {
     return Compiler.getLangOpts().GPURelocatableDeviceCode;
@@ -101,6 +104,7 @@ private:
   }
 
   CompilerInstance &Compiler;
+  bool AddedLines;
   llvm::DenseMap<const FileEntry *, FileID> Files;
 };
 
@@ -113,13 +117,15 @@ protected:
     if (!addsChecks())
       return std::make_unique<ASTConsumer>();
     CodeGenOptions &CodeGen = Compiler.getCodeGenOpts();
-    CodeGen.PassBuilderCallbacks.emplace_back(
-        [Shared = std::make_shared<ClangFrontend>(Compiler)](
-            llvm::PassBuilder &Builder) { attachFrontend(Builder, Shared); });
     // This gives instructions their lines, and puts nothing in the output.
-    if (Compiler.getLangOpts().CUDA &&
-        CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
+    bool AddsLines =
+        Compiler.getLangOpts().CUDA &&
+        CodeGen.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
+    if (AddsLines)
       CodeGen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    CodeGen.PassBuilderCallbacks.emplace_back(
+        [Shared = std::make_shared<ClangFrontend>(Compiler, AddsLines)](
+            llvm::PassBuilder &Builder) { attachFrontend(Builder, Shared); });
     if (Compiler.getLangOpts().CUDAIsDevice)
       return createNameAnnotator();
     return std::make_unique<ASTConsumer>();

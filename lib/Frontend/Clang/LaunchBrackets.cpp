@@ -2,6 +2,8 @@
 
 #include "clang/Lex/Preprocessor.h"
 
+#include <cstring>
+
 using namespace clang;
 
 namespace gpubounds {
@@ -9,8 +11,11 @@ namespace {
 
 /// Saves lexing the files that launch nothing.
 bool mayLaunch(StringRef Text) {
-  while (!(Text = Text.split("<<").second).empty())
-    if (Text.ltrim(" \t\r\n\\").starts_with("<"))
+  // Much quicker than StringRef's search for two characters.
+  while (const void *Found = memmem(Text.data(), Text.size(), "<<", 2))
+    if (Text =
+            Text.drop_front(static_cast<const char *>(Found) - Text.data() + 2);
+        Text.ltrim(" \t\r\n\\").starts_with("<"))
       return true;
   return false;
 }
