@@ -24,6 +24,11 @@ def clamps(count: int) -> str:
     return program(repeated("I = min(max(I + @, 0), N - 1);", count) + "  Y[I] = 1;\n")
 
 
+def branches(count: int) -> str:
+    """A chain of clamps that are written as branches, with an access after each."""
+    return program(repeated("I += @; if (I < 0) I = 0; if (I >= N) I = N - 1; Y[I] = @;", count))
+
+
 def strides(count: int) -> str:
     """Stores that lie an argument apart."""
     return program(repeated("Y[I + @ * N] = @;", count))
@@ -51,7 +56,7 @@ def gathers(count: int) -> str:
     return program(repeated("add(Y, X, I + @, N);", count), adder("X[J] * X[int(X[J])]"))
 
 
-SHAPES = {shape.__name__: shape for shape in (clamps, strides, offsets, calls, gathers)}
+SHAPES = {shape.__name__: shape for shape in (clamps, branches, strides, offsets, calls, gathers)}
 
 if __name__ == "__main__":
     print(SHAPES[sys.argv[1]](int(sys.argv[2])), end="")

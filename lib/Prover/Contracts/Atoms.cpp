@@ -61,6 +61,14 @@ bool AtomTable::isNeverNegative(const Polynomial &P) const {
   return range(P).Low >= 0;
 }
 
+unsigned AtomTable::depthOf(const Polynomial &P) const {
+  unsigned Depth = 0;
+  for (const Polynomial::Term &T : P.terms())
+    for (AtomId Factor : T.Factors)
+      Depth = std::max(Depth, (*this)[Factor].Depth);
+  return Depth;
+}
+
 AtomId AtomTable::add(unsigned Level, Atom New) {
   Atoms.push_back(std::move(New));
   return AtomId(Level) << 32 | (Atoms.size() - 1);
@@ -82,8 +90,6 @@ AtomId AtomTable::unknown(unsigned Level, Interval Range) {
 
 Polynomial AtomTable::operation(Op Operation,
                                 std::vector<Polynomial> Operands) {
-  // Uniform atoms are evaluated, lowered and described by recursion.
-  constexpr unsigned DeepestUniform = 64;
   Wide Values[3] = {};
   AtomId Top = 0;
   unsigned Depth = 0;
@@ -92,9 +98,7 @@ Polynomial AtomTable::operation(Op Operation,
       return Operand;
     Values[Index] = Operand.constantTerm();
     Top = std::max(Top, Operand.top());
-    for (const Polynomial::Term &T : Operand.terms())
-      for (AtomId Factor : T.Factors)
-        Depth = std::max(Depth, (*this)[Factor].Depth + 1);
+    Depth = std::max(Depth, depthOf(Operand) + 1);
   }
   if (!Top)
     return *apply(Operation, Values[0], Values[1], Values[2]);

@@ -55,6 +55,9 @@ struct Atom {
   bool IsAddress = false;  ///< It is a pointer among the parameters.
 };
 
+/// Uniform atoms are evaluated, lowered and described by recursion.
+constexpr unsigned DeepestUniform = 64;
+
 class AtomTable {
 public:
   AtomTable() { Atoms.emplace_back(); } // No atom has the id 0.
@@ -81,6 +84,8 @@ public:
 
   Interval range(const Polynomial &P) const;
   bool isNeverNegative(const Polynomial &P) const;
+  /// Of its deepest atom.
+  unsigned depthOf(const Polynomial &P) const;
 
 private:
   AtomId add(unsigned Level, Atom New);

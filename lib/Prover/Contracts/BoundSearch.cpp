@@ -95,17 +95,20 @@ Bounds BoundSearch::eliminate(const Polynomial &Varying, const Scope &Where) {
   return Out;
 }
 
+const std::vector<Consequence> &BoundSearch::consequencesIn(const Scope &Own) {
+  auto [It, IsNew] = Consequences.try_emplace(&Own);
+  if (IsNew)
+    It->second = consequencesOf(Own, Atoms, Launches);
+  return It->second;
+}
+
 bool BoundSearch::useGuards(const Goal &G, Bounds &Out) {
   size_t Before = Out.size();
   unsigned Climbed = 0;
-  for (const Scope *S = &G.Where; S && Climbed++ < MostScopes; S = S->Parent) {
-    auto [It, IsNew] = Consequences.try_emplace(S);
-    if (IsNew)
-      It->second = consequencesOf(*S, Atoms, Launches);
-    for (const Consequence &C : It->second)
+  for (const Scope *S = &G.Where; S && Climbed++ < MostScopes; S = S->Parent)
+    for (const Consequence &C : consequencesIn(*S))
       if (C.Slack.top() == G.Atom)
         useFact(G, C, Out);
-  }
   return Out.size() > Before;
 }
 
@@ -173,17 +176,28 @@ void BoundSearch::substitute(const Goal &G, const Polynomial &Slack,
   }
 }
 
+/// Leaves the cases around \p Where that say nothing of the atoms below \p Top.
+/// Each link of a chain is then searched once, and not for each that follows.
+const Scope *BoundSearch::withoutSpentCases(const Scope *Where, AtomId Top) {
+  while (IsCase.contains(Where) &&
+         none_of(consequencesIn(*Where),
+                 [&](const Consequence &C) { return C.Slack.top() < Top; }))
+    Where = Where->Parent;
+  return Where;
+}
+
 std::optional<Bound> BoundSearch::splitCases(const Goal &G) {
   const Atom &A = Atoms[G.Atom];
   if (A.Cases.empty() || A.Cases.size() > MostCases)
     return std::nullopt;
   Bound Result;
   SmallVector<Polynomial, 2> Values;
+  const Scope *Outer = withoutSpentCases(&G.Where, G.Atom);
   for (auto [Index, C] : enumerate(A.Cases)) {
     const Scope &Inner =
-        CaseScopes
-            .try_emplace({&G.Where, G.Atom, Index}, Scope{&G.Where, C.When})
+        CaseScopes.try_emplace({Outer, G.Atom, Index}, Scope{Outer, C.When})
             .first->second;
+    IsCase.insert(&Inner);
     Polynomial Gap = Polynomial::of(G.Atom) - C.Value;
     std::optional<Bound> B = best(search(G.Whole - G.Coefficient * Gap, Inner));
     if (!B)
@@ -248,7 +262,13 @@ std::vector<unsigned> BoundSearch::timesBest(const Bounds &All) {
 }
 
 /// One bound that is as good as any of them.
-std::optional<Bound> BoundSearch::best(const Bounds &All) {
+std::optional<Bound> BoundSearch::best(Bounds All) {
+  // What is built on such a one would be too large, and so no bound at all.
+  auto IsNearlyTooDeep = [&](const Bound &B) {
+    return Atoms.depthOf(B.Value) + MostBounds > DeepestUniform;
+  };
+  if (!all_of(All, IsNearlyTooDeep))
+    erase_if(All, IsNearlyTooDeep);
   if (All.size() == 1)
     return All[0];
   std::optional<Bound> Result;

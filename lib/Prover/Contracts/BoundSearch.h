@@ -6,6 +6,8 @@
 #include "Prover/Contracts/PolynomialEncoder.h"
 #include "Prover/Contracts/Samples.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 namespace gpubounds {
 
 /// An instance of a law of multiplication, which lets Z3 stay linear:
@@ -74,17 +76,19 @@ private:
 
   Bounds search(const Polynomial &P, const Scope &Where);
   Bounds eliminate(const Polynomial &Varying, const Scope &Where);
+  const std::vector<Consequence> &consequencesIn(const Scope &Own);
   bool useGuards(const Goal &G, Bounds &Out);
   void useFact(const Goal &G, Consequence Known, Bounds &Out);
   void substitute(const Goal &G, const Polynomial &Slack,
                   const Polynomial &Multiplier, Support Why, Bounds &Out);
+  const Scope *withoutSpentCases(const Scope *Where, AtomId Top);
   std::optional<Bound> splitCases(const Goal &G);
   int signOf(const Polynomial &P, const Scope &Where, Support &Why);
   bool establish(const Polynomial &Slack, const Scope &Where, Support &Why);
   Polynomial roundDown(const Polynomial &Varying, const Polynomial &Uniform,
                        const Polynomial &Divisor, Support &Why);
   void note(Lemma L, Support &Why);
-  std::optional<Bound> best(const Bounds &All);
+  std::optional<Bound> best(Bounds All);
   std::vector<unsigned> timesBest(const Bounds &All);
   void prune(Bounds &All);
 
@@ -97,6 +101,7 @@ private:
   std::map<std::pair<const Scope *, Polynomial>, Bounds> Known;
   std::map<const Scope *, std::vector<Consequence>> Consequences;
   std::map<std::tuple<const Scope *, AtomId, size_t>, Scope> CaseScopes;
+  llvm::DenseSet<const Scope *> IsCase;
   std::deque<Lemma> Lemmas;
   std::deque<Polynomial> Conditions;
   std::map<std::tuple<Polynomial, Polynomial, bool>, uint64_t> LemmaIds;
