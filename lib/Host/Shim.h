@@ -5,14 +5,20 @@
 #include "llvm/Support/Error.h"
 
 namespace llvm {
+class Function;
 class Module;
 } // namespace llvm
 
 namespace gpubounds {
 
+/// The name of what would stand in for \p Call, a function of CUDA's.
+std::string wrapperOf(const llvm::Function &Call);
+
 llvm::Expected<llvm::StringSet<>> shimFunctions();
 
 /// Adds what \p M uses of the shim.
 llvm::Error linkShim(llvm::Module &M);
+/// After the optimiser, lets the back end do its best on what that has skipped.
+void finishShim(llvm::Module &M);
 
 } // namespace gpubounds
