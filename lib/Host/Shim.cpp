@@ -12,8 +12,6 @@ constexpr uint8_t Bitcode[] = {
 #include "Shim.cpp.inc"
 };
 
-constexpr StringLiteral SkipsOptimiser = "gpubounds-skips-optimiser";
-
 std::string wrapperOf(const Function &Call) {
   return ("__gpubounds_" + Call.getName()).str();
 }
@@ -23,24 +21,13 @@ Expected<StringSet<>> shimFunctions() { return functionsIn(Bitcode); }
 Error linkShim(Module &M) {
   if (Error Failure = linkBitcode(M, Bitcode))
     return Failure;
-  // A wrapper is optimised already. Inlined, it would be compiled again for
-  // each call, and save nothing beside what that call of CUDA takes.
+  // Inlined, a wrapper would be compiled again for each call, and save nothing
+  // beside what that call of CUDA takes.
   for (Function &F : M)
     if (Function *Wrapper =
-            isCudaCall(F) ? M.getFunction(wrapperOf(F)) : nullptr) {
-      Wrapper->addFnAttr(Attribute::NoInline);
-      Wrapper->addFnAttr(Attribute::OptimizeNone);
-      Wrapper->addFnAttr(SkipsOptimiser);
-    }
+            isCudaCall(F) ? M.getFunction(wrapperOf(F)) : nullptr)
+      hideFromOptimiser(*Wrapper);
   return Error::success();
-}
-
-void finishShim(Module &M) {
-  for (Function &F : M)
-    if (F.hasFnAttribute(SkipsOptimiser)) {
-      F.removeFnAttr(SkipsOptimiser);
-      F.removeFnAttr(Attribute::OptimizeNone);
-    }
 }
 
 } // namespace gpubounds

@@ -18,7 +18,5 @@ llvm::Expected<llvm::StringSet<>> shimFunctions();
 
 /// Adds what \p M uses of the shim.
 llvm::Error linkShim(llvm::Module &M);
-/// After the optimiser, lets the back end do its best on what that has skipped.
-void finishShim(llvm::Module &M);
 
 } // namespace gpubounds

@@ -23,6 +23,26 @@ Expected<StringSet<>> functionsIn(ArrayRef<uint8_t> Bitcode) {
   return Names;
 }
 
+/// Its value says whether the function was to be small.
+constexpr StringLiteral IsHidden = "gpubounds-hidden-from-optimiser";
+
+void hideFromOptimiser(Function &F) {
+  F.addFnAttr(IsHidden, toStringRef(F.hasOptSize()));
+  F.removeFnAttr(Attribute::OptimizeForSize);
+  F.addFnAttr(Attribute::NoInline);
+  F.addFnAttr(Attribute::OptimizeNone);
+}
+
+void showToBackEnd(Module &M) {
+  for (Function &F : M)
+    if (Attribute Mark = F.getFnAttribute(IsHidden); Mark.isValid()) {
+      F.removeFnAttr(IsHidden);
+      F.removeFnAttr(Attribute::OptimizeNone);
+      if (Mark.getValueAsBool())
+        F.addFnAttr(Attribute::OptimizeForSize);
+    }
+}
+
 Error linkBitcode(Module &M, ArrayRef<uint8_t> Bitcode) {
   // Only the bodies that are linked are ever read.
   Expected<std::unique_ptr<Module>> Parsed =
@@ -57,10 +77,15 @@ Error linkBitcode(Module &M, ArrayRef<uint8_t> Bitcode) {
   if (Linker::linkModules(M, std::move(*Parsed), Linker::LinkOnlyNeeded,
                           Internalise))
     return createStringError("its support code clashes with this file");
-  for (Function &F : M)
-    if (!Earlier.contains(&F))
-      for (Instruction &I : instructions(F))
-        I.setMetadata(LLVMContext::MD_tbaa, nullptr);
+  for (Function &F : M) {
+    if (F.isDeclaration() || Earlier.contains(&F))
+      continue;
+    for (Instruction &I : instructions(F))
+      I.setMetadata(LLVMContext::MD_tbaa, nullptr);
+    if (F.hasFnAttribute(Attribute::Cold) &&
+        F.hasFnAttribute(Attribute::NoInline))
+      hideFromOptimiser(F);
+  }
   return Error::success();
 }
 

@@ -6,6 +6,7 @@
 #include "llvm/Support/Error.h"
 
 namespace llvm {
+class Function;
 class Module;
 } // namespace llvm
 
@@ -16,5 +17,11 @@ llvm::Error linkBitcode(llvm::Module &M, llvm::ArrayRef<uint8_t> Bitcode);
 
 /// The functions that \p Bitcode defines.
 llvm::Expected<llvm::StringSet<>> functionsIn(llvm::ArrayRef<uint8_t> Bitcode);
+
+/// For a linked function, which is optimised already. It is then not inlined.
+/// linkBitcode does this to the cold ones.
+void hideFromOptimiser(llvm::Function &F);
+/// Undoes that after the optimiser, so that the back end does its best.
+void showToBackEnd(llvm::Module &M);
 
 } // namespace gpubounds

@@ -1,9 +1,9 @@
 #include "Plugin/Pass.h"
-#include "Host/Shim.h"
 #include "Instrument/Backend/Fallback.h"
 #include "Instrument/Backend/Fusion.h"
 #include "Instrument/Backend/Registers.h"
 #include "Instrument/Backend/Tuning.h"
+#include "Normalize/Bitcode.h"
 #include "Normalize/Rewrites.h"
 #include "Normalize/SharedTables.h"
 #include "Plugin/BuildLog.h"
@@ -162,10 +162,9 @@ std::shared_ptr<Frontend> diskFrontend(LLVMContext &Context,
 
 PreservedAnalyses FinishVariantsPass::run(Module &M,
                                           ModuleAnalysisManager &MAM) {
-  if (!M.getTargetTriple().isNVPTX()) {
-    finishShim(M);
+  showToBackEnd(M);
+  if (!M.getTargetTriple().isNVPTX())
     return PreservedAnalyses::all();
-  }
   std::shared_ptr<Frontend> Compiler = frontendOf(M, MAM);
   tuneVariants(
       M, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());

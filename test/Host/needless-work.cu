@@ -11,6 +11,10 @@
 // RUN: %cuda -O2 --cuda-host-only -S -emit-llvm %s -o %t.ll -Xclang -fdebug-pass-manager 2>&1 \
 // RUN:   | grep 'Skipping pass:* InstCombinePass on __gpubounds_cudaLaunchKernel'
 // RUN: not grep optnone %t.ll
+// So it is with the slow path on the GPU.
+// RUN: %cuda -O2 --cuda-device-only -S -emit-llvm %s -o %t.ll -Xclang -fdebug-pass-manager 2>&1 \
+// RUN:   | grep 'Skipping pass:* InstCombinePass on __gpubounds_inspect'
+// RUN: not grep optnone %t.ll
 
 // The optimiser is not left with lines that only the plugin wanted.
 // RUN: %cuda -O2 --cuda-host-only -S -emit-llvm %s -o - | not grep '!DILocation'
