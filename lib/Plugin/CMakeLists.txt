@@ -11,7 +11,8 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libgpubounds-plugin.so DESTINATION lib
 set_target_properties(gpubounds PROPERTIES LINK_DEPENDS $<TARGET_FILE:gpubounds-clang>)
 add_dependencies(gpubounds gpubounds-clang)
 
-add_library(gpubounds-plugin SHARED BuildLog.cpp Options.cpp Pass.cpp Plugin.cpp Printers.cpp)
+add_library(gpubounds-plugin SHARED
+  BuildLog.cpp Options.cpp OwnWarnings.cpp Pass.cpp Plugin.cpp Printers.cpp)
 target_link_libraries(gpubounds-plugin PRIVATE
   GpuboundsHost GpuboundsInstrument GpuboundsNvccKeywords ${CMAKE_DL_LIBS})
 gpubounds_ship(gpubounds-plugin lib/gpubounds gpubounds-passes.so)

@@ -8,6 +8,7 @@
 #include "Normalize/SharedTables.h"
 #include "Plugin/BuildLog.h"
 #include "Plugin/Options.h"
+#include "Plugin/OwnWarnings.h"
 
 #include "llvm/ADT/Statistic.h"
 #include "llvm/IR/DebugInfo.h"
@@ -235,6 +236,8 @@ PreservedAnalyses GpuboundsPass::run(Module &M, ModuleAnalysisManager &MAM) {
     if (Error Failure =
             Out.Log.write(Chosen.LogFolder, M.getSourceFileName(), Target))
       Out.limitation("no log is written: " + toString(std::move(Failure)));
+  if (IsDevice)
+    dropOwnWarnings(M.getContext());
   // They would slow the optimiser down. Variants need theirs until the end.
   if (!IsDevice && Compiler->addedLines())
     StripDebugInfo(M);
