@@ -39,6 +39,13 @@ __global__ void tiled(int *Y) {
   Y[threadIdx.x] = Tile[blockDim.x];
 }
 
+// Its warps vote on their copy of the loop, and the original's do not.
+// BUILT-DAG: activemask
+__global__ void votes(int *Y, int N) {
+  for (int I = 0; I < N; ++I)
+    Y[I] = __shfl_xor_sync(~0u, I, 1);
+}
+
 // CHECK: .entry __gpubounds_full_{{[0-9]+}}_immediate(
 __global__ void immediate(int *Y) {
   asm volatile("bar.sync %0;" ::"n"(1));

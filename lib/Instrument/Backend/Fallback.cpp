@@ -46,8 +46,9 @@ bool isOwn(const GlobalValue &Global) {
 
 bool worksOnAnyGpu(const Function &F) {
   constexpr StringLiteral Parts[] = {
-      ".isspacep.", ".membar.",  "tid.",  "ctaid.",
-      ".laneid",    ".warpsize", ".exit", ".dynamic_smem_size"};
+      ".isspacep.",  ".membar.",   "tid.",       "ctaid.",
+      ".laneid",     ".warpsize",  ".exit",      ".dynamic_smem_size",
+      ".activemask", ".vote.any.", ".shfl.sync."};
   return F.isIntrinsic() &&
          (!F.isTargetIntrinsic() || any_of(Parts, [&](StringRef Part) {
            return F.getName().contains(Part);
