@@ -48,6 +48,21 @@ static void launchThroughPrivateStubs(const Registration &Kernels) {
   }
 }
 
+/// A kernel that is called through a plain pointer has no configuration, and
+/// clang's stub launches it with what is on the stack. Checks change that, and
+/// a stray stream would crash the process. With zeros, the launch is refused.
+static void clearConfigurations(Module &M) {
+  Function *Pop = M.getFunction("__cudaPopCallConfiguration");
+  if (!Pop)
+    return;
+  for (CallBase *Call : directCalls(*Pop)) {
+    IRBuilder<> B(Call);
+    for (Value *Argument : Call->args())
+      if (auto *Slot = dyn_cast<AllocaInst>(Argument))
+        B.CreateStore(Constant::getNullValue(Slot->getAllocatedType()), Slot);
+  }
+}
+
 /// Gives the texts of the call sites.
 static std::string rewriteCalls(Module &M, const StringSet<> &InShim,
                                 SourceMap &Sources) {
@@ -155,6 +170,7 @@ Error instrumentHost(Module &M, FunctionAnalysisManager &FAM,
                    "bitcode, or was built without the plugin");
   if (Options.Warnings != WarningLevel::None)
     checkLaunches(M, FAM, Kernels, Options.Warnings, Z3, Sources, Out);
+  clearConfigurations(M);
   launchThroughPrivateStubs(Kernels);
   Expected<StringSet<>> InShim = shimFunctions();
   if (!InShim)
