@@ -6,6 +6,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -200,6 +201,17 @@ std::optional<unsigned> KernelVariant::numberOfExtra(Value *V) const {
   if (Found == Extras.end())
     return std::nullopt;
   return Found - Extras.begin();
+}
+
+/// The optimiser drops a test of an index's sign if it knows the limit's.
+Value *KernelVariant::elementsOf(unsigned Buffer) {
+  auto *Count = cast<LoadInst>(
+      extra(FirstExtraOfBuffer.at(Buffer) + abi::BufferElements));
+  Count->setMetadata(
+      LLVMContext::MD_range,
+      MDBuilder(Count->getContext())
+          .createRange(APInt(64, 0), APInt(64, abi::MostElements + 1)));
+  return Count;
 }
 
 Value *KernelVariant::table() {

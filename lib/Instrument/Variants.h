@@ -73,9 +73,7 @@ public:
     return extra(FirstExtraOfBuffer.at(Buffer) + abi::BufferRoom);
   }
   /// Its abi::BufferElements.
-  llvm::Value *elementsOf(unsigned Buffer) {
-    return extra(FirstExtraOfBuffer.at(Buffer) + abi::BufferElements);
-  }
+  llvm::Value *elementsOf(unsigned Buffer);
 
   KernelAccesses &Kernel;
   const Counters Counts;

@@ -22,9 +22,9 @@ void keepRegistersFixed(llvm::Function &Copy);
 /// The kernel that \p Variant was given launch bounds for, or null.
 llvm::Function *originalOf(llvm::Function &Variant);
 
-/// For after the optimiser. It gives the occupancy of their originals to large
-/// variants, and to those whose blocks may wait for each other. It also lets
-/// the linker merge equal variants.
+/// For after the optimiser. It gives the occupancy of their originals to the
+/// variants that usually run, are large, have an exact copy, or whose blocks
+/// may wait for each other. It also lets the linker merge equal variants.
 void finishVariants(llvm::Module &M, const Assembler &Tools);
 
 } // namespace gpubounds

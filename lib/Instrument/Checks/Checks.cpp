@@ -15,7 +15,6 @@
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -92,7 +91,6 @@ private:
   bool hasOwnAddress(const Planned &C) const;
   Value *misalignmentOf(const Planned &C, OffsetBuilder &Offsets,
                         IRBuilder<> &B);
-  Value *elementsOf(unsigned Buffer, IRBuilder<> &B);
   Value *sumOf(ArrayRef<ElementIndex::Term> Terms,
                function_ref<void(Value *, Value *)> FailsIfAtLeast,
                IRBuilder<> &B);
@@ -211,16 +209,6 @@ bool CheckInserter::isDeferred(const Planned &C) const {
          !anyOrigin(C, isLookedUp);
 }
 
-/// The optimiser drops a test of an index's sign if it knows the limit's.
-Value *CheckInserter::elementsOf(unsigned Buffer, IRBuilder<> &B) {
-  auto *Count = cast<LoadInst>(Variant.elementsOf(Buffer));
-  Count->setMetadata(
-      LLVMContext::MD_range,
-      MDBuilder(B.getContext())
-          .createRange(APInt(64, 0), APInt(64, abi::MostElements + 1)));
-  return B.CreateTrunc(Count, B.getInt32Ty());
-}
-
 /// No sum wraps to a good index while those before it are not negative.
 Value *CheckInserter::sumOf(ArrayRef<ElementIndex::Term> Terms,
                             function_ref<void(Value *, Value *)> FailsIfAtLeast,
@@ -263,10 +251,13 @@ Check CheckInserter::addTests(Planned &C, OffsetBuilder &Offsets) {
   bool HasOwnRoom =
       Buffer && !isDeferred(C) && A.fixedLength() == Buffer->LongestAccess;
   if (Element)
-    FailsIfAtLeast(sumOf(Element->Terms, FailsIfAtLeast, B),
-                   Element->Count ? B.getInt32(*Element->Count)
-                                  : B.CreateLShr(elementsOf(Element->Buffer, B),
-                                                 Log2_64(Element->Elements)));
+    FailsIfAtLeast(
+        sumOf(Element->Terms, FailsIfAtLeast, B),
+        Element->Count
+            ? B.getInt32(*Element->Count)
+            : B.CreateLShr(B.CreateTrunc(Variant.elementsOf(Element->Buffer),
+                                         B.getInt32Ty()),
+                           Log2_64(Element->Elements)));
   else
     FailsIfAtLeast(Offset, HasOwnRoom ? Variant.roomOf(A.From.Objects[0])
                                       : roomFor(Length, Windows[0].After, B));

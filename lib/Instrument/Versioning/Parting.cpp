@@ -16,9 +16,10 @@ Meeting meetingAt(const Instruction &I) {
     return Meeting::None;
   StringRef Name = Call->getCalledOperand()->getName();
   auto IsOneOf = [&](std::initializer_list<StringRef> Families) {
-    return any_of(Families, [&](StringRef Family) {
-      return Name.starts_with(("llvm.nvvm." + Family).str());
-    });
+    StringRef Own = Name;
+    return Own.consume_front("llvm.nvvm.") &&
+           any_of(Families,
+                  [&](StringRef Family) { return Own.starts_with(Family); });
   };
   if (IsOneOf({"shfl.sync.", "vote.", "match.", "redux."}))
     return Meeting::Exchange;
@@ -30,9 +31,8 @@ Meeting meetingAt(const Instruction &I) {
              : Meeting::None;
 }
 
-/// The two copies' machine code writes to the same uniform registers, so they
-/// must not take turns. They would at a barrier or a shuffle, and ptxas also
-/// has threads yield to each other at an atomic or a volatile read.
+/// ptxas miscompiles copies whose threads take turns. They would at a barrier
+/// or a shuffle, and it also has them yield at an atomic or a volatile read.
 static bool mayPart(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (I.isVolatile() || I.isAtomic())
