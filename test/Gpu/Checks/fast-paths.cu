@@ -31,6 +31,15 @@ KERNEL skewed(const int *End, const long *X, long *Y) {
     Sum += X[J];
   *Y = Sum;
 }
+// The first round is aligned, and the step is not.
+// CHECK:      gpubounds: misaligned read of 8 bytes in kernel oddStep(
+// CHECK:        2 bad accesses
+KERNEL oddStep(const int *Ends, const int *X, long *Y) {
+  long Sum = 0;
+  for (int J = 0, End = Ends[0], Step = Ends[1]; J < End; J += Step)
+    Sum += *reinterpret_cast<const long *>(X + J);
+  *Y = Sum;
+}
 void loops() {
   int *Y = zeros(4);
   sparse<<<1, 1>>>(holding({0, 5}), holding({0, 7, 2, -1, 1}),
@@ -40,6 +49,9 @@ void loops() {
   REQUIRE(fetch(Y + 3) == 113);
   skewed<<<1, 1>>>(slotWith(2), reinterpret_cast<long *>(zeros(8) + 1),
                    zeros<long>(1));
+  finish();
+  oddStep<<<1, 1>>>(holding({8, 2}), zeros(12), zeros<long>(1));
+  oddStep<<<1, 1>>>(holding({10, 3}), zeros(12), zeros<long>(1));
   finish();
 }
 
