@@ -37,6 +37,14 @@ static inline void gpubounds_region_add(const void *Start, size_t Bytes,
   (void)Start, (void)Bytes, (void)Name;
 }
 
+/* The same while a stream captures a graph. Each replay brings the region back,
+   so it stays open to kernels once it is removed. */
+static inline void gpubounds_region_add_captured(const void *Start,
+                                                 size_t Bytes,
+                                                 const char *Name) {
+  (void)Start, (void)Bytes, (void)Name;
+}
+
 /* The pool has taken back the region at Start. */
 static inline void gpubounds_region_remove(const void *Start) { (void)Start; }
 

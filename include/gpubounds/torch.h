@@ -5,6 +5,7 @@
 #include <gpubounds/gpubounds.h>
 
 #include <c10/cuda/CUDACachingAllocator.h>
+#include <c10/cuda/CUDAGraphsC10Utils.h>
 
 #include <atomic>
 #include <mutex>
@@ -35,17 +36,26 @@ inline void watchTorchAllocator() {
       std::lock_guard Guard(Early->Lock);
       Early->Traced.insert(Event.addr_);
     }
-    if (IsNew)
-      gpubounds_region_add(reinterpret_cast<void *>(Event.addr_), Event.size_,
-                           Name);
+    void *Start = reinterpret_cast<void *>(Event.addr_);
+    if (!IsNew)
+      gpubounds_region_remove(Start);
+    else if (c10::cuda::currentStreamCaptureStatusMayInitCtx() ==
+             c10::cuda::CaptureStatus::None)
+      gpubounds_region_add(Start, Event.size_, Name);
     else
-      gpubounds_region_remove(reinterpret_cast<void *>(Event.addr_));
+      gpubounds_region_add_captured(Start, Event.size_, Name);
   });
 
   pool::SnapshotInfo Now = pool::snapshot();
   std::lock_guard Guard(Early->Lock);
   for (const auto &Segment : Now.segments) {
     size_t Address = Segment.address;
+    // What earlier captures have put in a graph's pool is not known.
+    if (Segment.owner_private_pool_id != c10::cuda::MempoolId_t()) {
+      gpubounds_region_add_captured(reinterpret_cast<void *>(Address),
+                                    Segment.total_size, "pool of a graph");
+      gpubounds_region_remove(reinterpret_cast<void *>(Address));
+    }
     for (const auto &Block : Segment.blocks) {
       if (Block.allocated && !Early->Traced.count(Address))
         gpubounds_region_add(reinterpret_cast<void *>(Address),

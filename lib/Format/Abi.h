@@ -104,7 +104,7 @@ struct Runtime {
   void *(*AddModule)(const ModuleRecord *, U32 *CallSiteBase);
   void (*RemoveModule)(void *Module);
   /// That of a row of CudaCalls.def, or null.
-  Handler (*FindHandler)(const char *Name, bool IsHook);
+  Handler (*FindHandler)(const char *Name);
   void (*AfterCall)(int Status, const char *Name, const CallChain *);
   void (*AddRegion)(const void *Start, U64 Bytes, const char *Name,
                     const CallChain *);
@@ -113,11 +113,17 @@ struct Runtime {
   void (*CheckPart)(const PointerOrigin *, U64 Bytes, const CallChain *);
   /// The bytes that an at::TensorBase spans, or 0 if it is not to be bounded.
   U64 (*BytesOfView)(const void *Tensor);
+  decltype(AddRegion) AddCapturedRegion;
 };
 
 /// The one function that programs look up. For another \p Version it gives
 /// null, and says to rebuild.
 using GetRuntime = const Runtime *(*)(U32 Version);
 constexpr const char *GetRuntimeSymbol = "gpubounds_get_runtime_table";
+
+/// For the preloaded library. It gives what the program is to get in place of
+/// \p Real, which is that itself if \p Name has no hook.
+using GetHook = void *(*)(const char *Name, void *Real);
+constexpr const char *GetHookSymbol = "gpubounds_get_hook";
 
 } // namespace gpubounds::abi

@@ -152,6 +152,14 @@ std::string variantSymbol(const Kernel &K, Variant V, uint64_t Id) {
          "_" + K.Symbol;
 }
 
+std::string_view originalSymbol(std::string_view Symbol) {
+  for (Variant V : {Variant::Residual, Variant::Full})
+    if (std::string Start = std::string("__gpubounds_") + name(V) + "_";
+        Symbol.substr(0, Start.size()) == Start)
+      return Symbol.substr(Symbol.find('_', Start.size()) + 1);
+  return Symbol;
+}
+
 std::string checkedFunctionSymbol(std::string_view Function) {
   return "__gpubounds_checked_v" + std::to_string(abi::Version) + "_" +
          std::string(Function);

@@ -171,6 +171,8 @@ struct Kernel {
   bool LacksVariants = false;
   /// Each of its unchecked accesses is so by the user's wish.
   bool IsOptedOut = false;
+  /// It launches kernels or graphs, which the host cannot give bounds.
+  bool LaunchesOthers = false;
 
   /// Leaves all that is not proved unchecked.
   void dropVariants();
@@ -206,6 +208,8 @@ struct Descriptor {
 std::string descriptorSymbol(uint64_t Id);
 std::string countersSymbol(uint64_t Id);
 std::string variantSymbol(const Kernel &K, Variant V, uint64_t Id);
+/// \p Symbol itself, unless it is a variant's.
+std::string_view originalSymbol(std::string_view Symbol);
 /// The checked copy of a function, under a name that other files can work out.
 std::string checkedFunctionSymbol(std::string_view Function);
 /// Holds the module's id, for when there is no host code to tell it.

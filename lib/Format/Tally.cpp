@@ -25,7 +25,9 @@ const char *explain(Loss Why) {
       "its blocks must all be resident, and its checked variant's do not fit",
       "its checked variant needs more stack than could be had",
       "its node of a graph may be changed where gpubounds cannot see",
-      "gpubounds cannot see into the body of a conditional node"};
+      "code without the plugin made a conditional node of its graph",
+      "code without the plugin instantiated its graph; use gpubounds run",
+      "the program had begun to exit"};
   return Texts[size_t(Why)];
 }
 

@@ -34,8 +34,10 @@ enum class Loss : uint8_t {
   Stack,
   GraphNode,
   ConditionalBody,
+  UnseenGraph,
+  AtExit,
 };
-constexpr size_t NumLosses = 12;
+constexpr size_t NumLosses = 14;
 
 const char *explain(Loss Why);
 

@@ -14,7 +14,7 @@ bool isCudaCall(const Function &F) {
   constexpr StringLiteral Prefixes[] = {
       "cuda",     "cuCtx",    "cuEvent",   "cuFunc",  "cuGraph",
       "cuKernel", "cuLaunch", "cuLibrary", "cuMem",   "cuMemcpy",
-      "cuMemset", "cuModule", "cuPointer", "cuStream"};
+      "cuMemset", "cuModule", "cuPointer", "cuStream", "cuDevicePrimaryCtx", "cuGetProc", "cuGreenCtx", "cuIpc", "cublas", "cublasLt", "nccl"};
   return F.isDeclaration() && !F.use_empty() &&
          F.getReturnType()->isIntegerTy(32) &&
          any_of(Prefixes, [&](StringRef Prefix) {

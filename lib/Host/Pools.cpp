@@ -15,6 +15,8 @@ static StringRef shimNameOf(const Function &F) {
     return "";
   return isFromHeader(F, "gpubounds_region_add") && F.arg_size() == 3
              ? "__gpubounds_region_add"
+         : isFromHeader(F, "gpubounds_region_add_captured") && F.arg_size() == 3
+             ? "__gpubounds_region_add_captured"
          : isFromHeader(F, "gpubounds_region_remove") && F.arg_size() == 1
              ? "__gpubounds_region_remove"
              : "";

@@ -209,6 +209,12 @@ Kernel DeviceInstrumenter::describe(Function &Original,
   K.IsOptedOut = all_of(Accesses.All, [](const Access &A) {
     return A.isCheckable() || OptOuts::isCauseFor(A);
   });
+  K.LaunchesOthers = any_of(Accesses.All, [](const Access &A) {
+    auto *Call = dyn_cast<CallBase>(A.First);
+    Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    return Callee && Callee->getName().ltrim('_').starts_with("cuda") &&
+           Callee->getName().contains("Launch");
+  });
   K.MayWait = mayWaitForOtherBlocks(Accesses.Clean);
   for (auto [A, J] : zip(Accesses.All, Proof.Judgements)) {
     Location Where = Sources.locate(*A.First);

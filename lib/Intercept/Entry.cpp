@@ -1,79 +1,23 @@
-// The table through which the shim and the hooks call the runtime.
-#include "Intercept/Handlers/Graphs.h"
-#include "Intercept/Handlers/Kernels.h"
-#include "Intercept/Handlers/Launches.h"
-#include "Intercept/Handlers/Memory.h"
-#include "Intercept/Handlers/Transfers.h"
-
-#include <array>
+// The table through which the shim calls the runtime.
+#include "Intercept/Serving.h"
 
 namespace gpubounds::handlers {
 namespace {
 
-/// While the runtime serves a call, what comes to the hooks on that thread is
-/// that same call on its way through cudart, or else the runtime's own.
-class Serving {
-public:
-  Serving() { ++Depth; }
-  Serving(const Serving &) = delete;
-  ~Serving() { --Depth; }
-  static bool isNested() { return Depth > 1; }
-
-private:
-  static inline thread_local unsigned Depth = 0;
-};
-
-/// A stem as a C string.
-template <size_t Size> constexpr auto nameOf(const char (&Symbol)[Size]) {
-  std::array<char, Size> Name{};
-  for (size_t I = 0; I < stemOf(Symbol).size(); ++I)
-    Name[I] = Symbol[I];
-  return Name;
-}
-
-template <class Signature, class Handler>
-int serve(const CudaCall &Call, bool IsHook, Handler Handle) {
-  Serving Scope;
-  if (IsHook && Serving::isNested())
-    return Call();
-  int Status =
-      runtime().isReady()
-          ? Row<Signature>::unpack(
-                Call, [&](auto... Values) { return Handle(Call, Values...); })
-          : Call();
-  // A library unloads its modules at exit, whether or not CUDA is still there.
-  if (IsHook &&
-      (Status != CUDA_ERROR_DEINITIALIZED || !std::strstr(Call.Name, "Unload")))
-    runtime().afterCall(Status, Call.Name, *Call.Where);
-  return Status;
-}
-
 struct Entry {
   std::string_view Symbol;
-  bool IsHook;
   abi::Handler Handle;
 };
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define ENTRY(Symbol, IsHook, Handler, Types)                                  \
-  {Symbol, IsHook, [](const abi::Call *Call) {                                 \
-     static constexpr auto Name = nameOf(Symbol);                              \
-     constexpr bool IsPerThread = isPerThread(Symbol);                         \
-     return serve<int Types>({*Call, Name.data(), IsPerThread}, IsHook,        \
-                             [](auto &...All) { return Handler(All...); });    \
-   }},
-// NOLINTEND(bugprone-macro-parentheses)
-#define SHIM(Symbol, Handler, Types) ENTRY(Symbol, false, Handler, Types)
-#define HOOK(Symbol, Since, Handler, Types) ENTRY(Symbol, true, Handler, Types)
+#define SHIM(Symbol, Handler, Types)                                           \
+  {Symbol, GPUBOUNDS_SERVER(Symbol, /*IsHook=*/false, Handler, Types)},
 constexpr Entry Entries[] = {
 #include "Intercept/CudaCalls.def"
 };
 
-abi::Handler findHandler(const char *Symbol, bool IsHook) {
-  if (IsHook)
-    runtime().expectHooks();
+abi::Handler findHandler(const char *Symbol) {
   for (const Entry &E : Entries)
-    if (E.IsHook == IsHook && E.Symbol == Symbol)
+    if (E.Symbol == Symbol)
       return E.Handle;
   return nullptr;
 }
@@ -93,7 +37,7 @@ constexpr abi::Runtime Table{
     },
     [](const void *Start, abi::U64 Bytes, const char *Name,
        const abi::CallChain *Where) {
-      runtime().addRegion(Start, Bytes, Name, *Where, /*IsPartial=*/false);
+      runtime().addRegion(Start, Bytes, Name, *Where);
     },
     [](const void *Start, const abi::CallChain *Where) {
       runtime().removeRegion(Start, *Where);
@@ -105,7 +49,12 @@ constexpr abi::Runtime Table{
       if (Serving Scope; runtime().isReady())
         memory().checkPart(Call, *Origin, Bytes);
     },
-    [](const void *Tensor) { return runtime().bytesOfView(Tensor); }};
+    [](const void *Tensor) { return runtime().bytesOfView(Tensor); },
+    [](const void *Start, abi::U64 Bytes, const char *Name,
+       const abi::CallChain *Where) {
+      runtime().addRegion(Start, Bytes, Name, *Where,
+                          {/*IsPartial=*/false, /*IsCaptured=*/true});
+    }};
 
 } // namespace
 

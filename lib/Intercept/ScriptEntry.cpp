@@ -9,15 +9,14 @@ using namespace gpubounds;
 extern "C" {
 
 void gpubounds_script_attach(const PythonBridge::Calls *Given) {
+  Runtime::instance().sites().python().findInterpreter();
   Runtime::instance().script().attach(*Given);
 }
 
 void gpubounds_script_detach() { Runtime::instance().script().detach(); }
 
-/// Gives what Locate is to give for the line that \p Text names.
-uint32_t gpubounds_script_add_line(const char *Text) {
-  return Runtime::instance().addCallSites({Text, std::strlen(Text) + 1}) + 1;
-}
+/// Then no adapter has to be built.
+int gpubounds_script_follows_torch() { return Runtime::instance().hasHooks(); }
 
 /// Gives a report as JSON, for the caller to free, or null.
 char *gpubounds_script_take_report(int Waits) {
@@ -32,7 +31,7 @@ void gpubounds_script_fail_at_exit() {
 /// For a pool that may have other parts, which are not declared.
 void gpubounds_script_add_region(const void *Start, uint64_t Bytes,
                                  const char *Name) {
-  Runtime::instance().addRegion(Start, Bytes, Name, {}, /*IsPartial=*/true);
+  Runtime::instance().addRegion(Start, Bytes, Name, {}, {/*IsPartial=*/true});
 }
 
 void gpubounds_script_remove_region(const void *Start) {

@@ -79,6 +79,12 @@ void __gpubounds_region_add(const void *Start, U64 Bytes, const char *Name) {
     Loaded->AddRegion(Start, Bytes, Name, chain());
 }
 
+void __gpubounds_region_add_captured(const void *Start, U64 Bytes,
+                                     const char *Name) {
+  if (Loaded)
+    Loaded->AddCapturedRegion(Start, Bytes, Name, chain());
+}
+
 void __gpubounds_region_remove(const void *Start) {
   if (Loaded)
     Loaded->RemoveRegion(Start, chain());
@@ -113,7 +119,7 @@ static const Cudart OwnCudart{cudaGetFuncBySymbol, cudaFuncGetName,
 static Handler handlerOf(const char *Name, Handler &Known) {
   Handler Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
   if (!Found && Loaded)
-    __atomic_store_n(&Known, Found = Loaded->FindHandler(Name, false),
+    __atomic_store_n(&Known, Found = Loaded->FindHandler(Name),
                      __ATOMIC_RELAXED);
   return Found;
 }

@@ -39,6 +39,19 @@ bool Driver::load() {
     Find(LoadModule, "cuModuleLoadData");
     Find(UnloadModule, "cuModuleUnload");
     Find(RecordWholeContext, "cuCtxRecordEvent");
+    Find(StreamContext, "cuStreamGetCtx");
+    Find(StreamOwner, "cuStreamGetCtx_v2");
+    Find(ContextOfGreen, "cuCtxFromGreenCtx");
+    Find(ParamInfo, "cuFuncGetParamInfo");
+    Find(KernelLibrary, "cuKernelGetLibrary");
+    Find(GetDumpSetting, "cuCoredumpGetAttribute");
+    Find(SetDumpSetting, "cuCoredumpSetAttribute");
+    Find(CopyOfNode, "cuGraphMemcpyNodeGetParams");
+    Find(FillOfNode, "cuGraphMemsetNodeGetParams");
+    Find(PrimaryState, "cuDevicePrimaryCtxGetState");
+    Find(RetainPrimary, "cuDevicePrimaryCtxRetain");
+    Find(ReleasePrimary, "cuDevicePrimaryCtxRelease_v2");
+    Find(FindFunction, "cuGetProcAddress_v2");
     Find(FunctionName, "cuFuncGetName");
     Find(NodeDependencies, "cuGraphNodeGetDependencies_v2");
     Find(CaptureInfo, "cuStreamGetCaptureInfo_v3");
@@ -64,6 +77,24 @@ CapturedNode Driver::lastCaptured(CUstream Stream) const {
       Status != CU_STREAM_CAPTURE_STATUS_ACTIVE || Count != 1)
     return {};
   return {Graph, *Last};
+}
+
+CUcontext Driver::contextOf(CUstream Stream) const {
+  CUcontext Handle = nullptr;
+  if (StreamContext && Stream && Stream != CU_STREAM_LEGACY &&
+      Stream != CU_STREAM_PER_THREAD)
+    StreamContext(Stream, &Handle);
+  return Handle;
+}
+
+CUcontext Driver::primaryOf(CUdevice Device) const {
+  CUcontext Handle = nullptr;
+  unsigned Flags = 0;
+  if (int IsActive = 0; PrimaryState &&
+                        PrimaryState(Device, &Flags, &IsActive) == CUDA_SUCCESS &&
+                        IsActive && RetainPrimary(&Handle, Device) == CUDA_SUCCESS)
+    ReleasePrimary(Device);
+  return Handle;
 }
 
 uint64_t Driver::bufferId(uint64_t Address) const {

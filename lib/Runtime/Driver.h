@@ -69,6 +69,10 @@ public:
   /// What the launch that \p Stream has just captured became, if it can be
   /// told.
   CapturedNode lastCaptured(CUstream Stream) const;
+  /// Null if it is the current one, or cannot be told.
+  CUcontext contextOf(CUstream Stream) const;
+  /// Null if \p Device's primary context is not active.
+  CUcontext primaryOf(CUdevice Device) const;
   /// The id of the allocation at \p Address, which is never used again, or 0.
   uint64_t bufferId(uint64_t Address) const;
   /// Whether the GPU ends in time what is now in \p Stream, or if it can be
@@ -90,6 +94,23 @@ public:
   /// Null before CUDA 12.5.
   CUresult (*RecordWholeContext)(CUcontext, CUevent) = nullptr;
 
+  /// Null in a driver that is too old for them, or in a stand-in.
+  decltype(&::cuStreamGetCtx) StreamContext = nullptr;
+  CUresult (*StreamOwner)(CUstream, CUcontext *Primary, void **Green) = nullptr;
+  CUresult (*ContextOfGreen)(CUcontext *, void *Green) = nullptr;
+  CUresult (*ParamInfo)(CUfunction, size_t Index, size_t *Offset,
+                        size_t *Bytes) = nullptr;
+  CUresult (*KernelLibrary)(void **Library, CUkernel) = nullptr;
+  CUresult (*GetDumpSetting)(int Setting, void *, size_t *) = nullptr;
+  CUresult (*SetDumpSetting)(int Setting, void *, size_t *) = nullptr;
+  decltype(&::cuGraphMemcpyNodeGetParams) CopyOfNode = nullptr;
+  decltype(&::cuGraphMemsetNodeGetParams) FillOfNode = nullptr;
+  decltype(&::cuDevicePrimaryCtxGetState) PrimaryState = nullptr;
+  decltype(&::cuDevicePrimaryCtxRetain) RetainPrimary = nullptr;
+  decltype(&::cuDevicePrimaryCtxRelease) ReleasePrimary = nullptr;
+  CUresult (*FindFunction)(const char *Stem, void **, int Version,
+                           cuuint64_t Flags, void *) = nullptr;
+
   /// These are null before CUDA 12.3.
   CUresult (*FunctionName)(const char **, CUfunction) = nullptr;
   CUresult (*NodeDependencies)(CUgraphNode, CUgraphNode *, uint64_t *EdgeData,
@@ -101,6 +122,22 @@ public:
 private:
   std::once_flag Once;
   bool IsLoaded = false;
+};
+
+/// Makes a context current for a while. \p Handle must be alive.
+class PushedContext {
+public:
+  PushedContext(const Driver &Cuda, CUcontext Handle)
+      : Cuda(Cuda), IsPushed(Cuda.cuCtxPushCurrent(Handle) == CUDA_SUCCESS) {}
+  PushedContext(const PushedContext &) = delete;
+  ~PushedContext() {
+    if (CUcontext Ignored = nullptr; IsPushed)
+      Cuda.cuCtxPopCurrent(&Ignored);
+  }
+
+private:
+  const Driver &Cuda;
+  const bool IsPushed;
 };
 
 /// Lets the runtime make calls that another thread's stream capture forbids.

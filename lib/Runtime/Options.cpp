@@ -45,6 +45,8 @@ constexpr Option Table[] = {
      "bound a PyTorch tensor by its view, not by its storage"},
     {"explain_shutdown", &RuntimeOptions::ExplainShutdown, 0, 1,
      "explain a CUDA call or a crash that comes after CUDA has shut down"},
+    {"core_dump", &RuntimeOptions::CoreDump, 0, 1,
+     "under gpubounds run, have the driver name a kernel that faults"},
     {"solver", &RuntimeOptions::Solver, 0, 1,
      "ask the solver about launches that no contract covers"},
     {"solver_wait", &RuntimeOptions::SolverWait, 0, 1,

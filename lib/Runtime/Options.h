@@ -20,6 +20,7 @@ struct RuntimeOptions {
   int RecursionBytes = 1024;
   int Views = 0;
   int ExplainShutdown = 0;
+  int CoreDump = 1;
   int Solver = 1;
   int SolverWait = 0;
   int Stress = 0;

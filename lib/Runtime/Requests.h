@@ -3,8 +3,10 @@
 
 #include "Format/Abi.h"
 
+#include <array>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 namespace gpubounds {
 
@@ -13,6 +15,8 @@ struct CudaCall : abi::Call {
   const char *Name;
   /// Whether a null stream is the thread's own.
   bool IsPerThread;
+  /// Code without the plugin makes it.
+  bool isHooked() const { return !Module; }
 
   int operator()() const { return Run(this); }
   /// Makes it with \p Value for a pointer or a size among its arguments.
@@ -53,6 +57,22 @@ struct LaunchRequest {
   const abi::ArgumentOrigins *Origins = nullptr; ///< As in abi::Call.
 };
 
+/// The buffer that \p Extra names, which may be null. Empty if it has none.
+inline std::string_view packedArguments(void **Extra) {
+  // CU_LAUNCH_PARAM_BUFFER_POINTER and CU_LAUNCH_PARAM_BUFFER_SIZE.
+  constexpr uintptr_t PointerKey = 1, SizeKey = 2;
+  const char *Packed = nullptr;
+  size_t Bytes = 0;
+  for (; Extra && *Extra; Extra += 2)
+    if (uintptr_t(Extra[0]) == PointerKey)
+      Packed = static_cast<char *>(Extra[1]);
+    else if (uintptr_t(Extra[0]) == SizeKey && Extra[1])
+      Bytes = *static_cast<size_t *>(Extra[1]);
+    else
+      return {};
+  return {Packed, Packed ? Bytes : 0};
+}
+
 enum class MemoryKind : uint8_t { Device, Pool, Managed, Pinned, Pitched };
 
 struct AllocateCall : CudaCall {
@@ -63,8 +83,9 @@ struct AllocateCall : CudaCall {
   const size_t *Pitch = nullptr;
   void *Pool = nullptr; ///< Null if the call names none.
   uint64_t Width = 0;   ///< The bytes that are used of each row.
+  unsigned SizeIndex = 1; ///< Of the argument that Bytes is.
 
-  int operator()(uint64_t Size) const { return with(Pitch ? 3 : 1, Size); }
+  int operator()(uint64_t Size) const { return with(SizeIndex, Size); }
 };
 
 struct FreeCall : CudaCall {
@@ -81,6 +102,23 @@ struct Span {
   uint64_t Offset, Bytes;
   bool IsWritten;
   bool IsOnDevice; ///< By what the call says.
+};
+
+/// One that has no bytes touches nothing.
+using Spans = std::array<Span, 2>;
+
+/// What a library's call touches through one pointer: Count pieces, which start
+/// Stride bytes apart.
+struct Operand {
+  const char *Name;
+  const void *Base;
+  uint64_t Bytes;
+  bool IsWritten;
+  uint64_t Count = 1;
+  int64_t Stride = 0;
+  /// The stride is that of an array of pieces, and so no distance between two
+  /// buffers.
+  bool IsDense = true;
 };
 
 /// The stream that stands for all of a device's work.

@@ -32,16 +32,18 @@ void Runtime::askForRebuild(uint32_t Version) {
   Code.warnOnce(rebuildAdvice(Version));
 }
 
-uint32_t Runtime::addCallSites(std::string_view Texts) {
-  Tolerated.noteHostTexts(Texts);
-  return Sites.add(Texts);
+void Runtime::expectHooks() {
+  Memory.SeesAll = true;
+  if (Options.CoreDump)
+    Dumps.allow();
+  Tensors.attach();
 }
 
 Module *Runtime::addModule(const abi::ModuleRecord &Record,
                            uint32_t &CallSiteBase) {
   if (!isActive())
     return nullptr;
-  CallSiteBase = addCallSites({Record.CallSites, Record.CallSiteBytes});
+  CallSiteBase = Sites.add({Record.CallSites, Record.CallSiteBytes});
   Module *Added = &Code.add(Record);
   Loader.invalidate();
   return Added;
@@ -89,6 +91,11 @@ void Runtime::afterLaunch() {
           nullptr);
 }
 
+void Runtime::afterLateLaunch() {
+  if (!IsForked && !isActive() && HasDriver)
+    Launches.noteLate();
+}
+
 std::string Runtime::besideRuntime(const char *Program) {
   return ownFolder() / "gpubounds" / Program;
 }
@@ -121,6 +128,12 @@ void Runtime::atExit() {
   if (!isActive())
     return;
   Faults.drain();
+  Failures.explainUnheard();
+  for (const Kernel *K : Captured.unclaimed())
+    if (!hasHooks())
+      Launches.note(Launches.entry({nullptr, K->Name, K, Ran::Unchecked, false,
+                                    Loss::UnseenGraph}),
+                    {}, {});
   IsInert = true;
   if (Options.ExplainShutdown)
     Shutdown.watchForCrashes(
@@ -137,34 +150,6 @@ Summary Runtime::summary() {
   if (Launches.isShared())
     Result.Warning.clear();
   return Result;
-}
-
-/// Not a trap or a failed assert, which programs cause on purpose. cudart gives
-/// these errors the driver's numbers.
-static bool isMemoryFault(int Status) {
-  return Status == CUDA_ERROR_ILLEGAL_ADDRESS ||
-         Status == CUDA_ERROR_MISALIGNED_ADDRESS ||
-         Status == CUDA_ERROR_INVALID_ADDRESS_SPACE ||
-         Status == CUDA_ERROR_HARDWARE_STACK_ERROR ||
-         Status == CUDA_ERROR_INVALID_PC;
-}
-
-void Runtime::reportUncheckedFault(CUresult Status, const char *Name,
-                                   const abi::CallChain &Where) {
-  if (!Reports.isNew(name(ReportKind::UncheckedFault)))
-    return;
-  CUcontext In = nullptr;
-  Cuda.cuCtxGetCurrent(&In);
-  std::vector<LaunchStats::Line> Suspects = Launches.since(In);
-  // A fault on one device can end the others' contexts.
-  if (Suspects.empty())
-    Suspects = Launches.since(nullptr);
-  Report R =
-      describeUncheckedFault(Name, Cuda.errorName(Status), Sites.here(Where),
-                             std::move(Suspects), Streams.SeesDriver, Sites);
-  addFailedAllocation(R, Memory, Sites);
-  Reports.add(R);
-  Reports.haltIfAsked();
 }
 
 /// A new context has no work to wait for.
@@ -187,7 +172,7 @@ uint64_t Runtime::askedStackLimit(uint64_t Bytes) {
 void Runtime::afterCall(int Status, const char *Name,
                         const abi::CallChain &Where) {
   if (Status == CUDA_ERROR_DEINITIALIZED && Options.ExplainShutdown &&
-      !IsForked)
+      !IsForked && Name[0] == 'c')
     Shutdown.explainCall(Name, Where);
   if (!isActive())
     return;
@@ -202,23 +187,32 @@ void Runtime::afterCall(int Status, const char *Name,
     reserveForRecursion();
   if (Faults.hasNews())
     Faults.collect();
-  if (isMemoryFault(Status) && isReady())
-    reportUncheckedFault(CUresult(Status), Name, Where);
+  if (Status >= CUDA_ERROR_ILLEGAL_ADDRESS && isReady())
+    Failures.afterError(Status, Name, Where);
 }
 
 void Runtime::addRegion(const void *Start, uint64_t Bytes, const char *Name,
-                        const abi::CallChain &Where, bool IsPartial) {
+                        const abi::CallChain &Where, Regions::Traits Are) {
   if (!isReady())
     return;
   if (Name)
     Tolerated.noteHostTexts(Name);
-  Memory.regions().add(uintptr_t(Start), Bytes, Name, Sites.here(Where, 0),
-                       IsPartial);
+  Are.IsCaptured |= Captured.NumUnderWay > 0;
+  Memory.regions().add(uintptr_t(Start), Bytes, Name, Sites.here(Where, 0), Are);
 }
 
 void Runtime::removeRegion(const void *Start, const abi::CallChain &Where) {
   if (isActive())
     Memory.regions().remove(uintptr_t(Start), Sites.here(Where, 0));
+}
+
+void Runtime::noteTensor(const void *Start, int64_t Bytes) {
+  if (Bytes < 0)
+    return removeRegion(Start, {});
+  addRegion(Start, TorchPool::askedBytes(Bytes), "PyTorch tensor", {});
+  // It may have been loaded after the driver.
+  if (!Tensors.isAttached() && isFirst(HasSeenTensor))
+    Tensors.attach();
 }
 
 std::optional<std::string> Runtime::takeReport(bool Waits) {
@@ -228,8 +222,19 @@ std::optional<std::string> Runtime::takeReport(bool Waits) {
 }
 
 void Runtime::afterLoad(CUmodule Home, const void *Image) {
-  if (unsigned long long Id = 0; Cuda.cuCtxGetId(nullptr, &Id) == CUDA_SUCCESS)
-    Lifted.noteLoad(Id, Home, Image);
+  if (Context *In = Known.current())
+    Lifted.noteLoad(In->OwnerId, Home, Image);
+}
+
+void Runtime::afterModuleOf(void *Library, CUmodule Home) {
+  if (Context *In = Known.current())
+    Lifted.noteModuleOf(Library, In->OwnerId, Home);
+}
+
+void Runtime::afterTransfer(const CudaCall &Call, CUstream Stream) {
+  if (Stream && Cuda.isCapturing(Stream))
+    Captured.add(Cuda.lastCaptured(Stream),
+                 {Sites.here(*Call.Where), Memory.now()});
 }
 
 void Runtime::beforeUnload(void *Handle) {
@@ -237,7 +242,7 @@ void Runtime::beforeUnload(void *Handle) {
   if (Faults.hasNews())
     Faults.collect();
   Loader.invalidate();
-  Lifted.noteUnload(static_cast<CUmodule>(Handle));
+  Lifted.noteUnload(Handle);
 }
 
 void Runtime::settingsChanged() {
@@ -245,19 +250,40 @@ void Runtime::settingsChanged() {
   Memory.noteLoss();
 }
 
-void Runtime::beforeReset(const abi::CallChain &Where) {
-  Faults.drain();
+int Runtime::endContext(const CudaCall &Call, CUcontext Handle,
+                        const std::function<bool()> &IsHeld) {
   // After a fault, the driver gives only the handle.
-  CUcontext Handle = nullptr;
-  Cuda.cuCtxGetCurrent(&Handle);
+  std::vector<Context *> Ending;
   for (Context *C = Known.first(); C; C = C->Next)
-    if (C->Handle == Handle && !C->WasReset) {
+    if ((C->Handle == Handle || C->Owner == Handle) && !C->WasReset)
+      Ending.push_back(C);
+  auto Forget = [&] {
+    Dumps.forget(Handle);
+    for (Context *C : Ending) {
       GraphLaunches.forget(*C);
-      Calls.beforeReset(*C, Where);
-      Launches.synchronised(Handle, WholeDevice, Launches.endPeriod());
+      if (C->Owner == C->Handle)
+        Calls.afterReset(*C, Call);
       C->WasReset = true;
     }
-  Loader.invalidate();
+    Launches.synchronised(Handle, WholeDevice, Launches.endPeriod());
+    Loader.invalidate();
+  };
+  // Libraries take and release the primary context all the time.
+  if (IsHeld) {
+    int Status = Call();
+    if (Status == CUDA_SUCCESS && !IsHeld())
+      Forget();
+    return Status;
+  }
+  for (Context *C : Ending)
+    Faults.await(*C);
+  Faults.collect();
+  Failures.explainUnheard();
+  for (Context *C : Ending)
+    if (CurrentContext Current(Cuda, *C); Current.IsAlive)
+      Calls.beforeReset(*C);
+  Forget();
+  return Call();
 }
 
 } // namespace gpubounds

@@ -1,7 +1,10 @@
 // Each row of the table passes its arguments as CUDA's own headers say.
 // RUN: %clang -E -P -x c++ -D'SHIM(Name, Handler, Types)=@CONFORMS(Name, Types)' \
 // RUN:   -D'HOOK(Name, Since, Handler, Types)=@CONFORMS(Name, Types)' %S/../../lib/Intercept/CudaCalls.def \
-// RUN:   | sed 's/" *"//g; s/"//g' | tr @ '\012' | grep -v _pt > %t.rows
+// RUN:   | sed 's/" *"//g; s/"//g' | tr @ '\012' | grep -v _pt > %t.all
+// RUN: grep -v '(cublas\|(nccl' %t.all > %t.rows
+// RUN: sh -c 'test ! -e %toolkit/include/cublasLt.h || grep "(cublas" %t.all' >> %t.rows
+// RUN: sh -c 'test ! -e %toolkit/include/nccl.h || grep "(nccl" %t.all' >> %t.rows
 // RUN: grep '(cuLaunchKernel,' %t.rows && grep '(cudaMemcpy2DAsync,' %t.rows
 // RUN: %clang -fsyntax-only -w -isystem %toolkit/include -DROWS='"%t.rows"' %s
 
@@ -13,6 +16,16 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <type_traits>
+
+// The libraries are not in every toolkit. They would bring overloads of cudart.
+#define __CUDA_RUNTIME_H__
+#if __has_include(<cublasLt.h>)
+#include <cublasLt.h>
+#include <cublas_v2.h>
+#endif
+#if __has_include(<nccl.h>)
+#include <nccl.h>
+#endif
 
 template <class A, class B>
 constexpr bool PassAlike =

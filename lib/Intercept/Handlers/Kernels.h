@@ -34,17 +34,30 @@ inline int setAttribute(const CudaCall &Call, const void *Function, int, int) {
   return Status;
 }
 
-template <class... Ts>
-int loadImage(const CudaCall &Call, CUmodule *Home, const void *Image, Ts...) {
-  return after(Call, [&] { runtime().afterLoad(*Home, Image); });
+inline void noteImage(CUmodule Home, const void *Image) {
+  runtime().afterLoad(Home, Image);
 }
 
-inline int loadFile(const CudaCall &Call, CUmodule *Home, const char *Path) {
+inline void noteImage(void *Library, const void *Image) {
+  runtime().companions().noteLibrary(Library, Image);
+}
+
+template <class Handle, class... Ts>
+int loadImage(const CudaCall &Call, Handle *Loaded, const void *Image, Ts...) {
+  return after(Call, [&] { noteImage(*Loaded, Image); });
+}
+
+template <class Handle, class... Ts>
+int loadFile(const CudaCall &Call, Handle *Loaded, const char *Path, Ts...) {
   return after(Call, [&] {
     std::ostringstream Image;
     Image << std::ifstream(Path, std::ios::binary).rdbuf();
-    runtime().afterLoad(*Home, Image.str().c_str());
+    noteImage(*Loaded, Image.str().c_str());
   });
+}
+
+inline int takeModule(const CudaCall &Call, CUmodule *Home, void *Library) {
+  return after(Call, [&] { runtime().afterModuleOf(Library, *Home); });
 }
 
 inline int unload(const CudaCall &Call, void *Handle) {
@@ -52,9 +65,40 @@ inline int unload(const CudaCall &Call, void *Handle) {
   return Call();
 }
 
-inline int reset(const CudaCall &Call) {
-  runtime().beforeReset(*Call.Where);
-  return Call();
+inline int destroyContext(const CudaCall &Call, CUcontext Handle) {
+  return runtime().endContext(Call, Handle);
+}
+
+inline int destroyGreen(const CudaCall &Call, void *Green) {
+  CUcontext Handle = nullptr;
+  const Driver &Cuda = runtime().driver();
+  return Cuda.ContextOfGreen && !Cuda.ContextOfGreen(&Handle, Green)
+             ? destroyContext(Call, Handle)
+             : Call();
+}
+
+inline int resetPrimary(const CudaCall &Call, CUdevice Device) {
+  return destroyContext(Call, runtime().driver().primaryOf(Device));
+}
+
+inline int releasePrimary(const CudaCall &Call, CUdevice Device) {
+  const Driver &Cuda = runtime().driver();
+  return runtime().endContext(Call, Cuda.primaryOf(Device), [&] {
+    return Cuda.primaryOf(Device) != nullptr;
+  });
+}
+
+/// For cudart, a thread that has no context is on the first device.
+inline int resetCurrent(const CudaCall &Call) {
+  const Driver &Cuda = runtime().driver();
+  CUdevice Device = 0;
+  CUcontext Current = nullptr;
+  Cuda.cuCtxGetCurrent(&Current);
+  // After a fault, the driver gives only the handle.
+  CUcontext Primary = !Current || Cuda.cuCtxGetDevice(&Device) == CUDA_SUCCESS
+                          ? Cuda.primaryOf(Device)
+                          : nullptr;
+  return destroyContext(Call, Primary ? Primary : Current);
 }
 
 // cudart gives the limits the driver's numbers.

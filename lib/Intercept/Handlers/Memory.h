@@ -12,11 +12,48 @@ int allocate(const CudaCall &Call, void **Pointer, size_t Bytes, Ts...) {
   return memory().allocate({Call, Pointer, Bytes, Kind});
 }
 
-inline int allocateRows(const CudaCall &Call, void **Pointer, size_t *Pitch,
-                        size_t Width, size_t Rows) {
+template <class... Ts>
+int allocateRows(const CudaCall &Call, void **Pointer, size_t *Pitch,
+                 size_t Width, size_t Rows, Ts...) {
   return Pitch ? memory().allocate({Call, Pointer, Rows, MemoryKind::Pitched,
-                                    Pitch, nullptr, Width})
+                                    Pitch, nullptr, Width, /*SizeIndex=*/3})
                : Call();
+}
+
+/// Its sizes come back to the program, so it has no padding.
+inline int allocateBox(const CudaCall &Call, cudaPitchedPtr *Box,
+                       cudaExtent Size) {
+  return after(Call, [&] {
+    memory().allocated(Call, Box->ptr, Box->pitch * Size.height * Size.depth);
+  });
+}
+
+template <class... Ts>
+int map(const CudaCall &Call, uint64_t Start, size_t Bytes, Ts...) {
+  return after(Call, [&] {
+    runtime().allocations().addMapping(Start, Bytes,
+                                       runtime().sites().here(*Call.Where));
+  });
+}
+
+template <class Handle>
+int openShared(const CudaCall &Call, CUdeviceptr *Start, Handle, unsigned) {
+  return after(Call, [&] {
+    runtime().allocations().addMapping(*Start, 0,
+                                       runtime().sites().here(*Call.Where));
+  });
+}
+
+inline int unmap(const CudaCall &Call, uint64_t Start, size_t Bytes = 1) {
+  return after(Call, [&] {
+    runtime().allocations().removeMappings(Start, Bytes, Call.Name,
+                                           runtime().sites().here(*Call.Where));
+  });
+}
+
+inline int endReservation(const CudaCall &Call, uint64_t Start, size_t Bytes) {
+  return after(Call,
+               [&] { runtime().allocations().endReservation(Start, Bytes); });
 }
 
 inline int allocateFromPool(const CudaCall &Call, void **Pointer, size_t Bytes,
@@ -85,6 +122,7 @@ template <class... Ts> int countsMemory(const CudaCall &Call, Ts...) {
   return Call();
 }
 
+/// The driver's properties have the same layout.
 inline int createPool(const CudaCall &Call, void **Pool,
                       const cudaMemPoolProps *Properties) {
   return after(Call, [&] { memory().notePool(*Pool, !Properties->maxSize); });

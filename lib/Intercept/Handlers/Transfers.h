@@ -2,76 +2,84 @@
 #pragma once
 
 #include "Intercept/Handlers/Handler.h"
+#include "Runtime/Memory/Spans.h"
 
 namespace gpubounds::handlers {
 
-inline Span target(const void *Base, uint64_t Bytes,
-                   cudaMemcpyKind Kind = cudaMemcpyDeviceToDevice,
-                   uint64_t Offset = 0) {
-  return {Base, Offset, Bytes, true,
-          Kind == cudaMemcpyHostToDevice || Kind == cudaMemcpyDeviceToDevice};
+inline int transfer(const CudaCall &Call, const Spans &Touched) {
+  return runtime().hostCalls().transfer(Call, Touched);
 }
 
-inline Span source(const void *Base, uint64_t Bytes,
-                   cudaMemcpyKind Kind = cudaMemcpyDeviceToDevice,
-                   uint64_t Offset = 0) {
-  return {Base, Offset, Bytes, false,
-          Kind == cudaMemcpyDeviceToHost || Kind == cudaMemcpyDeviceToDevice};
-}
-
-/// The last row ends at its width.
-inline uint64_t bytesIn(uint64_t Pitch, uint64_t Width, uint64_t Rows) {
-  return Width && Rows ? (Rows - 1) * Pitch + Width : 0;
-}
-
-inline uint64_t bytesIn(const cudaPitchedPtr &In, cudaExtent Size) {
-  return Size.height && Size.depth
-             ? bytesIn(In.pitch, Size.width,
-                       (Size.depth - 1) * In.ysize + Size.height)
-             : 0;
-}
-
-inline uint64_t offsetIn(const cudaPitchedPtr &In, cudaPos At) {
-  return (At.z * In.ysize + At.y) * In.pitch + At.x;
-}
-
-inline int transfer(const CudaCall &Call, std::initializer_list<Span> Spans) {
-  return runtime().hostCalls().transfer(Call, Spans);
+inline int transfer(const CudaCall &Call, const Spans &Touched,
+                    CUstream Stream) {
+  int Status = transfer(Call, Touched);
+  if (Status == CUDA_SUCCESS)
+    runtime().afterTransfer(Call, streamOf(Call, Stream));
+  return Status;
 }
 
 template <class... Stream>
 int copy(const CudaCall &Call, void *To, const void *From, size_t Bytes,
-         cudaMemcpyKind Kind, Stream...) {
+         cudaMemcpyKind Kind, Stream... In) {
   auto Copy = [&] {
-    return transfer(Call, {target(To, Bytes, Kind), source(From, Bytes, Kind)});
+    return transfer(Call,
+                    {target(To, Bytes, goesToDevice(Kind)),
+                     source(From, Bytes, comesFromDevice(Kind))},
+                    In...);
   };
   return !sizeof...(Stream) && Kind == cudaMemcpyDeviceToHost && Bytes
              ? runtime().synchronise(Copy, uintptr_t(streamOf(Call, nullptr)))
              : Copy();
 }
 
-inline int copyToPeer(const CudaCall &Call, void *To, int, const void *From,
-                      int, size_t Bytes, CUstream = nullptr) {
-  return transfer(Call, {target(To, Bytes), source(From, Bytes)});
+template <cudaMemcpyKind Kind, class... Stream>
+int copyAs(const CudaCall &Call, void *To, const void *From, size_t Bytes,
+           Stream... In) {
+  return copy(Call, To, From, Bytes, Kind, In...);
 }
 
-inline int copyRows(const CudaCall &Call, void *To, size_t ToPitch,
-                    const void *From, size_t FromPitch, size_t Width,
-                    size_t Rows, cudaMemcpyKind Kind, CUstream = nullptr) {
-  return transfer(Call, {target(To, bytesIn(ToPitch, Width, Rows), Kind),
-                         source(From, bytesIn(FromPitch, Width, Rows), Kind)});
+template <class Device, class... Stream>
+int copyToPeer(const CudaCall &Call, void *To, Device, const void *From, Device,
+               size_t Bytes, Stream... In) {
+  return transfer(Call, {target(To, Bytes), source(From, Bytes)}, In...);
 }
 
-inline int copyBox(const CudaCall &Call, const cudaMemcpy3DParms *C,
-                   CUstream = nullptr) {
-  // With an array, the sizes are in elements of a type that is not known here.
-  if (!C || C->srcArray || C->dstArray)
-    return Call();
-  const cudaPitchedPtr &To = C->dstPtr, &From = C->srcPtr;
-  return transfer(Call, {target(To.ptr, bytesIn(To, C->extent), C->kind,
-                                offsetIn(To, C->dstPos)),
-                         source(From.ptr, bytesIn(From, C->extent), C->kind,
-                                offsetIn(From, C->srcPos))});
+template <class... Stream>
+int copyToArray(const CudaCall &Call, CUarray, size_t, const void *From,
+                size_t Bytes, Stream... In) {
+  return transfer(Call, {source(From, Bytes, false)}, In...);
+}
+
+template <class... Stream>
+int copyFromArray(const CudaCall &Call, void *To, CUarray, size_t, size_t Bytes,
+                  Stream... In) {
+  return transfer(Call, {target(To, Bytes, false)}, In...);
+}
+
+template <class... Stream>
+int copyRows(const CudaCall &Call, void *To, size_t ToPitch, const void *From,
+             size_t FromPitch, size_t Width, size_t Rows, cudaMemcpyKind Kind,
+             Stream... In) {
+  return transfer(
+      Call,
+      {target(To, bytesIn(ToPitch, Width, Rows), goesToDevice(Kind)),
+       source(From, bytesIn(FromPitch, Width, Rows), comesFromDevice(Kind))},
+      In...);
+}
+
+template <class Params, class... Stream>
+int copyBox(const CudaCall &Call, const Params *Copy, Stream... In) {
+  return Copy ? transfer(Call, spansOf(*Copy), In...) : Call();
+}
+
+template <class... Ts>
+int copyMany(const CudaCall &Call, void **To, void **From, size_t *Bytes,
+             size_t Count, Ts...) {
+  for (size_t I = 0; To && From && Bytes && I < Count; ++I)
+    for (Span S : {target(To[I], Bytes[I]), source(From[I], Bytes[I])})
+      if (runtime().hostCalls().refuses(Call, S))
+        return CUDA_ERROR_INVALID_VALUE;
+  return Call();
 }
 
 /// A symbol has no padding, so CUDA itself refuses to overrun it. Only then is
@@ -90,30 +98,32 @@ inline int transferSymbol(const CudaCall &Call, Span Symbol, Span Other) {
 inline int copyToSymbol(const CudaCall &Call, const void *Symbol,
                         const void *From, size_t Bytes, size_t Offset,
                         cudaMemcpyKind Kind, CUstream = nullptr) {
-  return transferSymbol(Call, target(Symbol, Bytes, Kind, Offset),
-                        source(From, Bytes, Kind));
+  return transferSymbol(Call, target(Symbol, Bytes, goesToDevice(Kind), Offset),
+                        source(From, Bytes, comesFromDevice(Kind)));
 }
 
 inline int copyFromSymbol(const CudaCall &Call, void *To, const void *Symbol,
                           size_t Bytes, size_t Offset, cudaMemcpyKind Kind,
                           CUstream = nullptr) {
-  return transferSymbol(Call, source(Symbol, Bytes, Kind, Offset),
-                        target(To, Bytes, Kind));
+  return transferSymbol(Call, source(Symbol, Bytes, comesFromDevice(Kind), Offset),
+                        target(To, Bytes, goesToDevice(Kind)));
 }
 
-inline int fill(const CudaCall &Call, void *To, int, size_t Bytes,
-                CUstream = nullptr) {
-  return transfer(Call, {target(To, Bytes)});
+template <size_t Unit, class... Stream>
+int fill(const CudaCall &Call, void *To, unsigned, size_t Count, Stream... In) {
+  return transfer(Call, {target(To, Count * Unit)}, In...);
 }
 
-inline int fillRows(const CudaCall &Call, void *To, size_t Pitch, int,
-                    size_t Width, size_t Rows, CUstream = nullptr) {
-  return transfer(Call, {target(To, bytesIn(Pitch, Width, Rows))});
+template <size_t Unit, class... Stream>
+int fillRows(const CudaCall &Call, void *To, size_t Pitch, unsigned,
+             size_t Width, size_t Rows, Stream... In) {
+  return transfer(Call, {target(To, bytesIn(Pitch, Width * Unit, Rows))}, In...);
 }
 
-inline int fillBox(const CudaCall &Call, cudaPitchedPtr To, int,
-                   cudaExtent Size, CUstream = nullptr) {
-  return transfer(Call, {target(To.ptr, bytesIn(To, Size))});
+template <class... Stream>
+int fillBox(const CudaCall &Call, cudaPitchedPtr To, int, cudaExtent Size,
+            Stream... In) {
+  return transfer(Call, {boxIn(To, {}, Size, true, true)}, In...);
 }
 
 } // namespace gpubounds::handlers

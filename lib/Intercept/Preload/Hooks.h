@@ -1,5 +1,5 @@
-// The library that gpubounds run preloads. A program may link to NVRTC and the
-// driver, or find their functions by dlsym or cuGetProcAddress. Each way leads
+// The library that gpubounds run preloads. A program may link to the driver and
+// to CUDA's libraries, or find their functions by dlsym or cuGetProcAddress. Each way leads
 // to a hook here.
 #pragma once
 
@@ -12,10 +12,12 @@ namespace gpubounds {
 /// libc's own dlsym.
 void *realSymbol(void *Library, const char *Name);
 /// For a hook that the program linked to. Null if the library is not loaded.
-void *nextDefinition(const char *Name, const char *LibraryPrefix);
+/// \p Caller is an address in the code that calls it, if that may matter.
+void *nextDefinition(const char *Name, const char *LibraryPrefix,
+                     const void *Caller = nullptr);
 
 /// What the program is to get in place of \p Real.
-void *hookDriverCall(const char *Name, void *Real);
+void *hookCall(const char *Name, void *Real);
 void *hookNvrtcCall(const char *Name, void *Real, void *Library);
 
 } // namespace gpubounds

@@ -23,7 +23,26 @@ void *realSymbol(void *Library, const char *Name) {
   return libcDlsym()(Library, Name);
 }
 
-void *nextDefinition(const char *Name, const char *LibraryPrefix) {
+/// In the library that holds \p Caller, or in one that it needs.
+static void *definitionNear(const void *Caller, const char *Name) {
+  Dl_info Info{};
+  link_map *In = nullptr;
+  void *Library = Caller &&
+                          dladdr1(Caller, &Info, reinterpret_cast<void **>(&In),
+                                  RTLD_DL_LINKMAP) &&
+                          *In->l_name
+                      ? dlopen(In->l_name, RTLD_LAZY | RTLD_NOLOAD)
+                      : nullptr;
+  return Library ? realSymbol(Library, Name) : nullptr;
+}
+
+void *nextDefinition(const char *Name, const char *LibraryPrefix,
+                     const void *Caller) {
+  // The caller itself may be another hook, which has just passed the call on.
+  void *Near = definitionNear(Caller, Name);
+  if (Dl_info Info{}; Near && dladdr(Near, &Info) &&
+                      std::strstr(Info.dli_fname, LibraryPrefix))
+    return Near;
   if (void *Next = realSymbol(RTLD_NEXT, Name))
     return Next;
   // It was loaded privately, as by a Python module.
@@ -42,15 +61,15 @@ void *nextDefinition(const char *Name, const char *LibraryPrefix) {
   void *Library = Wanted.Path.empty()
                       ? nullptr
                       : dlopen(Wanted.Path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  return Library ? realSymbol(Library, Name) : nullptr;
+  return Library ? realSymbol(Library, Name) : Near;
 }
 
 static void *dlsymWithHooks(void *Library, const char *Name) {
   void *Real = realSymbol(Library, Name);
   if (!Real)
     return nullptr;
-  return Name[0] == 'n' ? hookNvrtcCall(Name, Real, Library)
-                        : hookDriverCall(Name, Real);
+  return !std::strncmp(Name, "nvrtc", 5) ? hookNvrtcCall(Name, Real, Library)
+                        : hookCall(Name, Real);
 }
 
 } // namespace gpubounds
@@ -60,7 +79,7 @@ extern "C" __attribute__((used)) gpubounds::LookUp
 gpubounds_choose_dlsym(void *Library, const char *Name) {
   bool IsOurs =
       Library != RTLD_DEFAULT && Library != RTLD_NEXT && Name &&
-      (!std::strncmp(Name, "nvrtc", 5) || !std::strncmp(Name, "cu", 2));
+      (!std::strncmp(Name, "nvrtc", 5) || !std::strncmp(Name, "cu", 2) || !std::strncmp(Name, "nccl", 4));
   return IsOurs ? gpubounds::dlsymWithHooks : gpubounds::libcDlsym();
 }
 

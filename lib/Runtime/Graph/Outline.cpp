@@ -4,15 +4,12 @@
 
 namespace gpubounds {
 
-/// CU_GRAPH_NODE_TYPE_CONDITIONAL, which is new in CUDA 12.3.
-constexpr int ConditionalNode = 13;
-
-Outline::Outline(const Driver &Cuda, CUgraph Graph) {
-  if (!Cuda.NodeDependencies || !add(Cuda, Graph, nullptr))
-    Kernels.clear(), Parts.clear();
+Outline::Outline(const Driver &Cuda, CUgraph Graph, const Conditionals &Known) {
+  if (!Cuda.NodeDependencies || !add(Cuda, Graph, nullptr, Known, false))
+    Steps.clear(), Parts.clear();
 }
 
-bool Outline::add(const Driver &Cuda, CUgraph Graph, CUgraphNode Parent) {
+bool Outline::add(const Driver &Cuda, CUgraph Graph, CUgraphNode Parent, const Conditionals &Known, bool IsConditional) {
   size_t Count = 0;
   if (Cuda.cuGraphGetNodes(Graph, nullptr, &Count) != CUDA_SUCCESS)
     return false;
@@ -24,7 +21,7 @@ bool Outline::add(const Driver &Cuda, CUgraph Graph, CUgraphNode Parent) {
   for (CUgraphNode Node : Nodes)
     Numbers.emplace(Node, Numbers.size());
 
-  Part Own{Parent, Kernels.size()};
+  Part Own{Parent, Steps.size()};
   std::vector<uint64_t> Edges;
   for (CUgraphNode Node : Nodes) {
     CUgraphNodeType Type{};
@@ -40,19 +37,30 @@ bool Outline::add(const Driver &Cuda, CUgraph Graph, CUgraphNode Parent) {
       Own.Shape.push_back(Numbers[Other]);
 
     Allocates |= Type == CU_GRAPH_NODE_TYPE_MEM_ALLOC;
-    HasConditionals |= Type == ConditionalNode;
-    if (Type == CU_GRAPH_NODE_TYPE_KERNEL)
-      Kernels.push_back(Node);
-    if (Type != CU_GRAPH_NODE_TYPE_GRAPH)
-      continue;
-    CUgraph Child = nullptr;
-    if (Cuda.cuGraphChildGraphNodeGetGraph(Node, &Child) != CUDA_SUCCESS ||
-        !add(Cuda, Child, Node))
+    if (Type == CU_GRAPH_NODE_TYPE_KERNEL || Type == CU_GRAPH_NODE_TYPE_MEMCPY ||
+        Type == CU_GRAPH_NODE_TYPE_MEMSET)
+      Steps.push_back({{Graph, Node}, Type, NumNodes, IsConditional});
+    ++NumNodes;
+    std::vector<CUgraph> Children;
+    if (Type == CU_GRAPH_NODE_TYPE_GRAPH &&
+        Cuda.cuGraphChildGraphNodeGetGraph(Node, &Children.emplace_back()) !=
+            CUDA_SUCCESS)
       return false;
-    Own.Shape.insert(Own.Shape.end(), Parts.back().Shape.begin(),
-                     Parts.back().Shape.end());
+    if (Type == ConditionalNode) {
+      auto It = Known.find(Node);
+      if (It != Known.end() && It->second.Owner == Graph)
+        Children = It->second.Bodies;
+      HasUnknownBodies |= Children.empty();
+    }
+    for (CUgraph Child : Children) {
+      if (!add(Cuda, Child, Node, Known,
+               IsConditional || Type == ConditionalNode))
+        return false;
+      Own.Shape.insert(Own.Shape.end(), Parts.back().Shape.begin(),
+                       Parts.back().Shape.end());
+    }
   }
-  Own.NumKernels = Kernels.size() - Own.FirstKernel;
+  Own.NumSteps = Steps.size() - Own.FirstStep;
   Parts.push_back(std::move(Own));
   return true;
 }

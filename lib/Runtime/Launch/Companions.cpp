@@ -23,10 +23,32 @@ void Companions::noteLoad(uint64_t ContextId, CUmodule Home,
   New.ContextId = ContextId, New.Cubin = Cubin;
 }
 
-void Companions::noteUnload(CUmodule Home) {
+void Companions::noteLibrary(void *Handle, const void *Image) {
+  std::string_view Cubin = cubinWithPtx(Image);
+  std::lock_guard Locked(Lock);
+  Libraries.erase(Handle);
+  if (!Cubin.empty())
+    Libraries[Handle].Cubin = Cubin, HasLibraries = true;
+}
+
+void Companions::noteModuleOf(void *Handle, uint64_t ContextId, CUmodule Home) {
   std::unique_lock Locked(Lock);
-  auto Gone = Originals.extract(Home);
+  auto It = Libraries.find(Handle);
+  if (It == Libraries.end() || !It->second.Homes.emplace(ContextId, Home).second)
+    return;
+  std::string Cubin = It->second.Cubin;
   Locked.unlock();
+  noteLoad(ContextId, Home, Cubin.c_str());
+}
+
+void Companions::noteUnload(void *Handle) {
+  std::unique_lock Locked(Lock);
+  auto Gone = Originals.extract(static_cast<CUmodule>(Handle));
+  auto Whole = Libraries.extract(Handle);
+  Locked.unlock();
+  if (Whole)
+    for (auto [ContextId, Home] : Whole.mapped().Homes)
+      noteUnload(Home);
   if (!Gone)
     return;
   // If the context has gone, so have its modules, and others may have their

@@ -15,8 +15,12 @@ public:
 
   /// The program has loaded \p Image as \p Home.
   void noteLoad(uint64_t ContextId, CUmodule Home, const void *Image);
-  /// The program is about to unload it.
-  void noteUnload(CUmodule Home);
+  /// A library becomes a module in each context that uses it.
+  void noteLibrary(void *Handle, const void *Image);
+  void noteModuleOf(void *Handle, uint64_t ContextId, CUmodule Home);
+  bool hasLibraries() const { return HasLibraries; }
+  /// The program is about to unload a module or a library.
+  void noteUnload(void *Handle);
   /// Makes and loads it when it is first asked for, which may take seconds.
   /// Null if the kernel can have none. The context must be current.
   CUmodule of(uint64_t ContextId, CUmodule Home, const char *Symbol);
@@ -27,6 +31,11 @@ private:
     std::string Cubin;
     std::mutex Lock;
     std::map<std::string, CUmodule> BySymbol;
+  };
+
+  struct Library {
+    std::string Cubin;
+    std::set<std::pair<uint64_t, CUmodule>> Homes;
   };
 
   std::string architecture() const;
@@ -41,6 +50,8 @@ private:
   const DiskCache Cache;
   std::mutex Lock;
   std::map<CUmodule, std::shared_ptr<Original>> Originals;
+  std::map<void *, Library> Libraries;
+  std::atomic<bool> HasLibraries{false};
 };
 
 } // namespace gpubounds

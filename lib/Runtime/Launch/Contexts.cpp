@@ -25,6 +25,16 @@ Context *Contexts::current() {
   return find(Id);
 }
 
+Context *Contexts::of(CUcontext Handle) {
+  unsigned long long Id = 0;
+  if (Cuda.cuCtxGetId(Handle, &Id) != CUDA_SUCCESS)
+    return nullptr;
+  if (Context *Found = find(Id))
+    return Found;
+  PushedContext Pushed(Cuda, Handle);
+  return current();
+}
+
 CurrentContext::CurrentContext(const Driver &Cuda, const Context &C)
     : Cuda(Cuda), Relaxed(Cuda) {
   unsigned long long Id = 0;
@@ -39,9 +49,17 @@ CurrentContext::~CurrentContext() {
 }
 
 Context::Context(const Driver &Cuda, uint64_t Id, Context *Next)
-    : Id(Id), Next(Next), Stack(Cuda), Cuda(Cuda) {
+    : Id(Id), OwnerId(Id), Next(Next), Stack(Cuda), Cuda(Cuda) {
   int Reaches = 1;
   Cuda.cuCtxGetCurrent(&Handle);
+  void *Green = nullptr;
+  if (unsigned long long Primary = 0;
+      Cuda.StreamOwner &&
+      Cuda.StreamOwner(CU_STREAM_LEGACY, &Owner, &Green) == CUDA_SUCCESS &&
+      Green && Cuda.cuCtxGetId(Owner, &Primary) == CUDA_SUCCESS)
+    OwnerId = Primary;
+  else
+    Owner = Handle;
   Cuda.cuCtxGetDevice(&Device.Ordinal);
   Cuda.cuDeviceGetAttribute(
       &Reaches, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, Device.Ordinal);

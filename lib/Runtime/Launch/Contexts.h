@@ -107,13 +107,17 @@ public:
   CUcontext Handle = nullptr;
   Gpu Device;
   const uint64_t Id;
+  /// Whose memory and modules it uses: a green context's primary one, or else
+  /// itself.
+  CUcontext Owner = nullptr;
+  uint64_t OwnerId;
   Context *const Next;
   std::atomic<const abi::FaultLog *> Log{nullptr};
   std::atomic<uint32_t> NumReported{0};
   /// Its handles are void, whether or not the driver goes on using its id.
   std::atomic<bool> WasReset{false};
   StackLimit Stack;
-  std::atomic<bool> IsGreeted{false};
+  std::atomic<bool> IsGreeted{false}, IsWatched{false};
 
 private:
   CUstream stream(size_t Index);
@@ -151,6 +155,8 @@ public:
 
   /// Null if the thread has none, or if a fault has ended it.
   Context *current();
+  /// Null if a fault has ended \p Handle.
+  Context *of(CUcontext Handle);
   /// The others follow through Context::Next.
   Context *first() const { return First.load(std::memory_order_acquire); }
 

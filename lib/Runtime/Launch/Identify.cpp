@@ -45,7 +45,7 @@ static CUfunction ownFunction(const Driver &Cuda, const Module &Owner,
 }
 
 static CUfunction functionOf(const Driver &Cuda, const KernelName &Given,
-                             const char *&Symbol) {
+                             const char *&Symbol, void *&FromLibrary) {
   void *Handle = const_cast<void *>(Given.Handle);
   // cudart takes a CUkernel too. It is asked only what cannot fail unless the
   // launch does, since the program would see the error.
@@ -63,12 +63,14 @@ static CUfunction functionOf(const Driver &Cuda, const KernelName &Given,
        Cuda.cuKernelGetFunction(&Function, static_cast<CUkernel>(Handle)) !=
            CUDA_SUCCESS))
     return nullptr;
+  if (Function != Handle && Cuda.KernelLibrary)
+    Cuda.KernelLibrary(&FromLibrary, static_cast<CUkernel>(Handle));
   if (Cuda.FunctionName)
     Cuda.FunctionName(&Symbol, Function);
   return Function;
 }
 
-static std::string demangled(const char *Symbol) {
+std::string demangled(const char *Symbol) {
   bool IsMangled = std::string_view(Symbol).substr(0, 2) == "_Z";
   std::unique_ptr<char, decltype(&std::free)> Plain(
       IsMangled ? __cxa_demangle(Symbol, nullptr, nullptr, nullptr) : nullptr,
@@ -80,13 +82,17 @@ Identity LaunchStages::identify(Context &In, const KernelName &Given) const {
   RelaxedCapture Relaxed(Cuda);
   const Module *Owner = Code.owner(Given.Handle, Given.Caller);
   const char *Symbol = Owner ? Owner->Symbols.at(Given.Handle) : nullptr;
+  void *Library = nullptr;
   Identity Found{Owner ? ownFunction(Cuda, *Owner, Symbol)
-                       : functionOf(Cuda, Given, Symbol)};
+                       : functionOf(Cuda, Given, Symbol, Library)};
   Found.IsRegistered = Owner;
   if (CUmodule Home = nullptr;
       Found.Function && Symbol &&
       Cuda.cuFuncGetModule(&Home, Found.Function) == CUDA_SUCCESS) {
-    CUmodule Companion = Lifted.of(In.Id, Home, Symbol);
+    if (Dumps.watch(In))
+      Found.Facts = &Latest.factsOf(Found.Function, Symbol);
+    Lifted.noteModuleOf(Library, In.OwnerId, Home);
+    CUmodule Companion = Lifted.of(In.OwnerId, Home, Symbol);
     Found.Loaded = In.kernel(Companion ? Companion : Home, Symbol, Owner, Code);
     if (Found.Loaded)
       Found.Loaded->OriginalHome = Home;
@@ -96,6 +102,8 @@ Identity LaunchStages::identify(Context &In, const KernelName &Given) const {
     Code.warnOnce(
         "the driver loaded code for which there is no descriptor. Add "
         "this GPU's --cuda-gpu-arch to the build");
+  if (Found.Function && !Symbol)
+    Code.warnOnce(OldDriver);
   Found.Name = Found.Loaded ? Found.Loaded->Described->Name
                : Symbol     ? demangled(Symbol)
                             : "the kernel at " + hex(uintptr_t(Given.Handle));
@@ -115,19 +123,11 @@ bool LaunchStages::isCudartsChoice(const Identity &Found,
 /// none.
 static bool unpack(const Kernel &K, void **Extra,
                    std::vector<void *> &Arguments) {
-  char *Packed = nullptr;
-  size_t Bytes = 0;
-  for (; *Extra != CU_LAUNCH_PARAM_END; Extra += 2)
-    if (Extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
-      Packed = static_cast<char *>(Extra[1]);
-    else if (Extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE && Extra[1])
-      Bytes = *static_cast<size_t *>(Extra[1]);
-    else
-      return false;
+  std::string_view Packed = packedArguments(Extra);
   Arguments.clear();
-  for (size_t I = 0; Packed && I < K.ParamBytes.size(); ++I)
-    if (size_t(K.ParamOffsets[I]) + K.ParamBytes[I] <= Bytes)
-      Arguments.push_back(Packed + K.ParamOffsets[I]);
+  for (size_t I = 0; I < K.ParamBytes.size(); ++I)
+    if (size_t(K.ParamOffsets[I]) + K.ParamBytes[I] <= Packed.size())
+      Arguments.push_back(const_cast<char *>(&Packed[K.ParamOffsets[I]]));
   return Arguments.size() == K.ParamBytes.size();
 }
 

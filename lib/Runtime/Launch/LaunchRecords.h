@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Format/Descriptor.h"
+#include "Runtime/Graph/Captures.h"
 #include "Runtime/Memory/LiveMemory.h"
 
 #include <memory>
@@ -18,6 +19,7 @@ struct LaunchHeader {
 struct LaunchFacts : LaunchHeader {
   std::vector<Wide> Fields;
   std::vector<Buffer> Buffers; ///< By object; the other objects' mean nothing.
+  std::optional<NodeOrigin> Node;
 };
 
 class LaunchRecords {

@@ -37,8 +37,7 @@ void trace(Ran How, const std::string &Name, const std::string &WhyFull) {
         (How == Ran::Full && !WhyFull.empty() ? ": " + WhyFull : "") + "\n");
 }
 
-/// The same handle means a different stream in each thread.
-static uint64_t streamKey(uint64_t Stream) {
+uint64_t streamKey(uint64_t Stream) {
   if (Stream == uintptr_t(CU_STREAM_PER_THREAD))
     return pthread_self();
   return Stream == uintptr_t(CU_STREAM_LEGACY) ? 0 : Stream;
@@ -74,6 +73,14 @@ void LaunchStats::note(Entry &E, const Place &Where, const LaunchConfig &Config,
   E.IsBusy.clear(std::memory_order_release);
 }
 
+void LaunchStats::noteLate() {
+  if (Shared)
+    Shared->add(Ran::Unchecked, Loss::AtExit, "an exit handler", 1);
+  else if (!HasToldLate.exchange(true))
+    print(std::string("gpubounds summary: a launch ran unchecked, as ") +
+          explain(Loss::AtExit) + "\n");
+}
+
 std::vector<std::pair<const char *, uint64_t>> LaunchStats::leeway() const {
   std::vector<std::pair<const char *, uint64_t>> Counts;
   for (size_t Rule = 0; Rule < NumBoundsRules; ++Rule)
@@ -107,14 +114,18 @@ std::vector<LaunchStats::Line> LaunchStats::all() {
   return Lines;
 }
 
+bool LaunchStats::hasEnded(CUcontext In, uint64_t Stream, uint64_t During) {
+  std::lock_guard Locked(Lock);
+  Marks &Own = Clean[In];
+  auto InStream = Own.ByStream.find(Stream);
+  return During <= Own.WholeDevice ||
+         (InStream != Own.ByStream.end() && During <= InStream->second);
+}
+
 std::vector<LaunchStats::Line> LaunchStats::since(CUcontext In) {
   std::vector<Line> Lines = all();
-  std::lock_guard Locked(Lock);
   auto HasEnded = [&](const Line &L) {
-    Marks &Own = Clean[L.Kind.In];
-    auto InStream = Own.ByStream.find(L.Stream);
-    return (In && L.Kind.In != In) || L.Period <= Own.WholeDevice ||
-           (InStream != Own.ByStream.end() && L.Period <= InStream->second);
+    return (In && L.Kind.In != In) || hasEnded(L.Kind.In, L.Stream, L.Period);
   };
   Lines.erase(std::remove_if(Lines.begin(), Lines.end(), HasEnded),
               Lines.end());

@@ -57,6 +57,9 @@ public:
   void note(Entry &E, const Place &Where, const LaunchConfig &Config,
             uint64_t Count = 1);
 
+  /// For a launch that comes after the process's own summary.
+  void noteLate();
+
   void noteRule(BoundsRule Rule) {
     if (givesLeeway(Rule))
       ByRule[size_t(Rule)].fetch_add(1, std::memory_order_relaxed);
@@ -66,6 +69,9 @@ public:
 
   /// Gives the period that has just ended. A wait for the GPU starts with this.
   uint64_t endPeriod() { return Period++; }
+  uint64_t period() const { return Period.load(std::memory_order_relaxed); }
+  /// Whether what went to \p Stream during \p During has run without a fault.
+  bool hasEnded(CUcontext In, uint64_t Stream, uint64_t During);
   /// What had gone to \p Stream by the end of \p Ended has run without a fault.
   void synchronised(CUcontext In, uint64_t Stream, uint64_t Ended);
 
@@ -80,12 +86,16 @@ private:
   };
 
   Tally *Shared = nullptr;
+  std::atomic<bool> HasToldLate{false};
   std::atomic<uint64_t> Period{1}, NumNoted{0};
   std::atomic<uint64_t> ByRule[NumBoundsRules] = {};
   std::mutex Lock;
   std::map<LaunchKind, Entry> Entries;
   std::map<CUcontext, Marks> Clean;
 };
+
+/// The same handle means a different stream in each thread.
+uint64_t streamKey(uint64_t Stream);
 
 /// Prints a line of trace=1. \p WhyFull is shown for the full variant.
 void trace(Ran How, const std::string &Name, const std::string &WhyFull);

@@ -18,7 +18,7 @@ struct Launcher::Binding : Identity {
 };
 
 struct Launcher::ThreadState {
-  std::array<Binding, 256> Bindings;
+  std::unordered_map<uint64_t, Binding> Bindings; ///< By a hash.
   Workspace Work;
   std::vector<void *> Unpacked;
   std::vector<View> Views;
@@ -34,6 +34,10 @@ Launcher::ThreadState &Launcher::threadState() {
   auto *State = static_cast<ThreadState *>(pthread_getspecific(ThreadKey));
   if (!State)
     pthread_setspecific(ThreadKey, State = new ThreadState);
+  // Handles come and go with modules.
+  if (constexpr size_t MostBindings = 1 << 13;
+      State->Bindings.size() > MostBindings)
+    State->Bindings.clear();
   return *State;
 }
 
@@ -43,12 +47,11 @@ Launcher::Binding *Launcher::bind(ThreadState &Thread,
   std::optional<uint64_t> ContextId = contextFor(Given);
   if (!ContextId)
     return nullptr;
-  uint64_t Hash = (uintptr_t(Given.Handle) + *ContextId) * 0x9e3779b97f4a7c15;
-  Binding &Bound = Thread.Bindings[Hash >> 56];
+  Binding &Bound = Thread.Bindings[uintptr_t(Given.Handle) + (*ContextId << 48)];
   uint64_t Now = Loader.epoch();
   // Else its module may be unloaded, or its attributes set, unseen.
   auto IsWatched = [&] {
-    return !Bound.Loaded || Bound.IsRegistered || SeesDriver;
+    return !Bound.Loaded || Bound.IsRegistered || Memory.SeesAll;
   };
   if (Bound.Given.Handle == Given.Handle &&
       Bound.Given.Caller == Given.Caller && Bound.ContextId == *ContextId &&
@@ -65,15 +68,14 @@ Launcher::Binding *Launcher::bind(ThreadState &Thread,
         V.AttributesAsOf = 0;
     Bound.Memo = ContractMemo(*K->Described);
     Bound.MaySkipCudart = isCudartsChoice(Bound, Given);
-    Loader.preload(*In, *K, /*IsLaunched=*/true);
   }
   return &Bound;
 }
 
 void Launcher::preload(const KernelName &Given) {
-  if (Context *In = Known.current())
-    if (LoadedKernel *K = identify(*In, Given).Loaded)
-      Loader.preload(*In, *K, /*IsLaunched=*/false);
+  if (Binding *Bound = Known.current() ? bind(threadState(), Given) : nullptr;
+      Bound && Bound->Loaded)
+    Loader.preload(*Bound->In, *Bound->Loaded, /*IsLaunched=*/false);
 }
 
 void Launcher::setViews(const View *First, size_t Count) {
@@ -100,11 +102,8 @@ Launcher::check(Binding &Bound, const LaunchRequest &Request,
   resolve(In, K, Request.Arguments, Bound.Memo, Work);
   Variant Chosen = judge(In, K, Work, Bound.WhyFull);
   Loss Why = Loss::None;
-  if (Chosen != Variant::Original) {
-    if (!Where.ScriptLine)
-      Work.Launch.Where.ScriptLine = Script.currentLine();
+  if (Chosen != Variant::Original)
     Why = submit(In, K, Chosen, Request, Work);
-  }
   if (K.UsesHeap && (Chosen == Variant::Original || Why != Loss::None))
     Tables.loseHeap(In);
   if (Why != Loss::None) {
@@ -120,7 +119,7 @@ void Launcher::record(Binding &Bound, LaunchOutcome Result, int Status,
   auto [How, Why, HadUnknownPointer] = Result;
   LaunchStats::Entry *&Entry = Bound.Entries[size_t(How)][HadUnknownPointer];
   if (!Entry || Entry->Kind->Why != Why)
-    Entry = &Launches.entry({Bound.In->Handle, Bound.Name,
+    Entry = &Launches.entry({Bound.In->Owner, Bound.Name,
                              Bound.Loaded ? Bound.Loaded->Described : nullptr,
                              How, HadUnknownPointer, Why});
   // A launch that the driver refuses has not run unchecked.
@@ -130,43 +129,42 @@ void Launcher::record(Binding &Bound, LaunchOutcome Result, int Status,
     trace(How, Bound.Name, Bound.WhyFull);
 }
 
-int Launcher::launch(const CudaCall &Call, LaunchRequest Request) {
-  ThreadState &Thread = threadState();
-  Binding *Bound = bind(Thread, {Request.Function, Call.Module, Call.Library});
+[[gnu::always_inline]] inline int
+Launcher::run(const CudaCall &Call, LaunchRequest &Request, Binding *Bound,
+              ThreadState &Thread, bool IsCaptured) {
   LoadedKernel *K = Bound ? Bound->Loaded : nullptr;
+  if (K)
+    Loader.preload(*Bound->In, *K, /*IsLaunched=*/true);
   if (!Bound || (K && !findArguments(*K->Described, Request, Thread.Unpacked)))
     return Call();
   if (K) {
     readOrigins(*K, Request.Origins, Thread.Work);
     addViews(*K, Request.Arguments, Thread.Views, Thread.Work);
   }
+  Place Here = Sites.here(*Call.Where, 1, Request.Function);
+  KernelFacts *Facts = Bound->Facts;
+  if (Facts && !Facts->StackNumber.load(std::memory_order_relaxed))
+    Facts->StackNumber = Sites.keepStack(nullptr);
   // Programs compare a captured node's function with their own, and patch it.
-  // The legacy stream is never captured.
-  auto *Stream = static_cast<CUstream>(Request.Config.Stream);
-  if (Stream && Cuda.isCapturing(Stream)) {
+  if (IsCaptured) {
     int Status = Call();
-    if (K && Status == CUDA_SUCCESS) {
-      noteCapture(*Bound->In, *K, Request.Arguments);
-      Captured.note(Cuda.lastCaptured(Stream), *K->Described, Request.Arguments,
-                    Thread.Work.Origins);
-    }
+    if (Status == CUDA_SUCCESS)
+      noteCapture(*Bound->In, K, Request, Here, Thread.Work);
     return Status;
   }
 
-  // A hook has no lines, and a stack for each launch would be slow.
-  Place Here = Sites.here(*Call.Where, Call.Module ? 1 : 0);
-  // Asking a script for its line is slow, and an original makes no report.
-  if (K && (Bound->Last.Chosen != Variant::Original || Options.SolverWait))
-    Here.ScriptLine = Script.currentLine();
+  if (Facts)
+    addToJournal({Facts, nullptr, Bound->In->Owner, Request.Config, Here},
+                 &Request);
   LaunchOutcome Result;
   if (K)
     Result = check(*Bound, Request, Here, Thread.Work);
   else if (Tables.doubtHeap(*Bound->In); Bound->IsRegistered)
     Result = {Ran::Unchecked, Loss::NoDescriptor};
   bool IsStarted = Result.How == Ran::Residual || Result.How == Ran::Full;
-  // Hooks, which show themselves at the first launch, must know that it is
-  // being served. And cudart may have work to do then.
-  bool IsRoutine = Result.How == Ran::Original && !SeesDriver &&
+  // Hooks must know that it is being served. And at the first launch cudart may
+  // have work to do.
+  bool IsRoutine = Result.How == Ran::Original && !Memory.SeesAll &&
                    Bound->Entries[size_t(Ran::Original)][false];
   bool IsMade = IsStarted || (IsRoutine && Bound->MaySkipCudart &&
                               submitOriginal(Bound->Function, Request));
@@ -174,8 +172,29 @@ int Launcher::launch(const CudaCall &Call, LaunchRequest Request) {
   int Status = IsMade ? CUDA_SUCCESS : IsRoutine ? abi::PassOn : Call();
   record(*Bound, Result, Status, Request.Config, Here);
   if (IsStarted && Script.isAttached())
-    awaitIfEarly(K->Variants[size_t(Result.How)], Stream);
+    awaitIfEarly(K->Variants[size_t(Result.How)],
+                 static_cast<CUstream>(Request.Config.Stream));
   return Status;
+}
+
+int Launcher::launch(const CudaCall &Call, LaunchRequest Request) {
+  ThreadState &Thread = threadState();
+  KernelName Given{Request.Function, Call.Module, Call.Library};
+  Binding *Bound = bind(Thread, Given);
+  // The legacy stream is never captured.
+  auto *Stream = static_cast<CUstream>(Request.Config.Stream);
+  bool IsCaptured = Stream && Cuda.isCapturing(Stream);
+  // A kernel runs in its stream's context. cudart refuses another device's.
+  std::optional<PushedContext> Pushed;
+  if (CUcontext Home = IsCaptured ? nullptr : Cuda.contextOf(Stream);
+      Home && (!Bound || Home != Bound->In->Handle))
+    if (Context *In = Known.of(Home);
+        In && (!Bound || !Call.Library ||
+               In->Device.Ordinal == Bound->In->Device.Ordinal)) {
+      Pushed.emplace(Cuda, Home);
+      Bound = bind(Thread, Given);
+    }
+  return run(Call, Request, Bound, Thread, IsCaptured);
 }
 
 } // namespace gpubounds

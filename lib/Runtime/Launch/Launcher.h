@@ -19,15 +19,14 @@ public:
   /// For this thread's launches, until the next call.
   void setViews(const View *First, size_t Count);
 
-  /// The driver's launches and unloads all come to the runtime.
-  std::atomic<bool> SeesDriver{false};
-
 private:
   struct Binding;
   struct ThreadState;
 
   ThreadState &threadState();
   Binding *bind(ThreadState &Thread, const KernelName &Given);
+  int run(const CudaCall &Call, LaunchRequest &Request, Binding *Bound,
+          ThreadState &Thread, bool IsCaptured);
   LaunchOutcome check(Binding &Bound, const LaunchRequest &Request,
                       const Place &Where, Workspace &Work);
   void record(Binding &Bound, LaunchOutcome Result, int Status,

@@ -58,6 +58,8 @@ static LoadedKernel *kernelIn(LoadedModule &In, std::string_view Symbol,
     New.Otherwise = K.variantFor(false);
     New.Uncovered = uncoveredIn(K);
     noteNeeds(New, All);
+    if (K.LaunchesOthers)
+      All.noteOnce("what " + K.Name + " launches from the GPU runs unchecked");
     noteBuffers(New);
   }
   return &New;

@@ -45,6 +45,12 @@ void Modules::warnOnce(const std::string &Problem) {
     warn("some kernels run unchecked: " + Problem);
 }
 
+void Modules::noteOnce(const std::string &Fact) {
+  std::lock_guard Locked(Lock);
+  if (Problems.insert(Fact).second)
+    print("gpubounds summary: " + Fact + "\n");
+}
+
 std::vector<const Image *> Modules::images() {
   std::lock_guard Locked(Lock);
   for (const Module &M : Loaded)

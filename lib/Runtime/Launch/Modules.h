@@ -45,6 +45,8 @@ public:
   const Image *image(uint64_t Id, std::string_view Encoded = {});
   /// Says, once for each \p Problem, that some kernels run unchecked.
   void warnOnce(const std::string &Problem);
+  /// The same for a program that may well be right to do what it does.
+  void noteOnce(const std::string &Fact);
   /// Decoded when first asked for. Images stay, since reports may need them.
   std::vector<const Image *> imagesOf(const Module &M);
 

@@ -89,12 +89,20 @@ void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
     Launches.noteRule(Other.By);
 }
 
-void LaunchStages::noteCapture(const Context &In, const LoadedKernel &Loaded,
-                               void **Arguments) const {
-  const Kernel &K = *Loaded.Described;
-  if (LiveMemory Live(Cuda, Memory, In.Device, nullptr, &K); Live.hasRegions())
-    for (uint32_t I : Loaded.Buffers)
-      Live.noteCapture(K.Fields[K.Objects[I].Field].read(Arguments));
+void LaunchStages::noteCapture(const Context &In, const LoadedKernel *Loaded,
+                               const LaunchRequest &Request, const Place &Where,
+                               const Workspace &Work) const {
+  Captures::Note Facts{Where, Memory.now()};
+  if (Loaded) {
+    const Kernel &K = *(Facts.Of = Loaded->Described);
+    Facts.Fields = Captures::fieldsOf(K, Request.Arguments);
+    Facts.Pointers = Work.Origins;
+    if (LiveMemory Live(Cuda, Memory, In.Device, nullptr, &K); Live.hasRegions())
+      for (uint32_t I : Loaded->Buffers)
+        Live.noteCapture(Facts.Fields[K.Objects[I].Field]);
+  }
+  Captured.add(Cuda.lastCaptured(static_cast<CUstream>(Request.Config.Stream)),
+               std::move(Facts));
 }
 
 } // namespace gpubounds

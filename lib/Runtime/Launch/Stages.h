@@ -2,12 +2,14 @@
 // order, and each has a file. The last is to record it in LaunchStats.
 #pragma once
 
-#include "Runtime/Graph/CapturedOrigins.h"
+#include "Runtime/Graph/Captures.h"
 #include "Runtime/Launch/Companions.h"
 #include "Runtime/Launch/Contract.h"
+#include "Runtime/Launch/Journal.h"
 #include "Runtime/Launch/LaunchStats.h"
 #include "Runtime/Launch/VariantLoader.h"
 #include "Runtime/Memory/PointerTables.h"
+#include "Runtime/Report/CoreDumps.h"
 #include "Runtime/Report/Faults.h"
 #include "Runtime/Report/Tolerance.h"
 
@@ -19,7 +21,14 @@ struct Identity {
   std::string Name;
   /// An instrumented object has registered it, and tells when it goes.
   bool IsRegistered = false;
+  /// Null unless the driver may come to name it in a dump.
+  KernelFacts *Facts = nullptr;
 };
+
+std::string demangled(const char *Symbol);
+
+constexpr const char *OldDriver =
+    "graphs and launches through the driver need a driver for CUDA 12.3";
 
 /// A tensor that a script passes to a kernel.
 struct View {
@@ -64,9 +73,10 @@ struct LaunchStages {
   /// Fills in \p Work's bounds and launch. Its header and origins must be set.
   void resolve(const Context &In, const LoadedKernel &K, void **Arguments,
                ContractMemo &Memo, Workspace &Work) const;
-  /// The launch goes into a graph, and is resolved later.
-  void noteCapture(const Context &In, const LoadedKernel &K,
-                   void **Arguments) const;
+  /// The launch has gone into a graph, and is resolved later. \p K may be null.
+  void noteCapture(const Context &In, const LoadedKernel *K,
+                   const LaunchRequest &Request, const Place &Where,
+                   const Workspace &Work) const;
 
   // Judge.cpp: which variant it needs, by its contract and by the solver.
 
@@ -91,6 +101,8 @@ struct LaunchStages {
   /// Most bugs show in a kernel's first launches. With this, a script is told
   /// on the very line that made one.
   void awaitIfEarly(LoadedVariant &Started, CUstream Stream) const;
+  /// A kernel's launch, or with no \p Request a graph's, is about to be made.
+  void addToJournal(PastLaunch Launch, const LaunchRequest *Request) const;
 
   const Driver &Cuda;
   const RuntimeOptions &Options;
@@ -104,10 +116,12 @@ struct LaunchStages {
   Tolerance &Tolerated;
   VariantLoader &Loader;
   PointerTables &Tables;
-  CapturedOrigins &Captured;
+  Captures &Captured;
   LaunchRecords &Past;
   LaunchStats &Launches;
   PythonBridge &Script;
+  Journal &Latest;
+  CoreDumps &Dumps;
 };
 
 } // namespace gpubounds

@@ -157,6 +157,13 @@ bool LaunchStages::submitOriginal(CUfunction Original,
   return start(Cuda, Original, Request, Request.Arguments) == CUDA_SUCCESS;
 }
 
+void LaunchStages::addToJournal(PastLaunch Launch,
+                                const LaunchRequest *Request) const {
+  Launch.Stream = streamKey(uintptr_t(Launch.Config.Stream));
+  Launch.Period = Launches.period(), Launch.Moment = Memory.now();
+  Latest.add(Launch, Request);
+}
+
 void LaunchStages::awaitIfEarly(LoadedVariant &Started, CUstream Stream) const {
   constexpr unsigned Early = 8;
   constexpr int Milliseconds = 100;

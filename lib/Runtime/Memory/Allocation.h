@@ -3,6 +3,8 @@
 
 #include "Runtime/Report/CallSites.h"
 
+#include <optional>
+
 namespace gpubounds {
 
 /// The driver packs allocations in units of this size.
@@ -32,6 +34,37 @@ struct Life {
   std::string FreedBy;
   uint64_t ContextId = 0;
   std::string Name; ///< Of a region.
+  /// The moments of its start and its end.
+  uint64_t Since = 0, Until = UINT64_MAX;
+  bool WasReset = false; ///< It ended with its context.
+};
+
+/// Orders what happens to memory, so that a report can tell how things stood at
+/// a launch.
+class MemoryClock {
+public:
+  uint64_t now() const { return Moment.load(std::memory_order_relaxed); }
+  uint64_t tick() { return Moment.fetch_add(1, std::memory_order_relaxed) + 1; }
+
+private:
+  std::atomic<uint64_t> Moment{0};
+};
+
+/// Of the pieces that it is shown, it keeps the one that tells most about an
+/// address at some moment.
+struct Recollection {
+  uint64_t Address, Moment;
+  std::optional<Allocation> What;
+  Life Story;
+
+  /// One that was live comes before one that was freed, and then the latest.
+  void consider(Allocation A, const Life &Of) {
+    A.IsFreed = Of.Until <= Moment;
+    if (A.holds(Address) && Of.Since <= Moment &&
+        (!What || std::pair(!A.IsFreed, Of.Since) >
+                      std::pair(!What->IsFreed, Story.Since)))
+      What = A, Story = Of;
+  }
 };
 
 } // namespace gpubounds

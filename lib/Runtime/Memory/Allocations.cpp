@@ -40,7 +40,7 @@ void Allocations::add(Allocation Asked, const Place &Where, uint64_t ContextId,
        First = Held.erase(First))
     noteEdit(First->first);
   noteEdit(Asked.Start);
-  Held[Asked.Start] = {Asked, {Where, {}, "", ContextId}, std::move(Guard)};
+  Held[Asked.Start] = {Asked, {Where, {}, "", ContextId, "", Clock.tick()}, std::move(Guard)};
   ++Additions;
 }
 
@@ -51,12 +51,12 @@ void Allocations::noteEdit(uint64_t Start) {
     Edited.pop_front();
 }
 
-void Allocations::bury(Record R) {
+void Allocations::bury(Record R, std::deque<Record> &Into) {
   constexpr size_t MostGone = 1024;
   R.Guard.reset();
-  Gone.push_front(std::move(R));
-  if (Gone.size() > MostGone)
-    Gone.pop_back();
+  Into.push_front(std::move(R));
+  if (Into.size() > MostGone)
+    Into.pop_back();
 }
 
 bool Allocations::markFreed(const Allocation &A, const char *By,
@@ -70,6 +70,7 @@ bool Allocations::markFreed(const Allocation &A, const char *By,
   if (R.What.IsFreed)
     return false;
   R.What.IsFreed = true, R.Story.Freed = Where, R.Story.FreedBy = By;
+  R.Story.Until = Clock.tick();
   noteEdit(A.Start);
   ++Losses;
   return true;
@@ -104,6 +105,7 @@ void Allocations::removeAll(uint64_t ContextId, const char *By,
       continue;
     }
     What.IsFreed = true, Story.Freed = Where, Story.FreedBy = By;
+    Story.Until = Clock.tick(), Story.WasReset = true;
     noteEdit(It->first);
     bury(std::move(It->second));
     It = Held.erase(It);
@@ -118,6 +120,14 @@ std::optional<Allocation> Allocations::holding(uint64_t Address) {
   std::shared_lock Locked(Lock);
   auto It = Held.find(A->Start);
   return It != Held.end() && It->second.What.Id == A->Id ? It->second.What : *A;
+}
+
+std::optional<Allocation> Allocations::disguised(uint64_t Address) {
+  std::optional<Allocation> A = preceding(Address);
+  // Pitched memory is padded by a row, which cannot be longer than the rest.
+  bool MayHold = A && Address - A->Start < 2 * A->Bytes + Padding;
+  return MayHold && (A->IsPadded || A->IsFreed) ? holding(Address)
+                                                : std::nullopt;
 }
 
 /// A range that the program itself has placed. A reservation has no context and

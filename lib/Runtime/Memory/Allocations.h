@@ -33,12 +33,32 @@ public:
   void remove(const Allocation &A);
   /// One that was not seen being made ends at \p A.
   void noteNeighbour(const Allocation &A);
-  /// A reset has freed all of a context's memory.
+  /// A context has ended, and all its memory with it.
   void removeAll(uint64_t ContextId, const char *By, const Place &Where);
+
+  // Mappings.cpp: memory that the program has placed itself. A piece of it has
+  // no bounds of its own, so only reports use these.
+
+  void addMapping(uint64_t Start, uint64_t Bytes, const Place &Where);
+  void removeMappings(uint64_t Start, uint64_t Bytes, const char *By,
+                      const Place &Where);
+  /// Until now the program might have mapped these addresses again.
+  void endReservation(uint64_t Start, uint64_t Bytes);
+  /// What lay at \p Address for a launch at \p Moment, which a graph may have
+  /// captured earlier. It does not ask the driver, which after a fault knows
+  /// nothing.
+  Recollection recall(uint64_t Address, uint64_t Moment, uint64_t CapturedAt);
+  uint64_t now() const { return Clock.now(); }
+
+  /// The hooks show every allocation and every free.
+  std::atomic<bool> SeesAll{false};
 
   uint64_t idAt(uint64_t Address) const { return Cuda.bufferId(Address); }
   /// What the driver holds at \p Address, which may be in the padding.
   std::optional<Allocation> holding(uint64_t Address);
+  /// The same, if it is padded or in the quarantine. Else the driver is not
+  /// asked.
+  std::optional<Allocation> disguised(uint64_t Address);
   /// \p A with the reservations, or the registrations, that lie end to end with
   /// it. Nothing if it is neither.
   std::optional<Allocation> joined(Allocation A);
@@ -95,14 +115,18 @@ private:
   };
   std::optional<Allocation> askDriver(uint64_t Address) const;
   std::optional<Allocation> pieceAt(uint64_t Address);
-  void bury(Record R);
+  void bury(Record R) { bury(std::move(R), Gone); }
+  static void bury(Record R, std::deque<Record> &Into);
   void noteEdit(uint64_t Start);
 
   const Driver &Cuda;
-  Regions Pools{Cuda};
+  MemoryClock Clock;
+  Regions Pools{Cuda, Clock};
   std::shared_mutex Lock;
   std::map<uint64_t, Record> Held;
   std::deque<Record> Gone; ///< Newest first.
+  std::map<uint64_t, Record> Mapped;
+  std::deque<Record> Unmapped; ///< Newest first.
   /// The latest keys at which Held has changed.
   std::deque<uint64_t> Edited;
   uint64_t NumEdits = 0;

@@ -2,9 +2,6 @@
 
 namespace gpubounds {
 
-/// The driver packs granules into pages.
-constexpr uint64_t Page = 2 << 20;
-
 static uint64_t roundUp(uint64_t Bytes, uint64_t Unit) {
   return (Bytes + Unit - 1) / Unit * Unit;
 }

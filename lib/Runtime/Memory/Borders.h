@@ -8,6 +8,9 @@
 
 namespace gpubounds {
 
+/// The driver packs granules into pages.
+constexpr uint64_t Page = 2 << 20;
+
 enum class Border : uint8_t {
   None,
   Padded,

@@ -2,8 +2,6 @@
 
 namespace gpubounds {
 
-constexpr const char *Reset = "cudaDeviceReset";
-
 void HostCalls::notePool(void *Pool, bool IsUnbounded) {
   std::lock_guard Locked(PoolLock);
   if (IsUnbounded)
@@ -38,6 +36,10 @@ int HostCalls::allocate(const AllocateCall &Call) {
   Border After = IsScarce ? Border::None
                           : borderFor(Call.Bytes * Unit, More * Unit, Call.Kind,
                                       Memory.numHeld());
+  // A library takes whole pages for a pool, and may have measured what is free.
+  if (Call.isHooked() && After == Border::Padded && Call.Bytes % Page == 0 &&
+      !Call.Pitch)
+    After = Call.Kind == MemoryKind::Device ? Border::Guarded : Border::None;
   uint64_t Size = Call.Bytes + (After == Border::Padded ? More : 0);
   int Status = Call(Size);
   Context *In = Known.current();
@@ -76,14 +78,24 @@ int HostCalls::allocate(const AllocateCall &Call) {
     A.Kind = Call.Pitch ? MemoryKind::Device : Call.Kind;
     // One line is often a helper's. But a pool is too fast to wait for a stack.
     Memory.add(A, Sites.here(*Call.Where, A.Kind == MemoryKind::Pool ? 1 : 2),
-               In ? In->Id : 0,
+               In ? In->OwnerId : 0,
                After == Border::Guarded ? guardAt(A.end(), Cuda) : nullptr);
   }
   return Status;
 }
 
+void HostCalls::allocated(const CudaCall &Call, const void *Start,
+                          uint64_t Bytes) {
+  Allocation A;
+  A.Start = uintptr_t(Start), A.Bytes = Bytes;
+  if (Context *In = Known.current(); In && Bytes)
+    Memory.add(A, Sites.here(*Call.Where, 2), In->OwnerId);
+}
+
 bool HostCalls::isNew(const CudaCall &Call) {
-  return Reports.isNew(Call.Name + joinLines(Sites.describe({*Call.Where})));
+  Place Where = Sites.here(*Call.Where);
+  return Reports.isNew(Call.Name + std::to_string(Where.StackNumber) +
+                       joinLines(Sites.describe({Where.Chain, 0, Where.ScriptLine})));
 }
 
 void HostCalls::report(const Report &R) {
@@ -97,7 +109,7 @@ void HostCalls::reportFree(const FreeCall &Call) {
   if (!A) {
     A = Memory.goneFrom(Pointer);
     // Many programs free after a reset, where that does no harm.
-    if (A ? Memory.lifeOf(*A).FreedBy == Reset : HasReset.load())
+    if (A ? Memory.lifeOf(*A).WasReset : HasReset.load())
       return;
     if (Memory.mayBeUndescribed() && !A && !isHostMemory(Pointer))
       return;
@@ -141,7 +153,7 @@ static bool fits(const Span &S, const Allocation &A) {
 /// CUDA would let these pass, as the memory is padding or in the quarantine.
 std::optional<Allocation> HostCalls::overrunBy(const Span &S) {
   std::optional<Allocation> A =
-      S.Bytes ? Memory.holding(uintptr_t(S.Base)) : std::nullopt;
+      S.Bytes ? Memory.disguised(uintptr_t(S.Base)) : std::nullopt;
   return A && (A->IsFreed || (A->IsPadded && !fits(S, *A))) ? A : std::nullopt;
 }
 
@@ -166,19 +178,91 @@ bool HostCalls::explainFailure(const CudaCall &Call, const Span &S) {
   return true;
 }
 
-int HostCalls::transfer(const CudaCall &Call,
-                        std::initializer_list<Span> Spans) {
-  for (const Span &S : Spans)
-    if (std::optional<Allocation> A = overrunBy(S)) {
-      if (isNew(Call))
-        report(Words.badTransfer(Call, S, A));
+bool HostCalls::refuses(const CudaCall &Call, const Span &S) {
+  std::optional<Allocation> A = overrunBy(S);
+  if (A && isNew(Call))
+    report(Words.badTransfer(Call, S, A));
+  return A.has_value();
+}
+
+int HostCalls::transfer(const CudaCall &Call, const Spans &Touched) {
+  for (const Span &S : Touched)
+    if (refuses(Call, S))
       return CUDA_ERROR_INVALID_VALUE;
-    }
   int Status = Call();
-  for (const Span &S : Spans)
+  for (const Span &S : Touched)
     if (Status != CUDA_ERROR_INVALID_VALUE || explainFailure(Call, S))
       break;
   return Status;
+}
+
+bool HostCalls::refusesNode(const CudaCall &Call, const Spans &Touched,
+                            const NodeOrigin &Node) {
+  for (const Span &S : Touched) {
+    uint64_t Base = uintptr_t(S.Base);
+    std::optional<Allocation> A = overrunBy(S);
+    if (!A && S.Bytes && !Memory.mayBeUndescribed() && !Memory.idAt(Base) &&
+        !isHostMemory(Base))
+      A = Memory.goneFrom(Base);
+    if (!A)
+      continue;
+    Report R = Words.badTransfer(Call, S, A);
+    addNode(R, Node, Sites);
+    if (Reports.isSuppressed([&] { return R; }))
+      continue;
+    if (isNew(Call))
+      report(R);
+    return true;
+  }
+  return false;
+}
+
+/// Also true if it cannot be told.
+bool HostCalls::fitsAt(uint64_t Start, uint64_t Bytes, LiveMemory &Live,
+                       Buffer &Found) {
+  findOwner(Start, nullptr, Live, Found);
+  if (Found.State != PointerState::Live)
+    return Found.State == PointerState::Unknown ||
+           Found.State == PointerState::OnOtherDevice;
+  if (std::optional<Allocation> Whole =
+          Found.Owner.IsSeen ? std::nullopt : Memory.joined(Found.Owner))
+    Found.Low = Whole->Start, Found.High = Whole->end();
+  return Found.Low <= Start && Wide(Start) + Bytes <= Found.High;
+}
+
+std::optional<Buffer> HostCalls::misfit(const Operand &O) {
+  constexpr uint64_t MostApart = 1 << 12;
+  uint64_t Base = uintptr_t(O.Base);
+  Wide Last = Base + Wide(O.Count - 1) * O.Stride,
+       Low = std::min<Wide>(Base, Last),
+       High = std::max<Wide>(Base, Last) + O.Bytes;
+  if (!O.Bytes || !O.Count || Memory.regions().covers(Base, Low, High))
+    return std::nullopt;
+  Context *In = Known.current();
+  if (!In)
+    return std::nullopt;
+  LiveMemory Live(Cuda, Memory, In->Device);
+  Buffer Own, Other;
+  if (!fitsAt(Base, O.Bytes, Live, Own))
+    return Own;
+  if (Own.State != PointerState::Live || (Own.Low <= Low && High <= Own.High))
+    return std::nullopt;
+  // Programs make a batch of separate buffers, by their distance.
+  bool IsApart = !O.IsDense && O.Count <= MostApart;
+  for (uint64_t I = 1; IsApart && I < O.Count; ++I)
+    IsApart = fitsAt(Base + I * O.Stride, O.Bytes, Live, Other) &&
+              Other.State == PointerState::Live &&
+              Other.Owner.Start != Own.Owner.Start;
+  return IsApart ? std::nullopt : std::optional(Own);
+}
+
+bool HostCalls::refuses(const CudaCall &Call, const Operand &O,
+                        const Buffer &Reach) {
+  if (Reports.isSuppressed([&] { return Words.badOperand(Call, O, Reach); }))
+    return false;
+  if (isNew(Call))
+    report(Words.badOperand(Call, O, Reach));
+  return true;
 }
 
 void HostCalls::checkPart(const CudaCall &Call,
@@ -196,12 +280,12 @@ void HostCalls::checkPart(const CudaCall &Call,
 }
 
 uint64_t HostCalls::unpadded(uint64_t Address, uint64_t Bytes) {
-  std::optional<Allocation> A = Memory.holding(Address);
+  std::optional<Allocation> A = Memory.disguised(Address);
   return A && A->IsPadded ? A->Bytes : Bytes;
 }
 
 bool HostCalls::isKept(uint64_t Address) {
-  std::optional<Allocation> A = Memory.holding(Address);
+  std::optional<Allocation> A = Memory.disguised(Address);
   return A && A->IsFreed;
 }
 
@@ -210,10 +294,11 @@ void HostCalls::beforeMemoryQuery() {
     Freed.drain(*In, /*MayWait=*/false);
 }
 
-void HostCalls::beforeReset(Context &In, const abi::CallChain &Where) {
+void HostCalls::beforeReset(Context &In) { Freed.drain(In, /*MayWait=*/true); }
+
+void HostCalls::afterReset(const Context &In, const CudaCall &Call) {
   HasReset = true;
-  Freed.drain(In, /*MayWait=*/true);
-  Memory.removeAll(In.Id, Reset, Sites.here(Where));
+  Memory.removeAll(In.Id, Call.Name, Sites.here(*Call.Where));
 }
 
 } // namespace gpubounds

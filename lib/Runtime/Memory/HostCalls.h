@@ -19,10 +19,21 @@ public:
         Words(Memory, Sites) {}
 
   int allocate(const AllocateCall &Call);
+  /// \p Call has been made as the program gave it.
+  void allocated(const CudaCall &Call, const void *Start, uint64_t Bytes);
   /// \p IsUnbounded is false too for a pool that is about to be destroyed.
   void notePool(void *Pool, bool IsUnbounded);
   int free(const FreeCall &Call);
-  int transfer(const CudaCall &Call, std::initializer_list<Span> Spans);
+  int transfer(const CudaCall &Call, const Spans &Touched);
+  /// Reports a copy or a fill that CUDA would let pass, and says if it did.
+  bool refuses(const CudaCall &Call, const Span &S);
+  /// The same for a node of the graph that \p Call launches.
+  bool refusesNode(const CudaCall &Call, const Spans &Touched,
+                   const NodeOrigin &Node);
+  /// What \p O's pointer may reach, if the operand does not fit in that.
+  std::optional<Buffer> misfit(const Operand &O);
+  /// Reports it, and says whether the call is then not to be made.
+  bool refuses(const CudaCall &Call, const Operand &O, const Buffer &Reach);
   /// False if \p S is not seen to be why CUDA refused the call.
   bool explainFailure(const CudaCall &Call, const Span &S);
   /// As abi::Runtime::CheckPart.
@@ -33,12 +44,14 @@ public:
   /// Whether the driver holds \p Address only for the quarantine.
   bool isKept(uint64_t Address);
   void beforeMemoryQuery();
-  void beforeReset(Context &In, const abi::CallChain &Where);
+  void beforeReset(Context &In);
+  void afterReset(const Context &In, const CudaCall &Call);
 
 private:
   bool mayBeBounded(void *Pool);
   void reportFree(const FreeCall &Call);
   std::optional<Allocation> overrunBy(const Span &S);
+  bool fitsAt(uint64_t Start, uint64_t Bytes, LiveMemory &Live, Buffer &Found);
   bool isNew(const CudaCall &Call);
   void report(const Report &R);
 

@@ -49,7 +49,7 @@ public:
   bool hasFailedAllocation() override { return All.lastFailure().has_value(); }
   bool hasRegions() override { return All.regions().numChanges(); }
   RegionsAround regionsAt(uint64_t Pointer, const Allocation &Block) override {
-    return All.regions().around(Pointer, Block);
+    return All.regions().around(Pointer, Block, /*AfterReplays=*/!InGraph);
   }
   bool isInGraph() override { return InGraph; }
   std::optional<RegionReach> captured(uint64_t Pointer,

@@ -42,7 +42,7 @@ outdatedIn(const PointerTables::Table &T, const SpacedRanges &Ranges,
 PointerTables::OfContext &PointerTables::of(const Context &In) {
   auto It = ByContext.find(In.Id);
   if (It == ByContext.end())
-    It = ByContext.emplace(In.Id, OfContext{{Cuda, Memory, In.Device, In.Id}})
+    It = ByContext.emplace(In.Id, OfContext{{Cuda, Memory, In.Device, In.OwnerId}})
              .first;
   return It->second;
 }
@@ -199,7 +199,7 @@ PointerTables::Lease PointerTables::acquire(Context &In, CUstream Stream,
       IsOutdated && !Own.Hints && Ranges.slots().size() > Many)
     Cuda.cuMemAlloc(&Own.Hints, sizeof(abi::RangeHints) + Padding);
   abi::PointerTable Header{
-      uint32_t(Ranges.slots().size()), Own.Content.hasMany(),
+      uint32_t(Ranges.slots().size()), Own.Content.isProvisional(),
       Own.HasLostHeap ? 0 : Own.Heap, Own.Misses, Own.Hints};
   IsOutdated = IsOutdated || !areSame(T->Header, Header);
   if (!IsOutdated && T->Users.count(*StreamId))

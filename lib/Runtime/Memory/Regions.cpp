@@ -35,29 +35,31 @@ uint64_t Regions::borderAt(const Entry &E, uint64_t Address) {
   return Before ? Before->first : 0;
 }
 
-Allocation Regions::describe(Entry &E, Allocation Block) {
-  auto &[Start, R] = E;
-  R.IsUsed = true;
+Allocation Regions::describe(const Entry &E, Allocation Block) {
+  const auto &[Start, R] = E;
   Block.Start = Start, Block.Bytes = R.End - Start, Block.Region = R.Serial;
   Block.IsSeen = true, Block.IsPadded = false, Block.IsFreed = R.IsFreed;
   return Block;
 }
 
-/// Keeps what a report may need of \p R, which is about to go.
-void Regions::retire(Region &R) {
-  constexpr size_t MostRetired = 4096;
-  for (auto &[Start, Child] : R.Inner)
+/// Keeps what a report may need of \p E, which is about to go.
+void Regions::retire(const Entry &E) {
+  // The host may be a thousand launches ahead of a fault.
+  constexpr size_t MostRetired = 8192;
+  const auto &[Start, R] = E;
+  for (const Entry &Child : R.Inner)
     retire(Child);
-  if (!R.IsUsed)
-    return;
   if (Retired.size() < MostRetired)
     Retired.emplace_back();
-  auto &[Serial, Story] = Retired[NumRetired++ % MostRetired];
-  Serial = R.Serial, Story = R.Story;
+  Past &Old = Retired[NumRetired++ % MostRetired];
+  Old.Start = Start, Old.End = R.End, Old.Serial = R.Serial;
+  Old.Story = R.Story;
+  if (!R.IsFreed)
+    Old.Story.Until = Clock.tick();
 }
 
 void Regions::add(uint64_t Start, uint64_t Bytes, const char *Name,
-                  const Place &Where, bool IsPartial) {
+                  const Place &Where, Traits Are) {
   // A pool that never removes its regions must not nest them for ever.
   constexpr unsigned Deepest = 16;
   uint64_t End = Start + Bytes, BlockId = Cuda.bufferId(Start);
@@ -82,17 +84,21 @@ void Regions::add(uint64_t Start, uint64_t Bytes, const char *Name,
     In = &Around.Inner;
   }
   // What else lay here is gone. Pools often give out the same start again.
-  Region *Same = nullptr;
+  Entry *Same = nullptr;
   while (At != In->end() && At->first < End)
-    if (retire(At->second); At->first == Start)
-      Same = &At++->second;
+    if (retire(*At); At->first == Start)
+      Same = &*At++;
     else
       At = In->erase(At);
-  Region &R = Same ? *Same : In->try_emplace(At, Start)->second;
+  Entry &New = Same ? *Same : *In->try_emplace(At, Start);
+  Region &R = New.second;
   R.End = End, R.BlockId = BlockId, R.Serial = numChanges() + 1;
-  R.IsFreed = R.IsUsed = false, R.IsPartial = IsPartial;
+  R.IsFreed = false, R.IsPartial = Are.IsPartial;
   R.Story.Allocated = Where, R.Story.Name = Name ? Name : "";
+  R.Story.Since = Clock.tick(), R.Story.Until = UINT64_MAX;
   R.Inner.clear();
+  if (Are.IsCaptured)
+    addReplayed(New);
   Changes.store(R.Serial, std::memory_order_release);
 }
 
@@ -105,21 +111,22 @@ void Regions::remove(uint64_t Start, const Place &Where) {
   }
   // The innermost with this start is the latest.
   Level *In = nullptr, *Next = &Outermost;
-  Region *R = nullptr;
+  Entry *Found = nullptr;
   for (; Entry *E = holder(*Next, Start); Next = &E->second.Inner)
     if (E->first == Start)
-      In = Next, R = &E->second;
+      In = Next, Found = E;
+  Region *R = Found ? &Found->second : nullptr;
   if (!R || R->IsFreed)
     return;
   Changes.store(numChanges() + 1, std::memory_order_release);
-  R->IsFreed = true, R->Story.Freed = Where;
+  R->IsFreed = true, R->Story.Freed = Where, R->Story.Until = Clock.tick();
   // An inner region's bytes fall back to the one around it.
   if (In != &Outermost || R->IsPartial) {
-    retire(*R);
+    retire(*Found);
     In->erase(Start);
     return;
   }
-  for (auto &[At, Child] : R->Inner)
+  for (const Entry &Child : R->Inner)
     retire(Child);
   R->Inner.clear();
 }
@@ -136,7 +143,53 @@ Regions::Entry *Regions::currentAt(uint64_t Address, const Allocation &Block) {
   return nullptr;
 }
 
-RegionsAround Regions::around(uint64_t Pointer, const Allocation &Block) {
+void Regions::addReplayed(const Entry &E) {
+  uint64_t Start = E.first;
+  const Region &R = E.second;
+  auto IsStale = [&](const Entry &Old) {
+    return Old.second.BlockId != R.BlockId &&
+           Old.second.BlockId != Cuda.bufferId(Old.first);
+  };
+  for (auto Above = Replayed.upper_bound(Start);
+       Above != Replayed.begin() && std::prev(Above)->second.End >= R.End;
+       Replayed.erase(std::prev(Above)))
+    if (!IsStale(*std::prev(Above)))
+      return;
+  auto At = Replayed.lower_bound(Start);
+  while (At != Replayed.end() && At->second.End <= R.End)
+    At = Replayed.erase(At);
+  Replayed.insert(At, E);
+}
+
+bool Regions::meetsReplayed(uint64_t Start, uint64_t End) const {
+  auto Above = Replayed.lower_bound(End);
+  return Above != Replayed.begin() && std::prev(Above)->second.End > Start;
+}
+
+/// Which graph ran last is not known, so the pointer may reach all that any has
+/// had there.
+void Regions::applyReplays(uint64_t Pointer, const Allocation &Block,
+                           RegionsAround &Near) {
+  for (auto It = std::make_reverse_iterator(Replayed.upper_bound(Pointer));
+       It != Replayed.rend() && It->second.End >= Pointer; ++It) {
+    if (It->second.BlockId != Block.Id &&
+        It->second.BlockId != Cuda.bufferId(It->first))
+      continue;
+    Allocation A = describe(*It, Block);
+    std::optional<Allocation> &Own =
+        A.holds(Pointer) ? Near.Holder : Near.Ending;
+    if (!Own || Own->IsFreed)
+      Own = A;
+    uint64_t Start = std::min(Own->Start, A.Start);
+    if (A.end() > Own->end())
+      Own = A;
+    Own->Bytes = Own->end() - Start, Own->Start = Start;
+    Near.IsEndingPartial |= !A.holds(Pointer) && It->second.IsPartial;
+  }
+}
+
+RegionsAround Regions::around(uint64_t Pointer, const Allocation &Block,
+                              bool AfterReplays) {
   std::lock_guard Locked(Lock);
   RegionsAround Near;
   Entry *At = currentAt(Pointer, Block),
@@ -149,7 +202,9 @@ RegionsAround Regions::around(uint64_t Pointer, const Allocation &Block) {
   if (Ending)
     Near.Ending = describe(*Ending, Block),
     Near.IsEndingPartial = Ending->second.IsPartial;
-  if (Holder || Ending)
+  if (AfterReplays)
+    applyReplays(Pointer, Block, Near);
+  if (Near.Holder || Near.Ending)
     return Near;
   constexpr int MostSteps = 64;
   auto FirstOf = [&](auto It, const auto &End) -> std::optional<Allocation> {
@@ -167,12 +222,18 @@ RegionsAround Regions::around(uint64_t Pointer, const Allocation &Block) {
   return Near;
 }
 
+bool Regions::covers(uint64_t Pointer, Wide Low, Wide High) {
+  std::lock_guard Locked(Lock);
+  Entry *E = innermost(holder(Outermost, Pointer), Pointer);
+  return E && !E->second.IsFreed && E->first <= Low && High <= E->second.End;
+}
+
 /// Past this many, none is trusted, as a later capture may have needed more.
 constexpr size_t MostCaptured = 1 << 18;
 
 void Regions::noteCapture(const void *Kernel, uint64_t Pointer,
                           const Allocation &Block) {
-  RegionsAround Now = around(Pointer, Block);
+  RegionsAround Now = around(Pointer, Block, /*AfterReplays=*/false);
   std::lock_guard Locked(Lock);
   if (Captured.size() < MostCaptured)
     addCapture(Captured[{Kernel, Pointer}], Pointer, Block, Now);
@@ -216,7 +277,7 @@ Regions::pieces(const std::function<bool(uint64_t)> &IsWatched) {
   uint64_t LiveBlock = 0;
   for (Entry &E : Outermost)
     if (const Region &R = E.second;
-        (!R.IsFreed || IsWatched(E.first)) &&
+        (!R.IsFreed || IsWatched(E.first)) && !meetsReplayed(E.first, R.End) &&
         (R.BlockId == LiveBlock || R.BlockId == Cuda.bufferId(E.first)))
       LiveBlock = R.BlockId, flatten(E, Pieces);
   return Pieces;
@@ -249,10 +310,31 @@ Life Regions::lifeOf(const Allocation &Wanted) {
        E = holder(E->second.Inner, Wanted.Start))
     if (E->second.Serial == Wanted.Region)
       return E->second.Story;
-  for (const auto &[Serial, Story] : Retired)
-    if (Serial == Wanted.Region)
-      return Story;
+  for (const Past &Old : Retired)
+    if (Old.Serial == Wanted.Region)
+      return Old.Story;
+  for (const auto &[Start, R] : Replayed)
+    if (R.Serial == Wanted.Region)
+      return R.Story;
   return {};
+}
+
+void Regions::recall(Recollection &Into) {
+  std::lock_guard Locked(Lock);
+  for (Entry *E = holder(Outermost, Into.Address); E;
+       E = holder(E->second.Inner, Into.Address))
+    Into.consider(describe(*E, {}), E->second.Story);
+  for (const Past &Old : Retired) {
+    Allocation A;
+    A.Start = Old.Start, A.Bytes = Old.End - Old.Start, A.Region = Old.Serial;
+    A.IsSeen = true;
+    Into.consider(A, Old.Story);
+  }
+}
+
+bool Regions::isReplayed(uint64_t Address) {
+  std::lock_guard Locked(Lock);
+  return meetsReplayed(Address, Address + 1);
 }
 
 } // namespace gpubounds

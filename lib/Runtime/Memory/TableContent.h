@@ -24,6 +24,8 @@ public:
   const SpacedRanges &ranges() const { return Ranges; }
   /// Then a launch has no time to test them all.
   bool hasMany() const;
+  /// Whether a size may be out of date.
+  bool isProvisional() const { return hasMany() && !Memory.SeesAll; }
 
 private:
   /// What a table says about one allocation.

@@ -1,8 +1,11 @@
 #include "Runtime/Report/CallSites.h"
 
+#include <algorithm>
+
 namespace gpubounds {
 
 uint32_t CallSites::add(std::string_view Texts) {
+  OnNew(Texts);
   std::lock_guard Locked(Lock);
   auto [It, IsNew] = Bases.try_emplace(std::string(Texts), All.size());
   if (IsNew)
@@ -10,18 +13,43 @@ uint32_t CallSites::add(std::string_view Texts) {
   return It->second;
 }
 
-uint32_t CallSites::keepStack() {
-  constexpr size_t MostStacks = 1 << 16, UsualDepth = 8;
-  Stack Current =
-      currentStack(Options.StackDepth ? Options.StackDepth : UsualDepth);
+[[gnu::noinline]] uint32_t CallSites::keepStack(const void *Hint) {
+  constexpr size_t MostStacks = 1 << 16, MostFrames = 1 << 12, MostAlike = 32;
+  std::pair Key(__builtin_frame_address(0), Hint);
+  std::unique_lock Locked(Lock);
+  if (auto Alike = Trails.find(Key); Alike != Trails.end())
+    for (const auto &[Trail, Number] : Alike->second)
+      if (Trail.isCurrent())
+        return Number;
+
+  // Unwinding takes the loader's lock.
+  Locked.unlock();
+  Stack Current;
+  StackTrail Trail(Key.first, depth(), Current);
+  Locked.lock();
+  auto It = StackNumbers.find(Current);
+  if (It == StackNumbers.end() && Stacks.size() < MostStacks) {
+    It = StackNumbers.emplace(std::move(Current), Stacks.size() + 1).first;
+    Stacks.push_back(&It->first);
+  }
+  uint32_t Number = It == StackNumbers.end() ? 0 : It->second;
+  if (Trails.size() == MostFrames)
+    Trails.clear();
+  auto &Alike = Trails[Key];
+  if (Alike.size() == MostAlike)
+    Alike.pop_back();
+  Alike.emplace(Alike.begin(), std::move(Trail), Number);
+  return Number;
+}
+
+const Stack *CallSites::stack(uint32_t Number) {
   std::lock_guard Locked(Lock);
-  if (auto It = StackNumbers.find(Current); It != StackNumbers.end())
-    return It->second;
-  if (Stacks.size() == MostStacks)
-    return 0;
-  Stacks.push_back(&StackNumbers.emplace(std::move(Current), Stacks.size() + 1)
-                        .first->first);
-  return Stacks.size();
+  return Number && Number <= Stacks.size() ? Stacks[Number - 1] : nullptr;
+}
+
+std::string CallSites::libraryOf(uint32_t StackNumber) {
+  const Stack *Taken = stack(StackNumber);
+  return Taken ? callingLibrary(*Taken) : "";
 }
 
 Frames CallSites::describe(const Place &P) {
@@ -36,15 +64,10 @@ Frames CallSites::describe(const Place &P) {
   Result.EndsInScript = P.ScriptLine && P.ScriptLine <= All.size();
   if (Result.EndsInScript)
     Result.Lines.emplace_back(&All[P.ScriptLine - 1]);
-  if (!P.StackNumber || P.StackNumber > Stacks.size())
-    return Result;
-  const Stack &Taken = *Stacks[P.StackNumber - 1];
   Locked.unlock();
-  Result.Stack = symbolise(Taken);
-  if (Options.StackDepth)
-    Result.Stack.resize(
-        std::min<size_t>(Result.Stack.size(), Options.StackDepth));
-  else if (Result.Stack.size() <= Result.Lines.size())
+  if (const Stack *Taken = stack(P.StackNumber))
+    Result.Stack = symbolise(*Taken, depth());
+  if (!Options.StackDepth && Result.Stack.size() <= Result.Lines.size())
     Result.Stack.clear();
   return Result;
 }

@@ -237,11 +237,15 @@ void FaultCollector::foresee(const Context &In, const LaunchFacts &Launch,
   Reports.haltIfAsked();
 }
 
+void FaultCollector::await(const Context &C) const {
+  if (C.Log.load() && !hasUnreported(C))
+    if (CurrentContext Current(Cuda, C); Current.IsAlive)
+      waitUntilIdle(C);
+}
+
 void FaultCollector::drain() {
   for (Context *C = Known.first(); C; C = C->Next)
-    if (C->Log.load() && !hasUnreported(*C))
-      if (CurrentContext Current(Cuda, *C); Current.IsAlive)
-        waitUntilIdle(*C);
+    await(*C);
   collect();
 }
 

@@ -19,7 +19,9 @@ public:
   bool hasNews() const;
   /// Reports the faults so far. It waits for the GPU only if there are any.
   void collect();
-  /// Waits for the checked kernels that are running, then collects.
+  /// Waits for the checked kernels that are running in \p C.
+  void await(const Context &C) const;
+  /// Does so for all contexts, then collects.
   void drain();
 
   /// Reports the faults that \p Launch, which has not started, would make.

@@ -103,4 +103,40 @@ Report HostText::badTransfer(const CudaCall &Call, const Span &S,
   return R;
 }
 
+Report HostText::badOperand(const CudaCall &Call, const Operand &O,
+                            const Buffer &Reach) {
+  Wide Far = Wide(O.Count - 1) * O.Stride, Offset = std::min<Wide>(Far, 0),
+       Bytes = (Far < 0 ? -Far : Far) + O.Bytes;
+  AccessKind Access = O.IsWritten ? AccessKind::Write : AccessKind::Read;
+  bool IsNull = Reach.State == PointerState::Null,
+       IsFreed = Reach.State == PointerState::Freed,
+       IsOnHost = Reach.State == PointerState::OnHost;
+  Report R = start(
+      IsNull     ? ReportKind::NullPointer
+      : IsFreed  ? ReportKind::UseAfterFree
+      : IsOnHost ? ReportKind::HostPointer
+                 : ReportKind::OutOfBounds,
+      std::string(" ") + name(Access) + " of " + countOf(Bytes, "byte"), Call);
+  R.Facts.set("access", std::string(name(Access)))
+      .set("bytes", Bytes)
+      .set("address", hex(Reach.Pointer))
+      .set("operand", std::string(O.Name));
+  std::string Name = O.Name;
+  R.Lines.push_back(
+      IsNull     ? Name + " is null"
+      : IsFreed  ? Name + " was freed"
+      : IsOnHost ? Name + " is in pageable host memory"
+                 : "by the sizes in the call, it " +
+                       describe({Access, Offset, Bytes,
+                                 int64_t(Reach.Pointer - Reach.Low),
+                                 int64_t(Reach.High - Reach.Pointer)},
+                                {ObjectKind::Buffer, Name},
+                                /*HasHappened=*/false));
+  if (Reach.Owner.Id)
+    addAllocation(R, Name, Reach.Pointer, Reach.Owner, Memory, Sites);
+  else
+    addFailedAllocation(R, Memory, Sites);
+  return R;
+}
+
 } // namespace gpubounds

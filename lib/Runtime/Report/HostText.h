@@ -15,6 +15,8 @@ public:
   Report badPart(const CudaCall &Call, const Buffer &Parent, uint64_t Bytes);
   Report badTransfer(const CudaCall &Call, const Span &S,
                      const std::optional<Allocation> &A);
+  Report badOperand(const CudaCall &Call, const Operand &O,
+                    const Buffer &Reach);
 
 private:
   Report start(ReportKind Kind, const std::string &What, const CudaCall &Call);

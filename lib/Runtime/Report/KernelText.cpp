@@ -246,6 +246,8 @@ void Describer::addLaunch() {
              Sites.describe(F.Launch->Where),
              " as " + describeShape(Grid, Block, C.SharedBytes) +
                  describeArguments(*F.Launch->Launched, F.Launch->Fields));
+  if (F.Launch->Node)
+    addNode(R, *F.Launch->Node, Sites);
   R.Facts.set("grid_size", std::vector(Grid.begin(), Grid.end()))
       .set("block_size", std::vector(Block.begin(), Block.end()));
 }

@@ -27,10 +27,14 @@ void Report::addPlace(const char *Key, const std::string &Before,
 
 void addAllocation(Report &R, const std::string &Name, uint64_t Pointer,
                    const Allocation &A, Allocations &Memory, CallSites &Sites) {
+  addAllocation(R, Name, Pointer, A, Memory.lifeOf(A), Sites);
+}
+
+void addAllocation(Report &R, const std::string &Name, uint64_t Pointer,
+                   const Allocation &A, const Life &Story, CallSites &Sites) {
   std::string Text = Name + ": ";
   if (Wide Into = int64_t(Pointer - A.Start))
     Text += "points at byte " + toString(Into) + " of ";
-  Life Story = Memory.lifeOf(A);
   if (A.Region)
     Text += Story.Name.empty() ? "a pool's region, "
                                : "the region '" + Story.Name + "', ";
@@ -59,6 +63,14 @@ void addAllocation(Report &R, const std::string &Name, uint64_t Pointer,
                : Story.FreedBy.empty() ? "freed"
                                        : "freed by " + Story.FreedBy,
                Sites.describe(Story.Freed));
+}
+
+void addNode(Report &R, const NodeOrigin &Node, CallSites &Sites) {
+  const char *How = Node.IsCaptured ? "captured" : "set";
+  R.Facts.set("node", Node.Number);
+  R.addPlace(How,
+             "node " + std::to_string(Node.Number) + " of the graph, " + How,
+             Sites.describe(Node.Where));
 }
 
 void addFailedAllocation(Report &R, Allocations &Memory, CallSites &Sites) {

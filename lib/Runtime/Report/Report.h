@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Format/ReportKinds.h"
+#include "Runtime/Graph/Captures.h"
 #include "Runtime/Memory/Allocations.h"
 #include "Runtime/Report/Json.h"
 
@@ -35,6 +36,11 @@ std::string joinLines(const Frames &Where);
 /// \p Pointer, which has the name \p Name, points into it or near it.
 void addAllocation(Report &R, const std::string &Name, uint64_t Pointer,
                    const Allocation &A, Allocations &Memory, CallSites &Sites);
+void addAllocation(Report &R, const std::string &Name, uint64_t Pointer,
+                   const Allocation &A, const Life &Story, CallSites &Sites);
+
+/// Says which node of a graph it was, and where that came from.
+void addNode(Report &R, const NodeOrigin &Node, CallSites &Sites);
 
 /// Mentions the latest allocation that failed, if one has.
 void addFailedAllocation(Report &R, Allocations &Memory, CallSites &Sites);

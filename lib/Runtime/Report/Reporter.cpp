@@ -2,6 +2,9 @@
 #include "Runtime/Report/Output.h"
 #include "Support/PlainText.h"
 
+#include <charconv>
+#include <chrono>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -12,6 +15,33 @@
 namespace gpubounds {
 
 constexpr int JsonVersion = 1;
+
+/// As torchrun, MPI's launchers or Slurm give it. One may be started by the
+/// next, so the innermost comes first.
+static std::optional<unsigned> ownRank() {
+  for (const char *Name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
+                           "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"})
+    if (const char *Text = getenv(Name)) {
+      const char *End = Text + std::strlen(Text);
+      unsigned Rank = 0;
+      if (auto Read = std::from_chars(Text, End, Rank);
+          Read.ec == std::errc() && Read.ptr == End)
+        return Rank;
+    }
+  return std::nullopt;
+}
+
+static std::string hostName() {
+  char Name[HOST_NAME_MAX + 1] = {};
+  gethostname(Name, HOST_NAME_MAX);
+  return Name;
+}
+
+static int64_t microsecondsNow() {
+  using namespace std::chrono;
+  return duration_cast<microseconds>(system_clock::now().time_since_epoch())
+      .count();
+}
 
 bool Reporter::isNew(const std::string &Key) {
   std::lock_guard Locked(Lock);
@@ -49,8 +79,14 @@ bool Reporter::write(const Report &R, const std::string &FirstLine,
   for (const std::string &Line : R.Lines)
     Rest += "  " + Line + "\n";
   Json Record = Json::object();
-  Record.set("version", JsonVersion)
-      .set("pid", getpid())
+  Record.set("version", JsonVersion).set("pid", getpid());
+  std::string Host = hostName();
+  Record.set("host", Host).set("time_us", microsecondsNow());
+  if (std::optional<unsigned> Rank = ownRank()) {
+    Record.set("rank", *Rank);
+    Rest += "  in rank " + std::to_string(*Rank) + " on " + Host + "\n";
+  }
+  Record
       .set("kind", std::string(name(R.Kind)));
   Record.merge(R.Facts).set("text", Headline + Rest);
   bool IsTaken = IsError && Script.offer(Record.text());

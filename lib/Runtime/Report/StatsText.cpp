@@ -38,15 +38,16 @@ Suspicion suspicionOf(const LaunchKind &Kind) {
 
 } // namespace
 
-Report describeUncheckedFault(const std::string &Call, const std::string &Error,
-                              const Place &Where,
+std::string describeState(const LaunchKind &Kind) {
+  return suspicionOf(Kind).Why;
+}
+
+Report describeUncheckedFault(const std::string &Error,
                               std::vector<LaunchStats::Line> Suspects,
                               bool SeesAllLaunches, CallSites &Sites) {
   constexpr size_t MostShown = 16;
   Report R{ReportKind::UncheckedFault, " that no check caught: " + Error};
-  R.Facts.set("call", Call).set("error", Error);
-  R.addPlace("called", Call, Sites.describe(Where),
-             " is only the messenger; earlier work on the GPU faulted");
+  R.Facts.set("error", Error);
   std::sort(Suspects.begin(), Suspects.end(),
             [](const LaunchStats::Line &A, const LaunchStats::Line &B) {
               return std::pair(suspicionOf(A.Kind).Rank, A.Last.Order) <
@@ -59,7 +60,7 @@ Report describeUncheckedFault(const std::string &Call, const std::string &Error,
   for (const auto &[Kind, Count, Period, Stream, Last] : Suspects) {
     const LaunchConfig &C = Last.Config;
     Frames At = Sites.describe(
-        All.size() < MostShown ? Last.Where : Place{Last.Where.Chain});
+        All.size() < MostShown ? Last.Where : Place{Last.Where.Chain, 0, Last.Where.ScriptLine});
     std::string Why = suspicionOf(Kind).Why, Line = "  " + Kind.Name;
     All.push_back(Json::object()
                       .set("kernel", Kind.Name)

@@ -6,9 +6,11 @@
 
 namespace gpubounds {
 
-/// For a fault that no check caught. \p Call returned it, as \p Error.
-Report describeUncheckedFault(const std::string &Call, const std::string &Error,
-                              const Place &Where,
+/// "unchecked, as it was not built with gpubounds", "proved" and the like.
+std::string describeState(const LaunchKind &Kind);
+
+/// For a fault that no check caught, and whose kernel is not known.
+Report describeUncheckedFault(const std::string &Error,
                               std::vector<LaunchStats::Line> Suspects,
                               bool SeesAllLaunches, CallSites &Sites);
 

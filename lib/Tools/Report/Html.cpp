@@ -94,7 +94,7 @@ Page::Page(const MergedResults &All, raw_ostream &Out) : All(All), Out(Out) {
                            (A.Reason.empty() ? "" : " (" + A.Reason + ")"));
       }
   }
-  for (const Problem &P : make_second_range(All.Problems))
+  for (const Problem &P : All.inOrder())
     if (MarkedLine *Line = mark(P.Where, P.Source)) {
       Line->IsFaulty = true;
       Line->Notes.insert("fault: " + P.Kind);
@@ -150,7 +150,7 @@ void Page::printPicture(const Placement &P) {
 
 void Page::printProblems() {
   Out << "<h2>" << All.describeFaults() << "</h2>\n";
-  for (const Problem &P : make_second_range(All.Problems)) {
+  for (const Problem &P : All.inOrder()) {
     Out << "<article><h3>" << escaped(P.Headline) << "</h3>" << link(P.Where)
         << " <span class=\"dim\">" << MergedResults::describeExtent(P)
         << "</span>\n<pre>" << escaped(join(P.Lines, "\n")) << "</pre>\n";

@@ -52,7 +52,10 @@ void MergedResults::add(std::vector<Problem> FromRuns,
                         std::vector<Problem> Foreseen) {
   std::set<std::pair<const Problem *, uint32_t>> ColumnsShown;
   // The words of a run lead, since they tell what did happen.
-  for (Problem &P : concat<Problem>(FromRuns, Foreseen)) {
+  std::multimap<int64_t, Problem &> ByTime;
+  for (Problem &P : concat<Problem>(FromRuns, Foreseen))
+    ByTime.emplace(P.Time, P);
+  for (Problem &P : make_second_range(ByTime)) {
     // A run may not see the overflow that a build names as the cause.
     std::string Kind = P.Kind == name(ReportKind::IndexOverflow)
                            ? name(ReportKind::OutOfBounds)
@@ -64,6 +67,7 @@ void MergedResults::add(std::vector<Problem> FromRuns,
     if (IsNew)
       continue;
     Kept.Processes.merge(P.Processes);
+    Kept.Ranks.merge(P.Ranks);
     Kept.NumAccesses += P.NumAccesses;
     Kept.IsForeseen |= P.IsForeseen;
     if (!IsOtherAccess)
@@ -117,11 +121,31 @@ size_t MergedResults::count(Verdict V) const {
   return Count;
 }
 
+std::vector<std::reference_wrapper<const Problem>> MergedResults::inOrder() const {
+  std::multimap<int64_t, const Problem &> ByTime;
+  for (const Problem &P : make_second_range(Problems))
+    ByTime.emplace(P.Time, P);
+  auto All = make_second_range(ByTime);
+  return {All.begin(), All.end()};
+}
+
+/// " (ranks 0-3, 6)", or nothing.
+static std::string describeRanks(const std::set<int64_t> &Ranks) {
+  std::string Text;
+  for (int64_t Rank : Ranks)
+    if (!Ranks.count(Rank - 1))
+      Text += (Text.empty() ? "" : ", ") + std::to_string(Rank);
+    else if (!Ranks.count(Rank + 1))
+      Text += "-" + std::to_string(Rank);
+  return Ranks.empty() ? ""
+                       : (Ranks.size() == 1 ? " (rank " : " (ranks ") + Text + ")";
+}
+
 std::string MergedResults::describeExtent(const Problem &P) {
   if (P.Processes.empty())
     return "found without running";
   std::string Text = "in " + std::to_string(P.Processes.size()) +
-                     (P.Processes.size() == 1 ? " process" : " processes");
+                     (P.Processes.size() == 1 ? " process" : " processes") + describeRanks(P.Ranks);
   if (P.NumAccesses)
     Text += ", with " + std::to_string(P.NumAccesses) +
             (P.NumAccesses == 1 ? " bad access" : " bad accesses");

@@ -39,6 +39,9 @@ struct Problem {
   std::optional<Placement> Placed;
   /// Those that reported it. Empty if no run did.
   std::set<std::string> Processes;
+  std::set<int64_t> Ranks;
+  /// When it was first reported, in microseconds. The latest if it is not known.
+  int64_t Time = INT64_MAX;
   uint64_t NumAccesses = 0;
   bool IsForeseen = false; ///< Whether a build or gpubounds verify found it.
 };
@@ -60,6 +63,8 @@ public:
   /// The lines of \p File, or nothing if it cannot be read.
   std::optional<std::vector<std::string>> read(llvm::StringRef File) const;
   size_t count(Verdict V) const;
+  /// The earliest first, as the others may only follow from it.
+  std::vector<std::reference_wrapper<const Problem>> inOrder() const;
   /// "in 2 processes, with 16 bad accesses", or "found without running".
   static std::string describeExtent(const Problem &P);
   /// "2 faults", with what keeps that from being the whole truth.

@@ -74,7 +74,7 @@ void printSarif(const MergedResults &All, raw_ostream &Out) {
                                    {"message", messageOf(Text)},
                                    {"locations", locationsOf(All, Where)}});
   };
-  for (const Problem &P : make_second_range(All.Problems))
+  for (const Problem &P : All.inOrder())
     Add(P.Kind, "error", P.Where,
         P.Headline + "\n" + join(P.Lines, "\n") + "\n" +
             MergedResults::describeExtent(P));

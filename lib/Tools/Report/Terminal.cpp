@@ -28,7 +28,7 @@ static void printUnchecked(const MergedResults &All, raw_ostream &Out) {
 }
 
 void printSummary(const MergedResults &All, raw_ostream &Out) {
-  for (const Problem &P : make_second_range(All.Problems)) {
+  for (const Problem &P : All.inOrder()) {
     if (!P.Where.File.empty())
       Out << printable(All.shortName(P.Where)) << ": ";
     WithColor(Out, raw_ostream::RED, /*Bold=*/true) << printable(P.Headline);

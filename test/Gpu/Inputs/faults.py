@@ -3,6 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -55,9 +56,12 @@ def cupy_pool() -> None:
 
 def lines() -> None:
     """A library's frames are passed over, and code that is gone does not lend another its line."""
-    scope: dict[str, Any] = {"__name__": "torch.ops", "library": library, "y": y}
-    exec("def launch(): library.launch(y, 65)", scope)
-    for name in ("first.py", "second.py", "first.py"):
+    scope: dict[str, Any] = {"library": library, "y": y}
+    package = Path(sys.argv[1] + ".packages", "torch")
+    package.mkdir(parents=True, exist_ok=True)
+    (package / "__init__.py").touch()
+    exec(compile("def launch(): library.launch(y, 65)", package / "nn/ops.py", "exec"), scope)
+    for name in ("first.py", "other.py", "first.py", "gr\u00f6\u00dfe.py"):
         try:
             exec(compile("launch()", name, "exec"), {"launch": scope["launch"]})
             gpubounds.check()

@@ -115,7 +115,7 @@ protected:
     if (WithRegion.erase(Start))
       Memory.regions().remove(Start + 16, {});
     else if (Live.count(Start) && WithRegion.insert(Start).second)
-      Memory.regions().add(Start + 16, 8, "", {}, /*IsPartial=*/true);
+      Memory.regions().add(Start + 16, 8, "", {}, {/*IsPartial=*/true});
   }
 
   /// The four words of each range that a table should have now.

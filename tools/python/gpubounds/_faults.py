@@ -4,15 +4,10 @@ import atexit
 import ctypes
 import functools
 import json
-import os
 import sys
-from types import FrameType
 from typing import Any
 
 from . import _runtime
-
-_LIBRARIES = {"gpubounds", "torch", "cupy", "cupyx", "triton", "contextlib"}
-_line_numbers: dict[tuple[str, int], int] = {}
 
 
 class Fault(RuntimeError):
@@ -47,16 +42,6 @@ def check() -> None:
     _raise_waiting(wait=True)
 
 
-def _locate(frame: FrameType) -> int:
-    """The runtime asks this for each line that leads to a launch with checks."""
-    place = frame.f_code.co_filename, frame.f_lineno
-    if place not in _line_numbers:
-        text = os.fsencode(f"{place[0]}:{place[1]}")
-        _line_numbers[place] = _runtime.library().gpubounds_script_add_line(text)
-    package = str(frame.f_globals.get("__name__")).partition(".")[0]
-    return -_line_numbers[place] if package in _LIBRARIES else _line_numbers[place]
-
-
 class _Alarm:
     """The runtime has the main thread ask for this object's truth, between two instructions.
 
@@ -66,7 +51,7 @@ class _Alarm:
     def __bool__(self) -> bool:
         frame = sys._getframe().f_back
         # There an exception would be dropped. The report waits for the next chance.
-        while frame and frame.f_code.co_name not in ("_locate", "__del__", "_raise_waiting"):
+        while frame and frame.f_code.co_name not in ("__del__", "_raise_waiting"):
             frame = frame.f_back
         if frame is None:
             _raise_waiting(wait=False)
@@ -74,7 +59,6 @@ class _Alarm:
 
 
 _ALARM = _Alarm()
-_LOCATOR = _runtime.Locator(_locate)
 
 
 def _finish() -> None:
@@ -92,9 +76,7 @@ def _finish() -> None:
 def attach() -> None:
     api = ctypes.pythonapi
     # As PythonBridge::Calls has them.
-    calls: list[Any] = [_LOCATOR, api.Py_AddPendingCall, api.PyObject_IsTrue, id(_ALARM)]
-    calls += [api.PyGILState_Ensure, api.PyGILState_Release, api.PyEval_GetFrame]
-    calls += [api.PyFrame_GetLineNumber, api.PyFrame_GetBack, api.PyFrame_GetCode, api.Py_DecRef]
+    calls: list[Any] = [api.Py_AddPendingCall, api.PyObject_IsTrue, id(_ALARM)]
     addresses = [ctypes.cast(each, ctypes.c_void_p) for each in calls]
     _runtime.library().gpubounds_script_attach((ctypes.c_void_p * len(calls))(*addresses))
     atexit.register(_finish)

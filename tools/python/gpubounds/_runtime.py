@@ -3,12 +3,11 @@
 import ctypes
 import functools
 import os
-from ctypes import c_char_p, c_int, c_int64, c_uint32, c_uint64, c_void_p
+from ctypes import c_char_p, c_int, c_uint64, c_void_p
 
 from ._prefix import prefix
 
 NAME = "libgpubounds-runtime.so"
-Locator = ctypes.CFUNCTYPE(c_int64, ctypes.py_object)
 
 
 @functools.cache
@@ -18,8 +17,6 @@ def library() -> ctypes.CDLL:
     except OSError:
         found = ctypes.CDLL(os.environ.get("GPUBOUNDS_RUNTIME") or str(prefix() / "lib" / NAME))
     found.gpubounds_script_attach.argtypes = [c_void_p]
-    found.gpubounds_script_add_line.argtypes = [c_char_p]
-    found.gpubounds_script_add_line.restype = c_uint32
     found.gpubounds_script_take_report.argtypes = [c_int]
     found.gpubounds_script_take_report.restype = c_void_p
     found.gpubounds_script_add_region.argtypes = [c_void_p, c_uint64, c_char_p]

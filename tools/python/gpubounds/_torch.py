@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from . import _faults
+from . import _faults, _runtime
 from ._prefix import prefix
 
 SOURCE = Path(__file__).with_name("_torch_allocator.cpp")
@@ -40,6 +40,8 @@ def _build(torch: ModuleType) -> Path:
 
 
 def _watch_allocator(torch: ModuleType) -> None:
+    if _runtime.library().gpubounds_script_follows_torch():
+        return
     try:
         ctypes.CDLL(str(_build(torch))).gpubounds_watch_torch_allocator()
     except (OSError, subprocess.CalledProcessError) as error:

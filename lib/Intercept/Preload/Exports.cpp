@@ -1,0 +1,124 @@
+// The symbols through which a program that is linked to the driver, to a
+// library or to PyTorch's pool comes to the runtime's hooks.
+#include "Intercept/Preload/Hooks.h"
+#include "Intercept/Rows.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <dlfcn.h>
+
+namespace gpubounds {
+
+/// Null if there is no runtime.
+template <class Function> static Function fromRuntime(const char *Name) {
+  static void *const Loaded = [] {
+    constexpr int Flags = RTLD_NOW | RTLD_NODELETE;
+    void *Library = dlopen("libgpubounds-runtime.so", Flags | RTLD_NOLOAD);
+    return Library ? Library
+                   : dlopen((ownFolder() / "../libgpubounds-runtime.so").c_str(),
+                            Flags);
+  }();
+  return reinterpret_cast<Function>(Loaded ? realSymbol(Loaded, Name)
+                                           : nullptr);
+}
+
+void *hookCall(const char *Name, void *Real) {
+#define LIST(Does, Name, Since, Types) Name,
+#define HOOK(Name, Since, Handler, Types) Name,
+  static constexpr std::string_view Hooked[] = {
+#include "Intercept/CudaCalls.def"
+      GPUBOUNDS_FINDERS(LIST)};
+  if (!std::count(std::begin(Hooked), std::end(Hooked), Name))
+    return Real;
+  static const abi::GetHook Get = [] {
+    auto Found = fromRuntime<abi::GetHook>(abi::GetHookSymbol);
+    if (!Found)
+      std::fputs(
+          "gpubounds: warning: kernels run unchecked, as "
+          "libgpubounds-runtime.so cannot be loaded; reinstall gpubounds\n",
+          stderr);
+    return Found;
+  }();
+  return Get ? Get(Name, Real) : Real;
+}
+
+/// What an exported symbol leads to. A process has one driver, but each caller
+/// may have its own version of a library.
+class Link {
+public:
+  void *of(const char *Name, bool IsDrivers, const void *Caller) {
+    Caller = IsDrivers ? nullptr : Caller;
+    for (const Found *F = First.load(std::memory_order_acquire); F; F = F->Next)
+      if (F->Caller == Caller)
+        return F->Hook;
+    return find(Name, Caller);
+  }
+
+private:
+  struct Found {
+    const void *Caller;
+    void *Hook;
+    const Found *Next;
+  };
+
+  [[gnu::noinline]] void *find(const char *Name, const void *Caller) {
+    void *Real = nextDefinition(Name, libraryOf(Name), Caller);
+    if (!Real)
+      return nullptr;
+    auto *New = new Found{Caller, hookCall(Name, Real), First};
+    while (!First.compare_exchange_weak(New->Next, New))
+      ;
+    return New->Hook;
+  }
+
+  std::atomic<const Found *> First{nullptr};
+};
+
+// It is an error in each of these libraries.
+constexpr int NotLoaded = CUDA_ERROR_NOT_INITIALIZED;
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EXPORT(Does, Name, Since, Types)                                       \
+  namespace GPUBOUNDS_JOIN(row, __COUNTER__) {                                 \
+  __attribute__((visibility("default"))) int exported Types asm(Name);         \
+  int exported GPUBOUNDS_PARAMETERS Types {                                    \
+    static Link Own;                                                           \
+    constexpr bool IsDrivers = isDrivers(Name);                                \
+    auto Next = reinterpret_cast<int(*) Types>(                                \
+        Own.of(Name, IsDrivers, __builtin_return_address(0)));                 \
+    return Next ? Next GPUBOUNDS_ARGUMENTS Types : NotLoaded;                  \
+  }                                                                            \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+#define HOOK(Name, Since, Handler, Types) EXPORT(Handled, Name, Since, Types)
+#include "Intercept/CudaCalls.def"
+GPUBOUNDS_FINDERS(EXPORT)
+
+/// As c10::Device.
+struct TorchDevice {
+  int8_t Type, Index;
+};
+
+#define REPORT_USAGE "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
+__attribute__((visibility("default"))) void
+reportUsage(void *, int64_t, size_t, size_t, TorchDevice) asm(REPORT_USAGE);
+
+void reportUsage(void *Start, int64_t Bytes, size_t Allocated, size_t Reserved,
+                 TorchDevice Device) {
+  constexpr int8_t Cuda = 1;
+  // No lock may be held while the loader is asked.
+  static std::atomic<decltype(&reportUsage)> Real;
+  static std::atomic<void (*)(const void *, int64_t)> Note;
+  if (Device.Type == Cuda && !Note)
+    Note = fromRuntime<decltype(Note.load())>("gpubounds_note_tensor");
+  if (Device.Type == Cuda && Note)
+    Note.load()(Start, Bytes);
+  if (!Real)
+    Real = reinterpret_cast<decltype(&reportUsage)>(nextDefinition(
+        REPORT_USAGE, "/libc10.so", __builtin_return_address(0)));
+  if (Real)
+    Real.load()(Start, Bytes, Allocated, Reserved, Device);
+}
+
+} // namespace gpubounds

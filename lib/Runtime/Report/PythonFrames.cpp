@@ -1,0 +1,171 @@
+#include "Runtime/Report/PythonFrames.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+#include <filesystem>
+
+namespace gpubounds {
+
+constexpr unsigned LineBits = 12;
+
+template <class T = const char *> static T at(const char *Base, size_t Offset) {
+  T Value;
+  std::memcpy(static_cast<void *>(&Value), Base + Offset, sizeof(T));
+  return Value;
+}
+
+template <class T> static bool find(T &Into, const char *Name) {
+  Into = reinterpret_cast<T>(dlsym(RTLD_DEFAULT, Name));
+  return Into;
+}
+
+/// As PyMemberDef, which is in the stable ABI.
+struct PythonMember {
+  const char *Name;
+  int Type;
+  size_t Offset;
+  int Flags;
+  const char *Doc;
+};
+
+static size_t offsetOf(std::string_view Name, const PythonMember *Member) {
+  while (Member && Member->Name && Member->Name != Name)
+    ++Member;
+  return Member && Member->Name ? Member->Offset : 0;
+}
+
+void PythonFrames::findInterpreter() {
+  static constexpr Layout Layouts[] = {
+      {10, 24, -1, 24, 32, 96}, {11, 56, 8, 48, 32, 56},
+      {12, 56, 0, 8, 0, 56},    {13, 72, -1, 8, 0, 56},
+      {14, 72, -1, 8, 0, 56},   {15, 72, -1, 8, 0, 56}};
+  constexpr int MembersSlot = 72;
+  std::lock_guard Locked(Lock);
+  const char *(*Version)() = nullptr;
+  const PythonMember *(*SlotOf)(const void *, int) = nullptr;
+  const char *TypeType = nullptr;
+  if (Known || !find(Version, "Py_GetVersion") ||
+      std::strncmp(Version(), "3.", 2) != 0) {
+    dlerror();
+    return;
+  }
+  long Minor = std::strtol(Version() + 2, nullptr, 10);
+  const Layout *Found =
+      std::find_if(std::begin(Layouts), std::end(Layouts),
+                   [&](const Layout &L) { return L.Minor == Minor; });
+  if (Found == std::end(Layouts) || !find(IsRunning, "Py_IsInitialized") ||
+      !find(OwnThread, "PyGILState_GetThisThreadState") ||
+      !find(LineOfFrame, Minor < 12 ? "PyFrame_GetLineNumber"
+                                    : "PyUnstable_InterpreterFrame_GetLine") ||
+      !find(LineOfOffset, "PyCode_Addr2Line") ||
+      !find(LengthOf, "PyUnicode_GetLength") ||
+      !find(CharacterOf, "PyUnicode_ReadChar") ||
+      !find(CodeType, "PyCode_Type") || !find(TypeType, "PyType_Type") ||
+      !find(SlotOf, "PyType_GetSlot"))
+    return;
+  // An object's header is longer in an interpreter that has no lock.
+  TypeAt = at(TypeType, 8) == TypeType ? 8 : 24;
+  const PythonMember *Members = SlotOf(CodeType, MembersSlot);
+  FileAt = offsetOf("co_filename", Members);
+  LineTableAt = offsetOf("co_linetable", Members);
+  FirstLineAt = offsetOf("co_firstlineno", Members);
+  Lines.resize(1 << LineBits);
+  if (at(TypeType, TypeAt) == TypeType && FileAt && LineTableAt && FirstLineAt)
+    Known.store(Found, std::memory_order_release);
+}
+
+/// Code that is gone may have lent its address to other code.
+uint64_t PythonFrames::fingerprint(const char *Code) const {
+  // Generated files differ in the ends of their names.
+  constexpr ptrdiff_t Ending = 10, Suffix = 3;
+  const char *File = at(Code, FileAt), *Table = at(Code, LineTableAt);
+  ptrdiff_t Length = LengthOf(File);
+  uint64_t Print = uintptr_t(File);
+  auto Add = [&](uint64_t Value) { Print = Print * 0x100000001b3 + Value; };
+  Add(uintptr_t(Table)), Add(at<uint32_t>(Code, FirstLineAt)), Add(Length);
+  for (ptrdiff_t I = std::max<ptrdiff_t>(Length - Ending, 0);
+       I < Length - Suffix; ++I)
+    Add(CharacterOf(File, I));
+  return Print;
+}
+
+bool PythonFrames::isLibrary(const std::string &File) {
+  constexpr std::string_view Packages[] = {"gpubounds", "torch",  "cupy",
+                                           "cupyx",     "triton", "contextlib"},
+                             Generated[] = {"<frozen", "<shim", "<eval_with"};
+  auto [It, IsNew] = Libraries.try_emplace(File);
+  if (!IsNew)
+    return It->second;
+  std::filesystem::path Top(File);
+  // Some of PyTorch's folders have no such file.
+  std::error_code Ignored;
+  for (std::filesystem::path Up = Top.parent_path(); Up.has_relative_path();
+       Up = Up.parent_path())
+    if (std::filesystem::exists(Up / "__init__.py", Ignored))
+      Top = Up;
+  auto Starts = [&](std::string_view Text) { return File.rfind(Text, 0) == 0; };
+  return It->second =
+             std::count(std::begin(Packages), std::end(Packages),
+                        Top.stem().string()) ||
+             std::any_of(std::begin(Generated), std::end(Generated), Starts);
+}
+
+const PythonFrames::Line &PythonFrames::lineOf(const char *Frame,
+                                               const char *Code) {
+  const Layout &L = *Known;
+  uint64_t Instruction = L.Minor == 10 ? at<uint32_t>(Frame, L.Instruction)
+                                       : at<uint64_t>(Frame, L.Instruction);
+  Line &Own = Lines[(uintptr_t(Code) * 31 + Instruction) * 0x9e3779b97f4a7c15 >>
+                    (64 - LineBits)];
+  // A library's code stays.
+  if (Own.Code == Code && Own.Instruction == Instruction &&
+      (Own.IsLibrary || Own.Print == fingerprint(Code)))
+    return Own;
+
+  // Python's own conversion would allocate.
+  std::u32string Characters;
+  const char *Name = at(Code, FileAt);
+  for (ptrdiff_t I = 0; I < LengthOf(Name); ++I)
+    Characters += char32_t(CharacterOf(Name, I));
+  auto IsSurrogate = [](char32_t C) { return C >> 11 == 0xd800 >> 11; };
+  std::replace_if(Characters.begin(), Characters.end(), IsSurrogate, U'\ufffd');
+  std::string File = std::filesystem::path(Characters);
+  // In 3.11 the instructions follow the struct, whose size its type has.
+  constexpr size_t BasicSizeAt = 32;
+  int Number = L.Minor == 11
+                   ? LineOfOffset(Code, int(Instruction - uintptr_t(Code) -
+                                            at<size_t>(CodeType, BasicSizeAt)))
+                   : LineOfFrame(Frame);
+  return Own = {Code, Instruction, fingerprint(Code),
+                Keep(File + ":" + std::to_string(Number)), isLibrary(File)};
+}
+
+uint32_t PythonFrames::readLine() {
+  const Layout &L = *Known;
+  const char *Thread = IsRunning() ? OwnThread() : nullptr;
+  const char *Frame = Thread ? at(Thread, L.TopFrame) : nullptr;
+  if (Frame && L.ThenAt >= 0)
+    Frame = at(Frame, L.ThenAt);
+  if (!Frame)
+    return 0;
+  std::lock_guard Locked(Lock);
+  uint32_t Number = 0;
+  for (; Frame; Frame = at(Frame, L.Caller)) {
+    // From 3.14 on, its lowest bits are a tag. An entry from C has no code.
+    const auto *Code = reinterpret_cast<const char *>(
+        at<uintptr_t>(Frame, L.Code) & ~uintptr_t(3));
+    if (!Code || at(Code, TypeAt) != CodeType)
+      continue;
+    const Line &Found = lineOf(Frame, Code);
+    if (!Found.IsLibrary)
+      return Found.Number;
+    // In 3.12 such an entry has code, and is the outermost.
+    if (L.Minor != 12 || at(Frame, L.Caller))
+      Number = Found.Number;
+  }
+  return Number;
+}
+
+} // namespace gpubounds
