@@ -13,15 +13,15 @@ namespace gpubounds {
 bool isCudaCall(const Function &F) {
   constexpr StringLiteral Prefixes[] = {
       "cuda",     "cuCtx",    "cuEvent",   "cuFunc",  "cuGraph",
-      "cuKernel", "cuLaunch", "cuLibrary", "cuMem",   "cuMemcpy",
+      "cuKernel", "cuLaunch", "cuLibrary", "cuMem",  
       "cuMemset", "cuModule", "cuPointer", "cuStream", "cuDevicePrimaryCtx", "cuGetProc", "cuGreenCtx", "cuIpc", "cublas", "cublasLt", "nccl"};
   return F.isDeclaration() && !F.use_empty() &&
          F.getReturnType()->isIntegerTy(32) &&
-         any_of(Prefixes, [&](StringRef Prefix) {
+         (F.getName().starts_with("cuMemcpy") || any_of(Prefixes, [&](StringRef Prefix) {
            StringRef Name = F.getName();
            return Name.consume_front(Prefix) && !Name.empty() &&
                   isUpper(Name[0]);
-         });
+         }));
 }
 
 Instruction *afterReturn(CallBase &Call) {

@@ -39,7 +39,7 @@ template <uint64_t Id> struct Handled {
       GPUBOUNDS_SERVER(Name, /*IsHook=*/true, Function, Types);
 #include "Intercept/CudaCalls.def"
 
-// These two work before CUDA has started, and inside other calls.
+// These work before CUDA has started, and inside other calls.
 
 /// Hooks what cuGetProcAddress finds.
 template <uint64_t Id> struct Finder {
@@ -47,6 +47,15 @@ template <uint64_t Id> struct Finder {
   static int run(int (*Real)(const char *, void **, int, cuuint64_t, Rest...),
                  const char *Stem, void **Found, int Version, cuuint64_t Flags,
                  Rest... Others);
+};
+
+template <uint64_t Id> struct Starter {
+  static int run(int (*Real)(unsigned), unsigned Flags) {
+    int Status = Real(Flags);
+    if (Status == CUDA_SUCCESS)
+      runtime().afterInit();
+    return Status;
+  }
 };
 
 /// Any profiler or sanitizer starts by asking for the driver's callbacks.
@@ -102,7 +111,7 @@ struct Symbol {
 #define HOOK(Name, Since, Handler, Types) LIST(Handled, Name, Since, Types)
 constexpr Symbol Symbols[] = {
 #include "Intercept/CudaCalls.def"
-    GPUBOUNDS_FINDERS(LIST)};
+    GPUBOUNDS_FIRST_CALLS(LIST)};
 
 /// Whether it is a hook already, or the preloaded library's way to one.
 bool isOwn(void *Function) {

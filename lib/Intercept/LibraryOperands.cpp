@@ -57,26 +57,27 @@ static Operand operandOf(const char *Name, const Matrix &Of, int64_t Length,
 
 /// \p IsExcused is asked only about one that does not fit.
 template <class Function>
-static bool refuses(const CudaCall &Call, const Operand &O, Function IsExcused) {
+static bool refuses(const CudaCall &Call, const Operand &O, const NamedPointers &All, Function IsExcused) {
   std::optional<Buffer> Reach = runtime().hostCalls().misfit(O);
-  return Reach && !IsExcused() && runtime().hostCalls().refuses(Call, O, *Reach);
+  return Reach && !IsExcused() && runtime().hostCalls().refuses(Call, O, *Reach, All);
 }
 
 static bool never() { return false; }
 
 int checkGemm(const CudaCall &Call, const Product &P, const Matrix &A,
               const Matrix &B, const Matrix &C) {
+  NamedPointers All{{{"A", A.Base}, {"B", B.Base}, {"C", C.Base}}};
   auto Input = [&](const char *Name, const Matrix &Of, int Op, int64_t Rows,
                    int64_t Columns) {
     return refuses(Call,
                    operandOf(Name, Of, Op ? Columns : Rows, Op ? Rows : Columns,
-                             P.Count, false),
+                             P.Count, false), All,
                    [&] { return mayBeZero(P.Alpha, P.ScaleType); });
   };
   return P.M > 0 && P.N > 0 && P.K >= 0 &&
                  (Input("A", A, P.OpA, P.M, P.K) ||
                   Input("B", B, P.OpB, P.K, P.N) ||
-                  refuses(Call, operandOf("C", C, P.M, P.N, P.Count, true), never))
+                  refuses(Call, operandOf("C", C, P.M, P.N, P.Count, true), All, never))
              ? BadForCublas
              : abi::PassOn;
 }
@@ -106,6 +107,9 @@ int checkMatmul(const CudaCall &Call, void *Operation,
   if (!Get || !Operation)
     return abi::PassOn;
   const Described &Result = Operands.back();
+  NamedPointers All;
+  for (size_t I = 0; I < All.size(); ++I)
+    All[I] = {Operands[I].Name, Operands[I].Base};
   for (const Described &D : Operands) {
     if (!D.Layout ||
         (&D != &Result && D.Base == Result.Base && D.Layout == Result.Layout))
@@ -130,7 +134,7 @@ int checkMatmul(const CudaCall &Call, void *Operation,
     if (refuses(Call,
                 operandOf(D.Name, Of, Large(How == ByRows ? Columns : Rows),
                           Large(How == ByRows ? Rows : Columns), Number,
-                          &D == &Result),
+                          &D == &Result), All,
                 IsExcused))
       return BadForCublas;
   }
@@ -157,7 +161,7 @@ int checkCollective(const CudaCall &Call, SharedBuffer Sent,
                  (IsEach ? std::max(Ask("ncclCommCount"), 1) : 1);
     return refuses(Call,
                    {Name, Own.Base, uint64_t(std::min<Wide>(Bytes, INT64_MAX)),
-                    IsWritten},
+                    IsWritten}, {{{"sendbuff", Sent.Base}, {"recvbuff", Received.Base}}},
                    never);
   };
   return Ranks && unsigned(Type) < std::size(Sizes) &&

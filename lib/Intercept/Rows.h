@@ -63,11 +63,13 @@ private:
 
 } // namespace gpubounds
 
-/// The driver's calls that lead to others, as Each(class, symbol, since, types).
+/// The driver's calls that come before all others, as Each(class, symbol, since,
+/// types).
 // clang-format off
-#define GPUBOUNDS_FINDERS(Each)                                                \
+#define GPUBOUNDS_FIRST_CALLS(Each)                                                \
   Each(Finder, "cuGetProcAddress", 11030, (const char *, void **, int, cuuint64_t)) \
   Each(Finder, "cuGetProcAddress_v2", 12000, (const char *, void **, int, cuuint64_t, void *)) \
+  Each(Starter, "cuInit", 12000, (unsigned)) \
   Each(TableFinder, "cuGetExportTable", 12000, (const void **, const CUuuid *))
 // clang-format on
 

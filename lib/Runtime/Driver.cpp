@@ -44,8 +44,9 @@ bool Driver::load() {
     Find(ContextOfGreen, "cuCtxFromGreenCtx");
     Find(ParamInfo, "cuFuncGetParamInfo");
     Find(KernelLibrary, "cuKernelGetLibrary");
-    Find(GetDumpSetting, "cuCoredumpGetAttribute");
-    Find(SetDumpSetting, "cuCoredumpSetAttribute");
+    Find(GetDumpDefault, "cuCoredumpGetAttributeGlobal");
+    Find(SetDumpDefault, "cuCoredumpSetAttributeGlobal");
+    Find(SetDumpOfContext, "cuCoredumpSetAttribute");
     Find(CopyOfNode, "cuGraphMemcpyNodeGetParams");
     Find(FillOfNode, "cuGraphMemsetNodeGetParams");
     Find(PrimaryState, "cuDevicePrimaryCtxGetState");

@@ -101,8 +101,9 @@ public:
   CUresult (*ParamInfo)(CUfunction, size_t Index, size_t *Offset,
                         size_t *Bytes) = nullptr;
   CUresult (*KernelLibrary)(void **Library, CUkernel) = nullptr;
-  CUresult (*GetDumpSetting)(int Setting, void *, size_t *) = nullptr;
-  CUresult (*SetDumpSetting)(int Setting, void *, size_t *) = nullptr;
+  using DumpSetting = CUresult (*)(int Setting, void *Value, size_t *Bytes);
+  DumpSetting GetDumpDefault = nullptr, SetDumpDefault = nullptr,
+              SetDumpOfContext = nullptr;
   decltype(&::cuGraphMemcpyNodeGetParams) CopyOfNode = nullptr;
   decltype(&::cuGraphMemsetNodeGetParams) FillOfNode = nullptr;
   decltype(&::cuDevicePrimaryCtxGetState) PrimaryState = nullptr;
@@ -128,16 +129,17 @@ private:
 class PushedContext {
 public:
   PushedContext(const Driver &Cuda, CUcontext Handle)
-      : Cuda(Cuda), IsPushed(Cuda.cuCtxPushCurrent(Handle) == CUDA_SUCCESS) {}
+      : Status(Cuda.cuCtxPushCurrent(Handle)), Cuda(Cuda) {}
   PushedContext(const PushedContext &) = delete;
   ~PushedContext() {
-    if (CUcontext Ignored = nullptr; IsPushed)
+    if (CUcontext Ignored = nullptr; Status == CUDA_SUCCESS)
       Cuda.cuCtxPopCurrent(&Ignored);
   }
 
+  const CUresult Status;
+
 private:
   const Driver &Cuda;
-  const bool IsPushed;
 };
 
 /// Lets the runtime make calls that another thread's stream capture forbids.

@@ -121,6 +121,9 @@ struct Operand {
   bool IsDense = true;
 };
 
+/// All of that call's operands. The unused ones have no name.
+using NamedPointers = std::array<std::pair<const char *, const void *>, 4>;
+
 /// The stream that stands for all of a device's work.
 constexpr uint64_t WholeDevice = ~uint64_t(0);
 

@@ -34,9 +34,12 @@ void Runtime::askForRebuild(uint32_t Version) {
 
 void Runtime::expectHooks() {
   Memory.SeesAll = true;
-  if (Options.CoreDump)
-    Dumps.allow();
   Tensors.attach();
+}
+
+void Runtime::afterInit() {
+  if (Options.CoreDump && hasHooks() && isReady())
+    Dumps.start();
 }
 
 Module *Runtime::addModule(const abi::ModuleRecord &Record,

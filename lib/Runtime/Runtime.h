@@ -31,6 +31,8 @@ public:
   }
   /// All of the process's calls of the driver come to the hooks.
   void expectHooks();
+  /// The driver has been initialised.
+  void afterInit();
   bool hasHooks() const { return Memory.SeesAll; }
 
   Module *addModule(const abi::ModuleRecord &Record, uint32_t &CallSiteBase);

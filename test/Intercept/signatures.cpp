@@ -3,7 +3,8 @@
 // RUN:   -D'HOOK(Name, Since, Handler, Types)=@CONFORMS(Name, Types)' %S/../../lib/Intercept/CudaCalls.def \
 // RUN:   | sed 's/" *"//g; s/"//g' | tr @ '\012' | grep -v _pt > %t.all
 // RUN: grep -v '(cublas\|(nccl' %t.all > %t.rows
-// RUN: sh -c 'test ! -e %toolkit/include/cublasLt.h || grep "(cublas" %t.all' >> %t.rows
+// Two of cuBLAS's have overloads. Their twins for 64 bits have none.
+// RUN: sh -c 'test ! -e %toolkit/include/cublasLt.h || grep "(cublas" %t.all | grep -v "(cublasGemm.*Ex,"' >> %t.rows
 // RUN: sh -c 'test ! -e %toolkit/include/nccl.h || grep "(nccl" %t.all' >> %t.rows
 // RUN: grep '(cuLaunchKernel,' %t.rows && grep '(cudaMemcpy2DAsync,' %t.rows
 // RUN: %clang -fsyntax-only -w -isystem %toolkit/include -DROWS='"%t.rows"' %s

@@ -28,7 +28,7 @@ void *hookCall(const char *Name, void *Real) {
 #define HOOK(Name, Since, Handler, Types) Name,
   static constexpr std::string_view Hooked[] = {
 #include "Intercept/CudaCalls.def"
-      GPUBOUNDS_FINDERS(LIST)};
+      GPUBOUNDS_FIRST_CALLS(LIST)};
   if (!std::count(std::begin(Hooked), std::end(Hooked), Name))
     return Real;
   static const abi::GetHook Get = [] {
@@ -43,12 +43,11 @@ void *hookCall(const char *Name, void *Real) {
   return Get ? Get(Name, Real) : Real;
 }
 
-/// What an exported symbol leads to. A process has one driver, but each caller
-/// may have its own version of a library.
+/// What an exported symbol leads to, by its caller. Each may have its own
+/// version of a library.
 class Link {
 public:
-  void *of(const char *Name, bool IsDrivers, const void *Caller) {
-    Caller = IsDrivers ? nullptr : Caller;
+  void *of(const char *Name, const void *Caller) {
     for (const Found *F = First.load(std::memory_order_acquire); F; F = F->Next)
       if (F->Caller == Caller)
         return F->Hook;
@@ -63,10 +62,10 @@ private:
   };
 
   [[gnu::noinline]] void *find(const char *Name, const void *Caller) {
-    void *Real = nextDefinition(Name, libraryOf(Name), Caller);
+    void *Real = nextDefinition(Name, libraryOf(Name), isDrivers(Name) ? nullptr : Caller);
     if (!Real)
       return nullptr;
-    auto *New = new Found{Caller, hookCall(Name, Real), First};
+    auto *New = new Found{Caller, isInDriver(Caller) ? Real : hookCall(Name, Real), First};
     while (!First.compare_exchange_weak(New->Next, New))
       ;
     return New->Hook;
@@ -84,16 +83,15 @@ constexpr int NotLoaded = CUDA_ERROR_NOT_INITIALIZED;
   __attribute__((visibility("default"))) int exported Types asm(Name);         \
   int exported GPUBOUNDS_PARAMETERS Types {                                    \
     static Link Own;                                                           \
-    constexpr bool IsDrivers = isDrivers(Name);                                \
     auto Next = reinterpret_cast<int(*) Types>(                                \
-        Own.of(Name, IsDrivers, __builtin_return_address(0)));                 \
+        Own.of(Name, __builtin_return_address(0)));                 \
     return Next ? Next GPUBOUNDS_ARGUMENTS Types : NotLoaded;                  \
   }                                                                            \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 #define HOOK(Name, Since, Handler, Types) EXPORT(Handled, Name, Since, Types)
 #include "Intercept/CudaCalls.def"
-GPUBOUNDS_FINDERS(EXPORT)
+GPUBOUNDS_FIRST_CALLS(EXPORT)
 
 /// As c10::Device.
 struct TorchDevice {

@@ -16,6 +16,10 @@ void *realSymbol(void *Library, const char *Name);
 void *nextDefinition(const char *Name, const char *LibraryPrefix,
                      const void *Caller = nullptr);
 
+/// Whether \p Caller is in the driver, or in the debugger that it loads to write
+/// a core dump. Those get no hooks.
+bool isInDriver(const void *Caller);
+
 /// What the program is to get in place of \p Real.
 void *hookCall(const char *Name, void *Real);
 void *hookNvrtcCall(const char *Name, void *Real, void *Library);

@@ -64,6 +64,13 @@ void *nextDefinition(const char *Name, const char *LibraryPrefix,
   return Library ? realSymbol(Library, Name) : Near;
 }
 
+bool isInDriver(const void *Caller) {
+  Dl_info Info{};
+  return dladdr(Caller, &Info) &&
+         (std::strstr(Info.dli_fname, "/libcuda.so") ||
+          std::strstr(Info.dli_fname, "/libcudadebugger.so"));
+}
+
 static void *dlsymWithHooks(void *Library, const char *Name) {
   void *Real = realSymbol(Library, Name);
   if (!Real)
@@ -76,11 +83,11 @@ static void *dlsymWithHooks(void *Library, const char *Name) {
 
 /// A search of the global scope finds the exported hooks by itself.
 extern "C" __attribute__((used)) gpubounds::LookUp
-gpubounds_choose_dlsym(void *Library, const char *Name) {
+gpubounds_choose_dlsym(void *Library, const char *Name, const void *Caller) {
   bool IsOurs =
       Library != RTLD_DEFAULT && Library != RTLD_NEXT && Name &&
       (!std::strncmp(Name, "nvrtc", 5) || !std::strncmp(Name, "cu", 2) || !std::strncmp(Name, "nccl", 4));
-  return IsOurs ? gpubounds::dlsymWithHooks : gpubounds::libcDlsym();
+  return IsOurs && !gpubounds::isInDriver(Caller) ? gpubounds::dlsymWithHooks : gpubounds::libcDlsym();
 }
 
 // libc's dlsym looks at its return address, so it must be reached by a jump.
@@ -91,6 +98,7 @@ asm(R"(
 dlsym:
   .cfi_startproc
   endbr64
+  mov (%rsp), %rdx
   push %rdi
   push %rsi
   push %rax

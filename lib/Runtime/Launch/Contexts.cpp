@@ -27,7 +27,12 @@ Context *Contexts::current() {
 
 Context *Contexts::of(CUcontext Handle) {
   unsigned long long Id = 0;
-  if (Cuda.cuCtxGetId(Handle, &Id) != CUDA_SUCCESS)
+  CUresult Status = Cuda.cuCtxGetId(Handle, &Id);
+  // A green context's handle is refused until it has been converted once.
+  if (Status == CUDA_ERROR_INVALID_CONTEXT && Cuda.ContextOfGreen &&
+      Cuda.ContextOfGreen(&Handle, Handle) == CUDA_SUCCESS)
+    Status = Cuda.cuCtxGetId(Handle, &Id);
+  if (Status != CUDA_SUCCESS)
     return nullptr;
   if (Context *Found = find(Id))
     return Found;

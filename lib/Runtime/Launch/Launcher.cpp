@@ -124,7 +124,7 @@ void Launcher::record(Binding &Bound, LaunchOutcome Result, int Status,
                              How, HadUnknownPointer, Why});
   // A launch that the driver refuses has not run unchecked.
   Launches.note(*Entry, Where, Config,
-                How != Ran::Unchecked || Status == CUDA_SUCCESS);
+                How < Ran::Unchecked || Status == CUDA_SUCCESS);
   if (Options.Trace)
     trace(How, Bound.Name, Bound.WhyFull);
 }
@@ -170,7 +170,8 @@ Launcher::run(const CudaCall &Call, LaunchRequest &Request, Binding *Bound,
                               submitOriginal(Bound->Function, Request));
   // Returning from the driver through these frames and cudart's is slow.
   int Status = IsMade ? CUDA_SUCCESS : IsRoutine ? abi::PassOn : Call();
-  record(*Bound, Result, Status, Request.Config, Here);
+  if (Bound->Function || Status == CUDA_SUCCESS)
+    record(*Bound, Result, Status, Request.Config, Here);
   if (IsStarted && Script.isAttached())
     awaitIfEarly(K->Variants[size_t(Result.How)],
                  static_cast<CUstream>(Request.Config.Stream));

@@ -257,11 +257,25 @@ std::optional<Buffer> HostCalls::misfit(const Operand &O) {
 }
 
 bool HostCalls::refuses(const CudaCall &Call, const Operand &O,
-                        const Buffer &Reach) {
+                        const Buffer &Reach, const NamedPointers &All) {
   if (Reports.isSuppressed([&] { return Words.badOperand(Call, O, Reach); }))
     return false;
-  if (isNew(Call))
-    report(Words.badOperand(Call, O, Reach));
+  Context *In = Known.current();
+  if (!In || !isNew(Call))
+    return true;
+  Report R = Words.badOperand(Call, O, Reach);
+  // Their sizes show if two were swapped.
+  LiveMemory Live(Cuda, Memory, In->Device);
+  for (auto [Name, Base] : All) {
+    Buffer Own;
+    Report Other;
+    if (Name && Base != O.Base)
+      findOwner(uintptr_t(Base), nullptr, Live, Own);
+    if (Own.Owner.Id)
+      addAllocation(Other, Name, Own.Pointer, Own.Owner, Memory, Sites);
+    R.Lines.insert(R.Lines.end(), Other.Lines.begin(), Other.Lines.end());
+  }
+  report(R);
   return true;
 }
 

@@ -33,7 +33,8 @@ public:
   /// What \p O's pointer may reach, if the operand does not fit in that.
   std::optional<Buffer> misfit(const Operand &O);
   /// Reports it, and says whether the call is then not to be made.
-  bool refuses(const CudaCall &Call, const Operand &O, const Buffer &Reach);
+  bool refuses(const CudaCall &Call, const Operand &O, const Buffer &Reach,
+               const NamedPointers &All);
   /// False if \p S is not seen to be why CUDA refused the call.
   bool explainFailure(const CudaCall &Call, const Span &S);
   /// As abi::Runtime::CheckPart.

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <thread>
 #include <unistd.h>
+#include <utility>
 
 namespace gpubounds {
 
@@ -13,15 +14,13 @@ enum Setting { OnException = 1, File = 5, Flags = 7 };
 constexpr unsigned LightFlags = 0x3f;
 
 template <class T>
-static bool set(const Driver &Cuda, Setting Which, T *Value,
-                size_t Bytes = sizeof(T)) {
-  return Cuda.SetDumpSetting(Which, Value, &Bytes) == CUDA_SUCCESS;
+static bool apply(Driver::DumpSetting Call, Setting Which, T *Value,
+                  size_t Bytes = sizeof(T)) {
+  return Call && Call(Which, Value, &Bytes) == CUDA_SUCCESS;
 }
 
 bool CoreDumps::openPipe() {
   constexpr int OnePage = 4096;
-  if (Pipe[0] >= 0)
-    return true;
   if (pipe2(Pipe, O_CLOEXEC) != 0)
     return false;
   // A dump is far longer, so it cannot end before it is seen to begin.
@@ -30,52 +29,55 @@ bool CoreDumps::openPipe() {
     static_cast<CoreDumps *>(Own)->read();
     return nullptr;
   };
-  if (!startQuietThread(Run, this))
-    IsStopped = true;
-  return !IsStopped;
+  return startQuietThread(Run, this);
+}
+
+void CoreDumps::start() {
+  std::lock_guard Setting(SettingsLock);
+  bool IsTaken = true, Yes = true;
+  unsigned Wanted = LightFlags;
+  // The user's own dumps are left alone.
+  if (std::exchange(IsDecided, true) || secure_getenv("CUDA_COREDUMP_FILE") ||
+      secure_getenv("CUDA_COREDUMP_GENERATION_FLAGS") ||
+      !apply(Cuda.GetDumpDefault, OnException, &IsTaken) || IsTaken ||
+      !apply(Cuda.SetDumpDefault, Flags, &Wanted) || !openPipe())
+    return;
+  std::string Path = "/proc/self/fd/" + std::to_string(Pipe[1]);
+  IsOn = WasOn =
+      apply(Cuda.SetDumpDefault, File, Path.data(), Path.size() + 1) &&
+      apply(Cuda.SetDumpDefault, OnException, &Yes);
 }
 
 bool CoreDumps::watch(Context &In) {
-  if (!IsAllowed || In.IsWatched.load(std::memory_order_acquire))
+  if (In.IsWatched.load(std::memory_order_acquire))
     return IsOn;
   std::lock_guard Setting(SettingsLock);
-  RelaxedCapture Relaxed(Cuda);
-  PushedContext Pushed(Cuda, In.Owner);
-  bool IsTaken = true, Yes = true;
-  unsigned Wanted = LightFlags;
-  // The program's own dumps are left alone.
-  if (size_t Bytes = sizeof IsTaken;
-      !IsStopped && Cuda.GetDumpSetting && Cuda.SetDumpSetting &&
-      !secure_getenv("CUDA_COREDUMP_FILE") &&
-      !secure_getenv("CUDA_COREDUMP_GENERATION_FLAGS") &&
-      Cuda.GetDumpSetting(OnException, &IsTaken, &Bytes) == CUDA_SUCCESS &&
-      !IsTaken && openPipe()) {
-    std::string Path = "/proc/self/fd/" + std::to_string(Pipe[1]);
-    if (set(Cuda, Flags, &Wanted) &&
-        set(Cuda, File, Path.data(), Path.size() + 1) &&
-        set(Cuda, OnException, &Yes)) {
-      std::lock_guard Locked(Lock);
-      Watched.insert(In.Owner), IsOn = true;
-    }
-  }
-  In.IsWatched = true;
+  if (WasOn && !IsOn)
+    stop(In.Owner);
+  std::lock_guard Locked(Lock);
+  Watched.insert(In.Owner), In.IsWatched = true;
   return IsOn;
+}
+
+void CoreDumps::stop(CUcontext Handle) const {
+  RelaxedCapture Relaxed(Cuda);
+  PushedContext Pushed(Cuda, Handle);
+  bool No = false;
+  apply(Cuda.SetDumpOfContext, OnException, &No);
 }
 
 void CoreDumps::stop() {
   std::lock_guard Setting(SettingsLock);
-  if (IsStopped.exchange(true))
+  IsDecided = true;
+  if (!IsOn.exchange(false))
     return;
+  bool No = false;
+  apply(Cuda.SetDumpDefault, OnException, &No);
   std::unique_lock Locked(Lock);
   std::set<CUcontext> All = Watched;
   Locked.unlock();
-  for (CUcontext Handle : All) {
-    RelaxedCapture Relaxed(Cuda);
-    PushedContext Pushed(Cuda, Handle);
-    bool No = false;
-    set(Cuda, OnException, &No);
-  }
-  IsOn = false;
+  for (CUcontext Handle : All)
+    stop(Handle);
 }
 
 void CoreDumps::forget(CUcontext Handle) {
@@ -98,8 +100,12 @@ CUresult CoreDumps::awaitError() {
        std::this_thread::sleep_for(milliseconds(1))) {
     std::lock_guard Locked(Lock);
     for (CUcontext Handle : Watched) {
+      // Only a question about the current context gives its error.
+      PushedContext Pushed(Cuda, Handle);
       unsigned long long Id = 0;
-      if (CUresult Status = Cuda.cuCtxGetId(Handle, &Id); isFault(Status))
+      if (CUresult Status =
+              Pushed.Status ? Pushed.Status : Cuda.cuCtxGetId(nullptr, &Id);
+          isFault(Status))
         return Status;
     }
   }

@@ -19,11 +19,12 @@ public:
   CoreDumps(const Driver &Cuda, std::function<void()> OnUnheard)
       : Cuda(Cuda), OnUnheard(std::move(OnUnheard)) {}
 
-  /// Every call that waits for the GPU is going to pass through guard().
-  void allow() { IsAllowed = true; }
+  /// The driver has just been initialised, and has no context yet. Every call
+  /// that waits for the GPU must pass through guard().
+  void start();
   /// A profiler is starting. Beside one, the driver hangs in a dump.
   void stop();
-  /// Says whether any context may give a dump.
+  /// Says whether there are dumps.
   bool watch(Context &In);
   void forget(CUcontext Handle);
 
@@ -54,15 +55,17 @@ private:
 
   int correct(int Status, bool WasRaised);
   bool openPipe();
+  void stop(CUcontext Handle) const;
   void read();
   CUresult awaitError();
 
   const Driver &Cuda;
   const std::function<void()> OnUnheard;
-  std::atomic<bool> IsAllowed{false}, IsStopped{false}, IsOn{false};
+  std::atomic<bool> IsOn{false};
+  bool IsDecided = false, WasOn = false;
   std::atomic<Stage> Now{Stage::Quiet};
   /// Held while the driver is called, which may have to wait for a dump.
-  std::mutex SettingsLock;
+  std::recursive_mutex SettingsLock;
   std::mutex Lock;
   std::condition_variable HasEnded;
   std::set<CUcontext> Watched;

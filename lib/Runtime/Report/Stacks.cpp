@@ -88,7 +88,7 @@ static std::vector<Frame> framesAt(void *Return, const Dl_info &Info,
 /// The shim, a kernel's stub, a static cudart, or a sanitizer's hook.
 static bool isPlumbing(const std::string &Function) {
   constexpr const char *Anywhere[] = {"__gpubounds", "__device_stub__",
-                                      "__interceptor_"},
+                                      "__interceptor_", "gpubounds::Row<"},
                        *AtStart[] = {"cudaError cuda", "libcudart_static_",
                                      "__cuda", "cudaLaunchKernel"};
   auto Place = [&](const char *Part) { return Function.find(Part); };

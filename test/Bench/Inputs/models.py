@@ -25,7 +25,7 @@ WORDS = 4096
 
 def transformer(width: int, layers: int) -> nn.Module:
     layer = nn.TransformerEncoderLayer(width, width // 64, 4 * width, 0, batch_first=True)
-    body = nn.TransformerEncoder(layer, layers)
+    body = nn.TransformerEncoder(layer, layers, enable_nested_tensor=False)
     return nn.Sequential(nn.Embedding(WORDS, width), body, nn.Linear(width, WORDS)).cuda()
 
 

@@ -1,8 +1,8 @@
 // Under gpubounds run, a kernel that nothing is known of is named when it faults.
 // REQUIRES: gpu
-// RUN: %plain_build -O1 -gline-tables-only %s -o %t -L%toolkit/lib64/stubs -lcuda
+// RUN: %plain_build -O1 -Xarch_host -g %s -o %t -L%toolkit/lib64/stubs -lcuda
 // RUN: rm -rf %t.folder && mkdir %t.folder && cd %t.folder
-// DEFINE: %{run} = %gpubounds run -- %t
+// DEFINE: %{run} = timeout 60 %gpubounds run -- %t
 // DEFINE: %{check} = FileCheck %s --implicit-check-not=harmless --implicit-check-not=failed: --check-prefix
 
 #include "../Inputs/Helpers.h"
@@ -30,7 +30,7 @@ KERNEL trap() { __builtin_trap(); }
 // RUN: not %{run} named 2>&1 | %{check}=NAMED
 // NAMED:      gpubounds: unchecked-fault that no check caught: CUDA_ERROR_ILLEGAL_ADDRESS in kernel load(int*, Pair)
 // NAMED-NEXT:   the kernel comes from {{.*}}closed-kernels.cu.tmp, and ran unchecked, as it was not built with gpubounds
-// NAMED-NEXT:   it stopped in the warp of thread (32,0,0) of block (2,0,0) at byte 0x
+// NAMED-NEXT:   it stopped in the warp of thread (40,0,0) of block (2,0,0) at byte 0x
 // NAMED-NEXT:   launched as <<<3, 64>>>
 // NAMED-NEXT:     #0 named() at {{.*}}closed-kernels.cu:[[@LINE+8]]
 // NAMED:        parameter 1: 256 bytes on device 0, allocated
@@ -52,12 +52,12 @@ void named() {
 // FREED:   #0 freed() at {{.*}}closed-kernels.cu:[[@LINE+8]]
 // FREED: parameter 1: 134217728 bytes on device 0, allocated
 // FREED: freed by cuMemFree
-// FREED:   freed() at {{.*}}closed-kernels.cu:[[@LINE+3]]
+// FREED:   freed() at {{.*}}closed-kernels.cu:[[@LINE+4]]
 void freed() {
   int *Y = zeros(64), *Gone = zeros(1 << 25);
-  OK(cudaFree(Gone));
   store<<<1, 1>>>(Y, 0);
-  store<<<1, 1>>>(Gone, 0);
+  OK(cudaFree(Gone));
+  store<<<1, 1>>>(Gone, 1 << 24);
   store<<<1, 1>>>(Y, 1);
   cudaDeviceSynchronize();
 }
