@@ -173,6 +173,8 @@ void *gpubounds_get_hook(const char *Name, void *Real) {
   return Real;
 }
 
+bool gpubounds_must_fail_dump() { return runtime().dumps().mustFail(); }
+
 void gpubounds_note_tensor(const void *Start, int64_t Bytes) {
   runtime().noteTensor(Start, Bytes);
 }

@@ -46,7 +46,6 @@ bool Driver::load() {
     Find(KernelLibrary, "cuKernelGetLibrary");
     Find(GetDumpDefault, "cuCoredumpGetAttributeGlobal");
     Find(SetDumpDefault, "cuCoredumpSetAttributeGlobal");
-    Find(SetDumpOfContext, "cuCoredumpSetAttribute");
     Find(CopyOfNode, "cuGraphMemcpyNodeGetParams");
     Find(FillOfNode, "cuGraphMemsetNodeGetParams");
     Find(PrimaryState, "cuDevicePrimaryCtxGetState");

@@ -102,8 +102,7 @@ public:
                         size_t *Bytes) = nullptr;
   CUresult (*KernelLibrary)(void **Library, CUkernel) = nullptr;
   using DumpSetting = CUresult (*)(int Setting, void *Value, size_t *Bytes);
-  DumpSetting GetDumpDefault = nullptr, SetDumpDefault = nullptr,
-              SetDumpOfContext = nullptr;
+  DumpSetting GetDumpDefault = nullptr, SetDumpDefault = nullptr;
   decltype(&::cuGraphMemcpyNodeGetParams) CopyOfNode = nullptr;
   decltype(&::cuGraphMemsetNodeGetParams) FillOfNode = nullptr;
   decltype(&::cuDevicePrimaryCtxGetState) PrimaryState = nullptr;

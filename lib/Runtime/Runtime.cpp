@@ -210,12 +210,17 @@ void Runtime::removeRegion(const void *Start, const abi::CallChain &Where) {
 }
 
 void Runtime::noteTensor(const void *Start, int64_t Bytes) {
-  if (Bytes < 0)
-    return removeRegion(Start, {});
-  addRegion(Start, TorchPool::askedBytes(Bytes), "PyTorch tensor", {});
+  if (!isReady() || !Bytes)
+    return;
+  constexpr const char *Name = "PyTorch tensor";
+  Memory.regions().changeLater(uintptr_t(Start),
+                               Bytes < 0 ? 0 : TorchPool::askedBytes(Bytes),
+                               Name, Sites.here({}, 0), Captured.NumUnderWay > 0);
+  if (!isFirst(HasSeenTensor))
+    return;
+  Tolerated.noteHostTexts(Name);
   // It may have been loaded after the driver.
-  if (!Tensors.isAttached() && isFirst(HasSeenTensor))
-    Tensors.attach();
+  Tensors.attach();
 }
 
 std::optional<std::string> Runtime::takeReport(bool Waits) {
@@ -271,6 +276,7 @@ int Runtime::endContext(const CudaCall &Call, CUcontext Handle,
     Launches.synchronised(Handle, WholeDevice, Launches.endPeriod());
     Loader.invalidate();
   };
+  Memory.regions().beforeFree();
   // Libraries take and release the primary context all the time.
   if (IsHeld) {
     int Status = Call();

@@ -45,6 +45,7 @@ int openShared(const CudaCall &Call, CUdeviceptr *Start, Handle, unsigned) {
 }
 
 inline int unmap(const CudaCall &Call, uint64_t Start, size_t Bytes = 1) {
+  runtime().allocations().regions().beforeFree();
   return after(Call, [&] {
     runtime().allocations().removeMappings(Start, Bytes, Call.Name,
                                            runtime().sites().here(*Call.Where));

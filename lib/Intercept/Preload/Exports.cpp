@@ -43,6 +43,11 @@ void *hookCall(const char *Name, void *Real) {
   return Get ? Get(Name, Real) : Real;
 }
 
+bool mustFailDump() {
+  auto Ask = fromRuntime<bool (*)()>("gpubounds_must_fail_dump");
+  return Ask && Ask();
+}
+
 /// What an exported symbol leads to, by its caller. Each may have its own
 /// version of a library.
 class Link {

@@ -20,6 +20,9 @@ void *nextDefinition(const char *Name, const char *LibraryPrefix,
 /// a core dump. Those get no hooks.
 bool isInDriver(const void *Caller);
 
+/// As CoreDumps::mustFail.
+bool mustFailDump();
+
 /// What the program is to get in place of \p Real.
 void *hookCall(const char *Name, void *Real);
 void *hookNvrtcCall(const char *Name, void *Real, void *Library);

@@ -71,6 +71,12 @@ bool isInDriver(const void *Caller) {
           std::strstr(Info.dli_fname, "/libcudadebugger.so"));
 }
 
+/// The driver starts each of its tools so, and its debugger at a fault.
+static void *startOfTool(void *Library, const char *Name) {
+  void *Real = realSymbol(Library, Name);
+  return isInDriver(Real) && mustFailDump() ? nullptr : Real;
+}
+
 static void *dlsymWithHooks(void *Library, const char *Name) {
   void *Real = realSymbol(Library, Name);
   if (!Real)
@@ -84,10 +90,14 @@ static void *dlsymWithHooks(void *Library, const char *Name) {
 /// A search of the global scope finds the exported hooks by itself.
 extern "C" __attribute__((used)) gpubounds::LookUp
 gpubounds_choose_dlsym(void *Library, const char *Name, const void *Caller) {
-  bool IsOurs =
-      Library != RTLD_DEFAULT && Library != RTLD_NEXT && Name &&
-      (!std::strncmp(Name, "nvrtc", 5) || !std::strncmp(Name, "cu", 2) || !std::strncmp(Name, "nccl", 4));
-  return IsOurs && !gpubounds::isInDriver(Caller) ? gpubounds::dlsymWithHooks : gpubounds::libcDlsym();
+  using namespace gpubounds;
+  if (Library == RTLD_DEFAULT || Library == RTLD_NEXT || !Name)
+    return libcDlsym();
+  if (!std::strcmp(Name, "InitializeInjection"))
+    return startOfTool;
+  bool IsOurs = !std::strncmp(Name, "nvrtc", 5) ||
+                !std::strncmp(Name, "cu", 2) || !std::strncmp(Name, "nccl", 4);
+  return IsOurs && !isInDriver(Caller) ? dlsymWithHooks : libcDlsym();
 }
 
 // libc's dlsym looks at its return address, so it must be reached by a jump.

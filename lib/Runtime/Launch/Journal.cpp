@@ -34,15 +34,23 @@ KernelFacts &Journal::factsOf(CUfunction Function, const char *Symbol) {
   return New;
 }
 
+/// A ring's next place has long left the cache.
+static void prefetch(const void *Start, size_t Bytes) {
+  for (size_t At = 0; At < Bytes + 64; At += 64)
+    __builtin_prefetch(static_cast<const char *>(Start) + At, /*rw=*/1);
+}
+
 void Journal::add(const PastLaunch &Launch, const LaunchRequest *Request) {
   std::lock_guard Locked(Lock);
   if (Entries.empty())
     Entries.resize(NumEntries), Bytes.resize(NumBytes + LargestArguments);
   Entries[NextEntry++ % NumEntries] = {Launch, NextByte};
+  prefetch(&Entries[NextEntry % NumEntries], sizeof Entries[0]);
   if (!Request)
     return;
   Launch.Of->pack(*Request, &Bytes[NextByte % NumBytes]);
   NextByte += Launch.Of->numBytes();
+  prefetch(&Bytes[NextByte % NumBytes], 512);
 }
 
 std::vector<Suspect> Journal::all() {

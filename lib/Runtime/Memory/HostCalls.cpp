@@ -123,6 +123,7 @@ int HostCalls::free(const FreeCall &Call) {
   if (!Pointer || (Call.Kind == MemoryKind::Pool && Call.Stream &&
                    Cuda.isCapturing(static_cast<CUstream>(Call.Stream))))
     return Call(Pointer);
+  Memory.regions().beforeFree();
   std::optional<Allocation> A = Memory.holding(Pointer);
   Place Where = Sites.here(*Call.Where);
   Context *In = Known.current();

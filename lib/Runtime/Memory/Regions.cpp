@@ -43,33 +43,87 @@ Allocation Regions::describe(const Entry &E, Allocation Block) {
 }
 
 /// Keeps what a report may need of \p E, which is about to go.
-void Regions::retire(const Entry &E) {
+void Regions::retire(const Entry &E, uint64_t Moment) {
   // The host may be a thousand launches ahead of a fault.
   constexpr size_t MostRetired = 8192;
   const auto &[Start, R] = E;
   for (const Entry &Child : R.Inner)
-    retire(Child);
+    retire(Child, Moment);
   if (Retired.size() < MostRetired)
     Retired.emplace_back();
   Past &Old = Retired[NumRetired++ % MostRetired];
   Old.Start = Start, Old.End = R.End, Old.Serial = R.Serial;
   Old.Story = R.Story;
   if (!R.IsFreed)
-    Old.Story.Until = Clock.tick();
+    Old.Story.Until = Moment;
 }
 
 void Regions::add(uint64_t Start, uint64_t Bytes, const char *Name,
                   const Place &Where, Traits Are) {
-  // A pool that never removes its regions must not nest them for ever.
-  constexpr unsigned Deepest = 16;
-  uint64_t End = Start + Bytes, BlockId = Cuda.bufferId(Start);
-  if (!BlockId || End < Start)
+  uint64_t BlockId = Cuda.bufferId(Start);
+  if (!BlockId || Start + Bytes < Start)
     return;
-  std::lock_guard Locked(Lock);
+  auto Locked = catchUp();
   if (!Bytes) {
     ++NumEmpty[Start];
     return;
   }
+  insert(Start, Bytes, BlockId, Name, Where, Are, Clock.tick());
+  noteChange();
+}
+
+void Regions::remove(uint64_t Start, const Place &Where) {
+  auto Locked = catchUp();
+  if (auto Empty = NumEmpty.find(Start); Empty != NumEmpty.end()) {
+    if (!--Empty->second)
+      NumEmpty.erase(Empty);
+  } else if (erase(Start, Where, Clock.tick())) {
+    noteChange();
+  }
+}
+
+void Regions::changeLater(uint64_t Start, uint64_t Bytes, const char *Name,
+                          const Place &Where, bool IsCaptured) {
+  constexpr size_t Longest = 2048;
+  std::lock_guard Locked(Lock);
+  if (Bytes)
+    Shortcuts.add(Start, Start + Bytes);
+  else
+    Shortcuts.remove(Start);
+  Backlog.push_back({Start, Bytes, Clock.tick(), Name, Where.StackNumber,
+                     Where.ScriptLine, IsCaptured});
+  noteChange();
+  if (Backlog.size() == Longest)
+    applyBacklog();
+}
+
+void Regions::applyBacklog() {
+  for (const Change &C : Backlog) {
+    Place Where{{}, C.StackNumber, C.ScriptLine};
+    // After a fault the driver knows no block, but a report needs the regions.
+    if (C.Bytes)
+      insert(C.Start, C.Bytes, Cuda.bufferId(C.Start), C.Name, Where,
+             {/*IsPartial=*/false, C.IsCaptured}, C.Moment)
+          .IsBusy = true;
+    else
+      erase(C.Start, Where, C.Moment);
+  }
+  Backlog.clear();
+}
+
+std::unique_lock<std::mutex> Regions::catchUp() {
+  std::unique_lock Locked(Lock);
+  applyBacklog();
+  return Locked;
+}
+
+Regions::Region &Regions::insert(uint64_t Start, uint64_t Bytes,
+                                 uint64_t BlockId, const char *Name,
+                                 const Place &Where, Traits Are,
+                                 uint64_t Moment) {
+  // A pool that never removes its regions must not nest them for ever.
+  constexpr unsigned Deepest = 16;
+  uint64_t End = Start + Bytes;
   Level *In = &Outermost;
   Level::iterator At;
   for (unsigned Depth = 1;; ++Depth) {
@@ -86,29 +140,23 @@ void Regions::add(uint64_t Start, uint64_t Bytes, const char *Name,
   // What else lay here is gone. Pools often give out the same start again.
   Entry *Same = nullptr;
   while (At != In->end() && At->first < End)
-    if (retire(*At); At->first == Start)
+    if (retire(*At, Moment); At->first == Start)
       Same = &*At++;
     else
       At = In->erase(At);
   Entry &New = Same ? *Same : *In->try_emplace(At, Start);
   Region &R = New.second;
-  R.End = End, R.BlockId = BlockId, R.Serial = numChanges() + 1;
-  R.IsFreed = false, R.IsPartial = Are.IsPartial;
+  R.End = End, R.BlockId = BlockId, R.Serial = ++NumSerials;
+  R.IsFreed = R.IsBusy = false, R.IsPartial = Are.IsPartial;
   R.Story.Allocated = Where, R.Story.Name = Name ? Name : "";
-  R.Story.Since = Clock.tick(), R.Story.Until = UINT64_MAX;
+  R.Story.Since = Moment, R.Story.Until = UINT64_MAX;
   R.Inner.clear();
   if (Are.IsCaptured)
     addReplayed(New);
-  Changes.store(R.Serial, std::memory_order_release);
+  return R;
 }
 
-void Regions::remove(uint64_t Start, const Place &Where) {
-  std::lock_guard Locked(Lock);
-  if (auto Empty = NumEmpty.find(Start); Empty != NumEmpty.end()) {
-    if (!--Empty->second)
-      NumEmpty.erase(Empty);
-    return;
-  }
+bool Regions::erase(uint64_t Start, const Place &Where, uint64_t Moment) {
   // The innermost with this start is the latest.
   Level *In = nullptr, *Next = &Outermost;
   Entry *Found = nullptr;
@@ -117,18 +165,18 @@ void Regions::remove(uint64_t Start, const Place &Where) {
       In = Next, Found = E;
   Region *R = Found ? &Found->second : nullptr;
   if (!R || R->IsFreed)
-    return;
-  Changes.store(numChanges() + 1, std::memory_order_release);
-  R->IsFreed = true, R->Story.Freed = Where, R->Story.Until = Clock.tick();
+    return false;
+  R->IsFreed = true, R->Story.Freed = Where, R->Story.Until = Moment;
   // An inner region's bytes fall back to the one around it.
   if (In != &Outermost || R->IsPartial) {
-    retire(*Found);
+    retire(*Found, Moment);
     In->erase(Start);
-    return;
+    return true;
   }
   for (const Entry &Child : R->Inner)
-    retire(Child);
+    retire(Child, Moment);
   R->Inner.clear();
+  return true;
 }
 
 /// The outermost region at \p Address. A block may be freed, unseen, with its
@@ -190,7 +238,7 @@ void Regions::applyReplays(uint64_t Pointer, const Allocation &Block,
 
 RegionsAround Regions::around(uint64_t Pointer, const Allocation &Block,
                               bool AfterReplays) {
-  std::lock_guard Locked(Lock);
+  auto Locked = catchUp();
   RegionsAround Near;
   Entry *At = currentAt(Pointer, Block),
         *Before =
@@ -224,8 +272,17 @@ RegionsAround Regions::around(uint64_t Pointer, const Allocation &Block,
 
 bool Regions::covers(uint64_t Pointer, Wide Low, Wide High) {
   std::lock_guard Locked(Lock);
+  if (Shortcuts.covers(Pointer, Low, High))
+    return true;
+  applyBacklog();
   Entry *E = innermost(holder(Outermost, Pointer), Pointer);
-  return E && !E->second.IsFreed && E->first <= Low && High <= E->second.End;
+  if (!E || E->second.IsFreed)
+    return false;
+  if (E->second.IsBusy) {
+    Shortcuts.add(E->first, E->second.End);
+    Shortcuts.addInner(Pointer, E->first);
+  }
+  return E->first <= Low && High <= E->second.End;
 }
 
 /// Past this many, none is trusted, as a later capture may have needed more.
@@ -234,7 +291,7 @@ constexpr size_t MostCaptured = 1 << 18;
 void Regions::noteCapture(const void *Kernel, uint64_t Pointer,
                           const Allocation &Block) {
   RegionsAround Now = around(Pointer, Block, /*AfterReplays=*/false);
-  std::lock_guard Locked(Lock);
+  auto Locked = catchUp();
   if (Captured.size() < MostCaptured)
     addCapture(Captured[{Kernel, Pointer}], Pointer, Block, Now);
 }
@@ -242,7 +299,7 @@ void Regions::noteCapture(const void *Kernel, uint64_t Pointer,
 std::optional<RegionReach> Regions::captured(const void *Kernel,
                                              uint64_t Pointer,
                                              const Allocation &Block) {
-  std::lock_guard Locked(Lock);
+  auto Locked = catchUp();
   auto It = Captured.find({Kernel, Pointer});
   if (It == Captured.end() || It->second.Owner.Id != Block.Id ||
       Captured.size() == MostCaptured)
@@ -270,7 +327,7 @@ std::vector<Regions::Piece>
 Regions::pieces(const std::function<bool(uint64_t)> &IsWatched) {
   // They are listed again after each change.
   constexpr size_t Most = 2048;
-  std::lock_guard Locked(Lock);
+  auto Locked = catchUp();
   std::vector<Piece> Pieces;
   if (Outermost.size() > Most)
     return Pieces;
@@ -284,7 +341,7 @@ Regions::pieces(const std::function<bool(uint64_t)> &IsWatched) {
 }
 
 std::optional<Allocation> Regions::behindRange(uint64_t Start, uint64_t Bytes) {
-  std::lock_guard Locked(Lock);
+  auto Locked = catchUp();
   // A range that spans a border ends with the second region.
   uint64_t Last = Bytes ? Start + Bytes - 1 : Start;
   auto Reaches = [&](const Entry &E) {
@@ -305,7 +362,7 @@ std::optional<Allocation> Regions::behindRange(uint64_t Start, uint64_t Bytes) {
 }
 
 Life Regions::lifeOf(const Allocation &Wanted) {
-  std::lock_guard Locked(Lock);
+  auto Locked = catchUp();
   for (Entry *E = holder(Outermost, Wanted.Start); E;
        E = holder(E->second.Inner, Wanted.Start))
     if (E->second.Serial == Wanted.Region)
@@ -320,7 +377,7 @@ Life Regions::lifeOf(const Allocation &Wanted) {
 }
 
 void Regions::recall(Recollection &Into) {
-  std::lock_guard Locked(Lock);
+  auto Locked = catchUp();
   for (Entry *E = holder(Outermost, Into.Address); E;
        E = holder(E->second.Inner, Into.Address))
     Into.consider(describe(*E, {}), E->second.Story);
@@ -333,7 +390,7 @@ void Regions::recall(Recollection &Into) {
 }
 
 bool Regions::isReplayed(uint64_t Address) {
-  std::lock_guard Locked(Lock);
+  auto Locked = catchUp();
   return meetsReplayed(Address, Address + 1);
 }
 

@@ -3,6 +3,7 @@
 
 #include "Runtime/Driver.h"
 #include "Runtime/Memory/Bounds.h"
+#include "Runtime/Memory/LiveExtents.h"
 
 #include <atomic>
 #include <functional>
@@ -25,6 +26,13 @@ public:
   void add(uint64_t Start, uint64_t Bytes, const char *Name, const Place &Where,
            Traits Are);
   void remove(uint64_t Start, const Place &Where);
+  /// For a pool that is very busy, and whose regions do not nest. Its changes
+  /// wait in a backlog until someone asks. No bytes means a removal. \p Name
+  /// must be a literal.
+  void changeLater(uint64_t Start, uint64_t Bytes, const char *Name,
+                   const Place &Where, bool IsCaptured);
+  /// A block is about to be freed, and the backlog needs its id.
+  void beforeFree() { auto Locked = catchUp(); }
   /// 0 if there has never been a region.
   uint64_t numChanges() const {
     return Changes.load(std::memory_order_acquire);
@@ -66,7 +74,7 @@ private:
   using Level = std::map<uint64_t, Region>;
   struct Region {
     uint64_t End = 0, BlockId = 0, Serial = 0;
-    bool IsFreed = false, IsPartial = false;
+    bool IsFreed = false, IsPartial = false, IsBusy = false;
     Life Story;
     Level Inner; ///< All live.
   };
@@ -77,7 +85,22 @@ private:
   static Entry *innermost(Entry *Outer, uint64_t Address);
   static Entry *liveEndingAt(Entry *E, uint64_t Address);
   uint64_t borderAt(const Entry &E, uint64_t Address);
-  void retire(const Entry &E);
+  struct Change {
+    uint64_t Start, Bytes, Moment;
+    const char *Name;
+    uint32_t StackNumber, ScriptLine;
+    bool IsCaptured;
+  };
+
+  /// Takes the lock, and applies the backlog.
+  [[nodiscard]] std::unique_lock<std::mutex> catchUp();
+  void applyBacklog();
+  Region &insert(uint64_t Start, uint64_t Bytes, uint64_t BlockId,
+              const char *Name, const Place &Where, Traits Are,
+              uint64_t Moment);
+  bool erase(uint64_t Start, const Place &Where, uint64_t Moment);
+  void noteChange() { Changes.store(numChanges() + 1, std::memory_order_release); }
+  void retire(const Entry &E, uint64_t Moment);
   void addReplayed(const Entry &E);
   void applyReplays(uint64_t Pointer, const Allocation &Block,
                     RegionsAround &Near);
@@ -90,6 +113,9 @@ private:
   std::mutex Lock;
   std::atomic<uint64_t> Changes{0};
   Level Outermost;
+  std::vector<Change> Backlog;
+  uint64_t NumSerials = 0;
+  LiveExtents Shortcuts; ///< Of the busy pool.
   /// An empty region may share its start with another, which must outlive it.
   std::map<uint64_t, unsigned> NumEmpty;
   /// Those that were captured. None lies inside another, so their ends rise too.

@@ -13,9 +13,8 @@ namespace gpubounds {
 
 class TorchPool {
 public:
-  /// Does nothing until the allocator is loaded, or if it has been called then.
+  /// It does its work once, as soon as the allocator is loaded.
   void attach();
-  bool isAttached() const { return IsAttached; }
   /// The bytes that were asked for, where this thread is given \p Block.
   static uint64_t askedBytes(uint64_t Block);
 

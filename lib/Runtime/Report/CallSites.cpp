@@ -15,7 +15,8 @@ uint32_t CallSites::add(std::string_view Texts) {
 
 [[gnu::noinline]] uint32_t CallSites::keepStack(const void *Hint) {
   constexpr size_t MostStacks = 1 << 16, MostFrames = 1 << 12, MostAlike = 32;
-  std::pair Key(__builtin_frame_address(0), Hint);
+  const void *Frame = __builtin_frame_address(0);
+  uint64_t Key = uintptr_t(Frame) ^ uintptr_t(Hint) << 48;
   std::unique_lock Locked(Lock);
   if (auto Alike = Trails.find(Key); Alike != Trails.end())
     for (const auto &[Trail, Number] : Alike->second)
@@ -25,7 +26,7 @@ uint32_t CallSites::add(std::string_view Texts) {
   // Unwinding takes the loader's lock.
   Locked.unlock();
   Stack Current;
-  StackTrail Trail(Key.first, depth(), Current);
+  StackTrail Trail(Frame, depth(), Current);
   Locked.lock();
   auto It = StackNumbers.find(Current);
   if (It == StackNumbers.end() && Stacks.size() < MostStacks) {

@@ -9,6 +9,7 @@
 
 #include <map>
 #include <mutex>
+#include <unordered_map>
 
 namespace gpubounds {
 
@@ -68,8 +69,7 @@ private:
   std::map<Stack, uint32_t> StackNumbers;
   std::vector<const Stack *> Stacks;
   /// By frame and hint, the latest first.
-  std::map<std::pair<const void *, const void *>,
-           std::vector<std::pair<StackTrail, uint32_t>>>
+  std::unordered_map<uint64_t, std::vector<std::pair<StackTrail, uint32_t>>>
       Trails;
 };
 

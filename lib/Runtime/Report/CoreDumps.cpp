@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <thread>
 #include <unistd.h>
-#include <utility>
 
 namespace gpubounds {
 
@@ -33,51 +32,26 @@ bool CoreDumps::openPipe() {
 }
 
 void CoreDumps::start() {
-  std::lock_guard Setting(SettingsLock);
   bool IsTaken = true, Yes = true;
   unsigned Wanted = LightFlags;
   // The user's own dumps are left alone.
-  if (std::exchange(IsDecided, true) || secure_getenv("CUDA_COREDUMP_FILE") ||
+  if (HasStarted.exchange(true) || IsStopped || secure_getenv("CUDA_COREDUMP_FILE") ||
       secure_getenv("CUDA_COREDUMP_GENERATION_FLAGS") ||
       !apply(Cuda.GetDumpDefault, OnException, &IsTaken) || IsTaken ||
       !apply(Cuda.SetDumpDefault, Flags, &Wanted) || !openPipe())
     return;
   std::string Path = "/proc/self/fd/" + std::to_string(Pipe[1]);
-  IsOn = WasOn =
+  IsOn =
       apply(Cuda.SetDumpDefault, File, Path.data(), Path.size() + 1) &&
       apply(Cuda.SetDumpDefault, OnException, &Yes);
 }
 
 bool CoreDumps::watch(Context &In) {
-  if (In.IsWatched.load(std::memory_order_acquire))
-    return IsOn;
-  std::lock_guard Setting(SettingsLock);
-  if (WasOn && !IsOn)
-    stop(In.Owner);
-  std::lock_guard Locked(Lock);
-  Watched.insert(In.Owner), In.IsWatched = true;
-  return IsOn;
-}
-
-void CoreDumps::stop(CUcontext Handle) const {
-  RelaxedCapture Relaxed(Cuda);
-  PushedContext Pushed(Cuda, Handle);
-  bool No = false;
-  apply(Cuda.SetDumpOfContext, OnException, &No);
-}
-
-void CoreDumps::stop() {
-  std::lock_guard Setting(SettingsLock);
-  IsDecided = true;
-  if (!IsOn.exchange(false))
-    return;
-  bool No = false;
-  apply(Cuda.SetDumpDefault, OnException, &No);
-  std::unique_lock Locked(Lock);
-  std::set<CUcontext> All = Watched;
-  Locked.unlock();
-  for (CUcontext Handle : All)
-    stop(Handle);
+  if (!In.IsWatched.load(std::memory_order_acquire)) {
+    std::lock_guard Locked(Lock);
+    Watched.insert(In.Owner), In.IsWatched = true;
+  }
+  return IsOn && !IsStopped;
 }
 
 void CoreDumps::forget(CUcontext Handle) {

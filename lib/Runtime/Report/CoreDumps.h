@@ -22,8 +22,11 @@ public:
   /// The driver has just been initialised, and has no context yet. Every call
   /// that waits for the GPU must pass through guard().
   void start();
-  /// A profiler is starting. Beside one, the driver hangs in a dump.
-  void stop();
+  /// A profiler is starting. Beside one, the driver hangs in a dump. To change
+  /// its settings now would make the profiler fail.
+  void stop() { IsStopped = true; }
+  /// Then the driver must not find the library that writes dumps.
+  bool mustFail() const { return IsOn && IsStopped; }
   /// Says whether there are dumps.
   bool watch(Context &In);
   void forget(CUcontext Handle);
@@ -55,17 +58,13 @@ private:
 
   int correct(int Status, bool WasRaised);
   bool openPipe();
-  void stop(CUcontext Handle) const;
   void read();
   CUresult awaitError();
 
   const Driver &Cuda;
   const std::function<void()> OnUnheard;
-  std::atomic<bool> IsOn{false};
-  bool IsDecided = false, WasOn = false;
+  std::atomic<bool> HasStarted{false}, IsOn{false}, IsStopped{false};
   std::atomic<Stage> Now{Stage::Quiet};
-  /// Held while the driver is called, which may have to wait for a dump.
-  std::recursive_mutex SettingsLock;
   std::mutex Lock;
   std::condition_variable HasEnded;
   std::set<CUcontext> Watched;

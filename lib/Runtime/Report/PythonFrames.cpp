@@ -8,7 +8,7 @@
 
 namespace gpubounds {
 
-constexpr unsigned LineBits = 12;
+constexpr unsigned LineBits = 11;
 
 template <class T = const char *> static T at(const char *Base, size_t Offset) {
   T Value;
@@ -94,7 +94,7 @@ uint64_t PythonFrames::fingerprint(const char *Code) const {
 bool PythonFrames::isLibrary(const std::string &File) {
   constexpr std::string_view Packages[] = {"gpubounds", "torch",  "cupy",
                                            "cupyx",     "triton", "contextlib"},
-                             Generated[] = {"<frozen", "<shim", "<eval_with"};
+                             Generated[] = {"<frozen", "<shim"};
   auto [It, IsNew] = Libraries.try_emplace(File);
   if (!IsNew)
     return It->second;
@@ -112,16 +112,16 @@ bool PythonFrames::isLibrary(const std::string &File) {
              std::any_of(std::begin(Generated), std::end(Generated), Starts);
 }
 
-const PythonFrames::Line &PythonFrames::lineOf(const char *Frame,
+PythonFrames::Line PythonFrames::lineOf(const char *Frame,
                                                const char *Code) {
   const Layout &L = *Known;
   uint64_t Instruction = L.Minor == 10 ? at<uint32_t>(Frame, L.Instruction)
                                        : at<uint64_t>(Frame, L.Instruction);
+  std::lock_guard Locked(Lock);
   Line &Own = Lines[(uintptr_t(Code) * 31 + Instruction) * 0x9e3779b97f4a7c15 >>
                     (64 - LineBits)];
-  // A library's code stays.
   if (Own.Code == Code && Own.Instruction == Instruction &&
-      (Own.IsLibrary || Own.Print == fingerprint(Code)))
+      Own.Print == fingerprint(Code))
     return Own;
 
   // Python's own conversion would allocate.
@@ -148,24 +148,26 @@ uint32_t PythonFrames::readLine() {
   const char *Frame = Thread ? at(Thread, L.TopFrame) : nullptr;
   if (Frame && L.ThenAt >= 0)
     Frame = at(Frame, L.ThenAt);
-  if (!Frame)
-    return 0;
-  std::lock_guard Locked(Lock);
-  uint32_t Number = 0;
+  const char *Outermost = nullptr, *ItsCode = nullptr;
   for (; Frame; Frame = at(Frame, L.Caller)) {
-    // From 3.14 on, its lowest bits are a tag. An entry from C has no code.
+    // From 3.14 on, its lowest bits are a tag.
     const auto *Code = reinterpret_cast<const char *>(
         at<uintptr_t>(Frame, L.Code) & ~uintptr_t(3));
-    if (!Code || at(Code, TypeAt) != CodeType)
+    std::atomic<const void *> &Slot =
+        LibraryCode[uintptr_t(Code) * 0x9e3779b97f4a7c15 >> 56];
+    // An entry from C has no code, but in 3.12.
+    if (!Code || (L.Minor == 12 && !at(Frame, L.Caller)))
       continue;
-    const Line &Found = lineOf(Frame, Code);
-    if (!Found.IsLibrary)
-      return Found.Number;
-    // In 3.12 such an entry has code, and is the outermost.
-    if (L.Minor != 12 || at(Frame, L.Caller))
-      Number = Found.Number;
+    if (Slot.load(std::memory_order_relaxed) != Code) {
+      if (at(Code, TypeAt) != CodeType)
+        continue;
+      if (Line Found = lineOf(Frame, Code); !Found.IsLibrary)
+        return Found.Number;
+      Slot.store(Code, std::memory_order_relaxed);
+    }
+    Outermost = Frame, ItsCode = Code;
   }
-  return Number;
+  return Outermost ? lineOf(Outermost, ItsCode).Number : 0;
 }
 
 } // namespace gpubounds

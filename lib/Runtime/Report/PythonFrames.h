@@ -4,6 +4,7 @@
 // read as they lie in memory.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -47,7 +48,7 @@ private:
 
   uint32_t readLine();
   uint64_t fingerprint(const char *Code) const;
-  const Line &lineOf(const char *Frame, const char *Code);
+  Line lineOf(const char *Frame, const char *Code);
   bool isLibrary(const std::string &File);
 
   const std::function<uint32_t(const std::string &)> Keep;
@@ -61,6 +62,9 @@ private:
   const char *CodeType = nullptr;
   size_t TypeAt = 0, FileAt = 0, LineTableAt = 0, FirstLineAt = 0;
 
+  /// Most frames are a library's, whose code stays. These are passed over with
+  /// no look at their code.
+  std::array<std::atomic<const void *>, 256> LibraryCode{};
   std::mutex Lock;
   std::vector<Line> Lines; ///< By hash.
   std::map<std::string, bool> Libraries;
