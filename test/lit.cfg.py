@@ -146,6 +146,8 @@ commands = {
     # Builds a program that runs on the target.
     "build": plain_build + with_plugin,
     "plain_build": plain_build,
+    # Links such a program to the driver too.
+    "driver": [f"-L{toolkit}/lib64/stubs", "-lcuda"] if target == "gpu" else [],
     "double_clang": double_clang,
     "remarks": [clang, *flags, *with_plugin, *remarks],
     "verdicts": [sys.executable, here / "Support/verdicts.py"],

@@ -19,7 +19,7 @@
   ((__typeof__(&*(start)))gpubounds_part((start),                              \
                                          (size_t)(count) * sizeof *(start)))
 
-/* The plugin gives these their meaning. Without it they do nothing. */
+/* The plugin gives this its meaning. Without it, it does nothing. */
 
 #ifdef __CUDACC__
 __host__ __device__
@@ -30,11 +30,25 @@ __host__ __device__
   return (void *)Start;
 }
 
+/* The plugin gives the functions below their meaning. Without it they call
+   these, which exist only under gpubounds run. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+__attribute__((weak, visibility("default"))) void
+gpubounds_run_region_add(const void *Start, size_t Bytes, const char *Name);
+__attribute__((weak, visibility("default"))) void
+gpubounds_run_region_remove(const void *Start);
+#ifdef __cplusplus
+}
+#endif
+
 /* A pool has given out Bytes at Start. Reports call them Name, which is copied
    and may be null. */
 static inline void gpubounds_region_add(const void *Start, size_t Bytes,
                                         const char *Name) {
-  (void)Start, (void)Bytes, (void)Name;
+  if (gpubounds_run_region_add)
+    gpubounds_run_region_add(Start, Bytes, Name);
 }
 
 /* The same while a stream captures a graph. Each replay brings the region back,
@@ -42,10 +56,13 @@ static inline void gpubounds_region_add(const void *Start, size_t Bytes,
 static inline void gpubounds_region_add_captured(const void *Start,
                                                  size_t Bytes,
                                                  const char *Name) {
-  (void)Start, (void)Bytes, (void)Name;
+  gpubounds_region_add(Start, Bytes, Name);
 }
 
 /* The pool has taken back the region at Start. */
-static inline void gpubounds_region_remove(const void *Start) { (void)Start; }
+static inline void gpubounds_region_remove(const void *Start) {
+  if (gpubounds_run_region_remove)
+    gpubounds_run_region_remove(Start);
+}
 
 #endif

@@ -81,10 +81,11 @@ template <class Coder> void members(Coder &C, LaunchObligations &O) {
   C(1, O.Exprs)(2, O.ForContract)(3, O.ForChecks);
 }
 template <class Coder> void members(Coder &C, Kernel &K) {
-  C(1, K.Symbol)(2, K.Name)(3, K.ParamBytes)(4, K.ParamOffsets)(
-      5, K.FirstCounter)(6, K.Fields)(7, K.Objects)(8, K.Sites)(
-      9, K.Operations)(10, K.Contract)(11, K.Clauses)(12, K.Model)(
-      13, K.AtLaunch)(14, K.MayWait)(15, K.LacksVariants)(16, K.IsOptedOut)(17, K.LaunchesOthers);
+  C(1, K.Symbol)(2, K.Name)(3, K.ParamBytes)(4, K.ParamOffsets)(5,
+                                                                K.FirstCounter)(
+      6, K.Fields)(7, K.Objects)(8, K.Sites)(9, K.Operations)(10, K.Contract)(
+      11, K.Clauses)(12, K.Model)(13, K.AtLaunch)(14, K.MayWait)(
+      15, K.LacksVariants)(16, K.IsOptedOut)(17, K.LaunchesOthers);
 }
 template <class Coder> void members(Coder &C, Descriptor &D) {
   C(1, D.Architecture)(2, D.Kernels)(3, D.Functions)(4, D.Details);

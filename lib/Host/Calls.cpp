@@ -11,17 +11,24 @@ using namespace llvm;
 namespace gpubounds {
 
 bool isCudaCall(const Function &F) {
-  constexpr StringLiteral Prefixes[] = {
-      "cuda",     "cuCtx",    "cuEvent",   "cuFunc",  "cuGraph",
-      "cuKernel", "cuLaunch", "cuLibrary", "cuMem",  
-      "cuMemset", "cuModule", "cuPointer", "cuStream", "cuDevicePrimaryCtx", "cuGetProc", "cuGreenCtx", "cuIpc", "cublas", "cublasLt", "nccl"};
+  constexpr StringLiteral Prefixes[] = {"cuda",      "cuCtx",
+                                        "cuEvent",   "cuFunc",
+                                        "cuGraph",   "cuKernel",
+                                        "cuLaunch",  "cuLibrary",
+                                        "cuMem",     "cuMemset",
+                                        "cuModule",  "cuPointer",
+                                        "cuStream",  "cuDevicePrimaryCtx",
+                                        "cuGetProc", "cuGreenCtx",
+                                        "cuIpc",     "cublas",
+                                        "cublasLt",  "nccl"};
   return F.isDeclaration() && !F.use_empty() &&
          F.getReturnType()->isIntegerTy(32) &&
-         (F.getName().starts_with("cuMemcpy") || any_of(Prefixes, [&](StringRef Prefix) {
-           StringRef Name = F.getName();
-           return Name.consume_front(Prefix) && !Name.empty() &&
-                  isUpper(Name[0]);
-         }));
+         (F.getName().starts_with("cuMemcpy") ||
+          any_of(Prefixes, [&](StringRef Prefix) {
+            StringRef Name = F.getName();
+            return Name.consume_front(Prefix) && !Name.empty() &&
+                   isUpper(Name[0]);
+          }));
 }
 
 Instruction *afterReturn(CallBase &Call) {

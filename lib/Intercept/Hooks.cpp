@@ -31,9 +31,8 @@ template <uint64_t Id> struct Handled {
   }
 };
 
-#define HOOK(Name, Since, Function, Types)                                      \
-  template <>                                                                  \
-  const bool Handled<hash(Name)>::IsDrivers = isDrivers(Name);                 \
+#define HOOK(Name, Since, Function, Types)                                     \
+  template <> const bool Handled<hash(Name)>::IsDrivers = isDrivers(Name);     \
   template <>                                                                  \
   const abi::Handler Handled<hash(Name)>::Handle =                             \
       GPUBOUNDS_SERVER(Name, /*IsHook=*/true, Function, Types);
@@ -130,9 +129,9 @@ void *hookFoundBy(Function Find, const char *Stem, void *Found) {
     if (void *Known = nullptr;
         Found && stemOf(S.Name) == Stem &&
         Find(&Known, S.Since,
-             isPerThread(S.Name) ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
-                                 : CU_GET_PROC_ADDRESS_LEGACY_STREAM) ==
-            CUDA_SUCCESS &&
+             isPerThread(S.Name)
+                 ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+                 : CU_GET_PROC_ADDRESS_LEGACY_STREAM) == CUDA_SUCCESS &&
         Known == Found && !isOwn(Found))
       return S.Around(Found);
   return Found;
@@ -156,10 +155,11 @@ int Finder<Id>::run(int (*Real)(const char *, void **, int, cuuint64_t,
 
 void *hookFound(const char *Stem, void *Found) {
   auto *Find = runtime().driver().FindFunction;
-  return Find ? hookFoundBy(
-                    [&](auto... Asked) { return Find(Stem, Asked..., nullptr); },
-                    Stem, Found)
-              : Found;
+  return Find
+             ? hookFoundBy(
+                   [&](auto... Asked) { return Find(Stem, Asked..., nullptr); },
+                   Stem, Found)
+             : Found;
 }
 
 #pragma GCC visibility push(default)
@@ -174,6 +174,10 @@ void *gpubounds_get_hook(const char *Name, void *Real) {
 }
 
 bool gpubounds_must_fail_dump() { return runtime().dumps().mustFail(); }
+
+void gpubounds_add_region(const void *Start, size_t Bytes, const char *Name) {
+  runtime().addRegion(Start, Bytes, Name, {});
+}
 
 void gpubounds_note_tensor(const void *Start, int64_t Bytes) {
   runtime().noteTensor(Start, Bytes);

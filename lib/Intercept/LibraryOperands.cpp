@@ -11,9 +11,9 @@ constexpr int BadForCublas = 7, BadForNccl = 4;
 
 /// Of a cudaDataType, or 0 if it is not known.
 static unsigned bitsOf(int Type) {
-  constexpr unsigned Bits[] = {32, 64, 16, 8,  64, 128, 32,  16,  8, 16, 32, 64,
-                               32, 64, 16, 32, 4,  8,   4,   8,   16, 32, 16, 32,
-                               64, 128, 64, 128, 8, 8,  8,   6,   6,  4};
+  constexpr unsigned Bits[] = {
+      32, 64, 16, 8,  64, 128, 32, 16, 8,   16, 32,  64, 32, 64, 16, 32, 4,
+      8,  4,  8,  16, 32, 16,  32, 64, 128, 64, 128, 8,  8,  8,  6,  6,  4};
   return unsigned(Type) < std::size(Bits) ? Bits[Type] : 0;
 }
 
@@ -32,7 +32,8 @@ static bool mayBeZero(const void *Scale, int Type) {
   const auto *Bytes = static_cast<const char *>(Scale);
   return runtime().allocations().idAt(uintptr_t(Scale)) ||
          !isHostMemory(uintptr_t(Scale)) ||
-         std::all_of(Bytes, Bytes + bitsOf(Type) / 8, [](char B) { return !B; });
+         std::all_of(Bytes, Bytes + bitsOf(Type) / 8,
+                     [](char B) { return !B; });
 }
 
 /// Lines of \p Length elements. It has no bytes if the library will refuse it.
@@ -57,9 +58,11 @@ static Operand operandOf(const char *Name, const Matrix &Of, int64_t Length,
 
 /// \p IsExcused is asked only about one that does not fit.
 template <class Function>
-static bool refuses(const CudaCall &Call, const Operand &O, const NamedPointers &All, Function IsExcused) {
+static bool refuses(const CudaCall &Call, const Operand &O,
+                    const NamedPointers &All, Function IsExcused) {
   std::optional<Buffer> Reach = runtime().hostCalls().misfit(O);
-  return Reach && !IsExcused() && runtime().hostCalls().refuses(Call, O, *Reach, All);
+  return Reach && !IsExcused() &&
+         runtime().hostCalls().refuses(Call, O, *Reach, All);
 }
 
 static bool never() { return false; }
@@ -71,13 +74,14 @@ int checkGemm(const CudaCall &Call, const Product &P, const Matrix &A,
                    int64_t Columns) {
     return refuses(Call,
                    operandOf(Name, Of, Op ? Columns : Rows, Op ? Rows : Columns,
-                             P.Count, false), All,
-                   [&] { return mayBeZero(P.Alpha, P.ScaleType); });
+                             P.Count, false),
+                   All, [&] { return mayBeZero(P.Alpha, P.ScaleType); });
   };
   return P.M > 0 && P.N > 0 && P.K >= 0 &&
                  (Input("A", A, P.OpA, P.M, P.K) ||
                   Input("B", B, P.OpB, P.K, P.N) ||
-                  refuses(Call, operandOf("C", C, P.M, P.N, P.Count, true), All, never))
+                  refuses(Call, operandOf("C", C, P.M, P.N, P.Count, true), All,
+                          never))
              ? BadForCublas
              : abi::PassOn;
 }
@@ -114,12 +118,17 @@ int checkMatmul(const CudaCall &Call, void *Operation,
     if (!D.Layout ||
         (&D != &Result && D.Base == Result.Base && D.Layout == Result.Layout))
       continue;
-    auto Small = [&](int Which) { return attribute<int32_t>(Get, D.Layout, Which); };
-    auto Large = [&](int Which) { return attribute<int64_t>(Get, D.Layout, Which); };
+    auto Small = [&](int Which) {
+      return attribute<int32_t>(Get, D.Layout, Which);
+    };
+    auto Large = [&](int Which) {
+      return attribute<int64_t>(Get, D.Layout, Which);
+    };
     int How = Small(Order), Number = Small(Count);
     if (How != ByColumns && How != ByRows)
       continue;
-    Matrix Of{D.Base, Small(Type), Large(Leading), Number > 1 ? Large(Stride) : 0};
+    Matrix Of{D.Base, Small(Type), Large(Leading),
+              Number > 1 ? Large(Stride) : 0};
     auto IsExcused = [&] {
       auto Ask = sibling<GetAttribute>(Call, "cublasLtMatmulDescGetAttribute");
       auto IsEmpty = [&](int Which) {
@@ -129,13 +138,14 @@ int checkMatmul(const CudaCall &Call, void *Operation,
       return !Ask || !Result.Layout || IsEmpty(Rows) || IsEmpty(Columns) ||
              Large(Plane) || Small(BatchMode) ||
              (&D != &Result &&
-              mayBeZero(D.Scale, attribute<int32_t>(Ask, Operation, ScaleType)));
+              mayBeZero(D.Scale,
+                        attribute<int32_t>(Ask, Operation, ScaleType)));
     };
     if (refuses(Call,
                 operandOf(D.Name, Of, Large(How == ByRows ? Columns : Rows),
                           Large(How == ByRows ? Rows : Columns), Number,
-                          &D == &Result), All,
-                IsExcused))
+                          &D == &Result),
+                All, IsExcused))
       return BadForCublas;
   }
   return abi::PassOn;
@@ -159,10 +169,10 @@ int checkCollective(const CudaCall &Call, SharedBuffer Sent,
       return false;
     Wide Bytes = Wide(Count) * Sizes[Type] *
                  (IsEach ? std::max(Ask("ncclCommCount"), 1) : 1);
-    return refuses(Call,
-                   {Name, Own.Base, uint64_t(std::min<Wide>(Bytes, INT64_MAX)),
-                    IsWritten}, {{{"sendbuff", Sent.Base}, {"recvbuff", Received.Base}}},
-                   never);
+    return refuses(
+        Call,
+        {Name, Own.Base, uint64_t(std::min<Wide>(Bytes, INT64_MAX)), IsWritten},
+        {{{"sendbuff", Sent.Base}, {"recvbuff", Received.Base}}}, never);
   };
   return Ranks && unsigned(Type) < std::size(Sizes) &&
                  (Refuses("sendbuff", Sent, false) ||

@@ -63,8 +63,8 @@ private:
 
 } // namespace gpubounds
 
-/// The driver's calls that come before all others, as Each(class, symbol, since,
-/// types).
+/// The driver's calls that come before all others, as Each(class, symbol,
+/// since, types).
 // clang-format off
 #define GPUBOUNDS_FIRST_CALLS(Each)                                                \
   Each(Finder, "cuGetProcAddress", 11030, (const char *, void **, int, cuuint64_t)) \
@@ -83,8 +83,13 @@ private:
 #define GPUBOUNDS_PARAMETER(Type, Name) Type Name
 // NOLINTEND(bugprone-macro-parentheses)
 #define GPUBOUNDS_ARGUMENT(Type, Name) Name
-#define GPUBOUNDS_EACH(F, ...) __VA_OPT__(GPUBOUNDS_PICK(__VA_ARGS__, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, )(F, __VA_ARGS__))
-#define GPUBOUNDS_PICK(A, B, C, D, E, F, G, H, I, J, K, L, M, N, O, P, Q, R, S, T, U, V, W, Count, ...) GPUBOUNDS_EACH##Count
+#define GPUBOUNDS_EACH(F, ...)                                                 \
+  __VA_OPT__(GPUBOUNDS_PICK(__VA_ARGS__, 23, 22, 21, 20, 19, 18, 17, 16, 15,   \
+                            14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2,        \
+                            1, )(F, __VA_ARGS__))
+#define GPUBOUNDS_PICK(A, B, C, D, E, F, G, H, I, J, K, L, M, N, O, P, Q, R,   \
+                       S, T, U, V, W, Count, ...)                              \
+  GPUBOUNDS_EACH##Count
 #define GPUBOUNDS_EACH1(F, T) F(T, A1)
 #define GPUBOUNDS_EACH2(F, T, ...) F(T, A2), GPUBOUNDS_EACH1(F, __VA_ARGS__)
 #define GPUBOUNDS_EACH3(F, T, ...) F(T, A3), GPUBOUNDS_EACH2(F, __VA_ARGS__)

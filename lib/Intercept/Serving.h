@@ -41,15 +41,17 @@ int serve(const CudaCall &Call, Handler Handle) {
     return Call();
   bool IsReady = runtime().isReady();
   int Status =
-      IsReady ? Row<Signature>::unpack(
-                    Call, [&](auto... Values) { return Handle(Call, Values...); })
-              : Call();
+      IsReady
+          ? Row<Signature>::unpack(
+                Call, [&](auto... Values) { return Handle(Call, Values...); })
+          : Call();
   if (IsLaunch && !IsReady && Status == CUDA_SUCCESS)
     runtime().afterLateLaunch();
   // At exit a library gives back what it has, whether or not CUDA is there.
   auto IsTidying = [&] {
     return Status == CUDA_ERROR_DEINITIALIZED &&
-           (std::strstr(Call.Name, "Unload") || std::strstr(Call.Name, "Release"));
+           (std::strstr(Call.Name, "Unload") ||
+            std::strstr(Call.Name, "Release"));
   };
   if (IsHook && !IsTidying())
     runtime().afterCall(Status, Call.Name, *Call.Where);
@@ -64,7 +66,8 @@ int serve(const CudaCall &Call, Handler Handle) {
   [](const abi::Call *Call) {                                                  \
     static constexpr auto Name = nameOf(Symbol);                               \
     constexpr bool IsPerThread = isPerThread(Symbol),                          \
-                   IsLaunch = stemOf(Symbol).find("Launch") != std::string_view::npos; \
+                   IsLaunch = stemOf(Symbol).find("Launch") !=                 \
+                              std::string_view::npos;                          \
     return serve<int Types, IsHook, IsLaunch>(                                 \
         {*Call, Name.data(), IsPerThread},                                     \
         [](auto &...All) { return Handler(All...); });                         \

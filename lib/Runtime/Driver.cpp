@@ -90,9 +90,9 @@ CUcontext Driver::contextOf(CUstream Stream) const {
 CUcontext Driver::primaryOf(CUdevice Device) const {
   CUcontext Handle = nullptr;
   unsigned Flags = 0;
-  if (int IsActive = 0; PrimaryState &&
-                        PrimaryState(Device, &Flags, &IsActive) == CUDA_SUCCESS &&
-                        IsActive && RetainPrimary(&Handle, Device) == CUDA_SUCCESS)
+  if (int IsActive = 0;
+      PrimaryState && PrimaryState(Device, &Flags, &IsActive) == CUDA_SUCCESS &&
+      IsActive && RetainPrimary(&Handle, Device) == CUDA_SUCCESS)
     ReleasePrimary(Device);
   return Handle;
 }

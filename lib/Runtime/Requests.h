@@ -81,8 +81,8 @@ struct AllocateCall : CudaCall {
   MemoryKind Kind;
   /// For pitched memory, Bytes counts rows of this size.
   const size_t *Pitch = nullptr;
-  void *Pool = nullptr; ///< Null if the call names none.
-  uint64_t Width = 0;   ///< The bytes that are used of each row.
+  void *Pool = nullptr;   ///< Null if the call names none.
+  uint64_t Width = 0;     ///< The bytes that are used of each row.
   unsigned SizeIndex = 1; ///< Of the argument that Bytes is.
 
   int operator()(uint64_t Size) const { return with(SizeIndex, Size); }

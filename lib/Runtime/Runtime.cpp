@@ -201,7 +201,8 @@ void Runtime::addRegion(const void *Start, uint64_t Bytes, const char *Name,
   if (Name)
     Tolerated.noteHostTexts(Name);
   Are.IsCaptured |= Captured.NumUnderWay > 0;
-  Memory.regions().add(uintptr_t(Start), Bytes, Name, Sites.here(Where, 0), Are);
+  Memory.regions().add(uintptr_t(Start), Bytes, Name, Sites.here(Where, 0),
+                       Are);
 }
 
 void Runtime::removeRegion(const void *Start, const abi::CallChain &Where) {
@@ -213,9 +214,9 @@ void Runtime::noteTensor(const void *Start, int64_t Bytes) {
   if (!isReady() || !Bytes)
     return;
   constexpr const char *Name = "PyTorch tensor";
-  Memory.regions().changeLater(uintptr_t(Start),
-                               Bytes < 0 ? 0 : TorchPool::askedBytes(Bytes),
-                               Name, Sites.here({}, 0), Captured.NumUnderWay > 0);
+  Memory.regions().changeLater(
+      uintptr_t(Start), Bytes < 0 ? 0 : TorchPool::askedBytes(Bytes), Name,
+      Sites.here({}, 0), Captured.NumUnderWay > 0);
   if (!isFirst(HasSeenTensor))
     return;
   Tolerated.noteHostTexts(Name);

@@ -107,7 +107,9 @@ private:
   Libraries Closed;
   TensorViews Views;
   TorchPool Tensors;
-  CallSites Sites{Options, [this](std::string_view Texts) { Tolerated.noteHostTexts(Texts); }};
+  CallSites Sites{Options, [this](std::string_view Texts) {
+                    Tolerated.noteHostTexts(Texts);
+                  }};
   PythonBridge Script;
   Reporter Reports{Options, Script, [this] { return summary(); }};
   Modules Code;
@@ -130,7 +132,7 @@ private:
                         Memory, Past,    Sites, Reports};
   LaunchStages Stages{Cuda,     Options, Code,     Lifted,    Known,  Memory,
                       Sites,    Jit,     Faults,   Tolerated, Loader, Tables,
-                      Captured, Past,    Launches, Script, Latest, Dumps};
+                      Captured, Past,    Launches, Script,    Latest, Dumps};
   Launcher Streams{Stages};
   HostCalls Calls{Cuda, Options, Known, Memory, Launches, Sites, Reports};
   Graphs GraphLaunches{Stages, Calls};

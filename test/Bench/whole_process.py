@@ -17,7 +17,14 @@ MODELS = str(Path(__file__).resolve().parent / "Inputs/models.py")
 TIMEOUT = 300
 # By the number of ranks, each workload with the steps of one timing.
 STEPS = {
-    1: {"train-large": 2, "train-small": 3, "decode-large": 10, "decode-small": 100, "graph-1000": 10},
+    1: {
+        "train-large": 2,
+        "train-small": 3,
+        "decode-large": 10,
+        "decode-small": 100,
+        "graph-1000": 10,
+        "graph-1000-wide": 2,
+    },
     2: {"train-large": 1, "train-small": 3},
 }
 START = [sys.executable, "-c", "import torch; torch.ones(1, device='cuda').item()"]
@@ -41,7 +48,10 @@ def compare(tool: list[str], ranks: int) -> str:
         # A profiler turns core dumps off, so one run has none.
         outputs = pool.map(
             output_of,
-            [models(ranks, "digest"), *(tool + models(ranks, way) for way in ("digest", "profile"))],
+            [
+                models(ranks, "digest"),
+                *(tool + models(ranks, way) for way in ("digest", "profile")),
+            ],
             ["", "", f"json_path={folder}/log"],
         )
         results = [sorted(re.findall(r"^result (\d+) (\w+) (\d+)", each, re.M)) for each in outputs]
@@ -79,7 +89,7 @@ def measure(tool: list[str], ranks: int, pairs: int, rounds: int) -> None:
         plain, checked = statistics.mean(medians[::2]), statistics.mean(medians[1::2])
         spread = max(medians[::2]) / min(medians[::2])
         print(
-            f"{name:<13} ranks {ranks}  {plain * 1e3:9.3f} ms  {checked / plain:.3f}x  "
+            f"{name:<15} ranks {ranks}  {plain * 1e3:9.3f} ms  {checked / plain:.3f}x  "
             f"plain processes differ by {spread:.3f}x",
             flush=True,
         )

@@ -27,7 +27,8 @@ set_target_properties(gpubounds-runtime-address gpubounds-runtime-thread PROPERT
 sanitized_library(FuzzedParsers STATIC fuzzer-no-link,address,undefined
   GpuboundsSupport GpuboundsFormat GpuboundsFatBinary GpuboundsPtx GpuboundsReport)
 set(parsers
-  Analysis/InlinePtx.cpp Runtime/Options.cpp Runtime/Proofs/Family.cpp Runtime/Report/Suppressions.cpp
+  Analysis/InlinePtx.cpp Runtime/Options.cpp Runtime/Proofs/Family.cpp Runtime/Report/CoreDump.cpp
+  Runtime/Report/Suppressions.cpp
   Tools/Nvcc/NvccFlags.cpp Tools/Verify/Comments.cpp Tools/Verify/Description.cpp
   Tools/Verify/Expressions.cpp Tools/Verify/Names.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/lib/)

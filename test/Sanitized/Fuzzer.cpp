@@ -6,6 +6,7 @@
 #include "Frontend/Ptx/Lifter.h"
 #include "Runtime/Options.h"
 #include "Runtime/Proofs/Family.h"
+#include "Runtime/Report/CoreDump.h"
 #include "Runtime/Report/Suppressions.h"
 #include "Support/DiskCache.h"
 #include "Support/Hash.h"
@@ -114,6 +115,11 @@ static void fuzzSuppressions(StringRef Text) {
           "no rule covers it");
 }
 
+static void fuzzDump(StringRef Bytes) {
+  std::optional<DumpedFault> Fault = readDump(Bytes);
+  require(!Fault || Bytes.contains(Fault->Symbol), "the kernel is made up");
+}
+
 static void fuzzCache(StringRef Bytes) {
   DiskCache Cache(".", "entries", 1 << 20);
   Cache.put("key", "value");
@@ -161,6 +167,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Bytes, size_t Count) {
                    .Case("cache", fuzzCache)
                    .Case("description", fuzzDescription)
                    .Case("descriptor", fuzzDescriptor)
+                   .Case("dump", fuzzDump)
                    .Case("lifter", fuzzLifter)
                    .Case("log", fuzzLog)
                    .Case("nvcc", fuzzNvccFlags)

@@ -267,3 +267,20 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t Exec, cudaStream_t Stream) {
 }
 
 } // extern "C"
+
+CUresult cuStreamBeginCapture(CUstream Stream, CUstreamCaptureMode Mode) {
+  return CUresult(cudaStreamBeginCapture(Stream, cudaStreamCaptureMode(Mode)));
+}
+
+CUresult cuStreamEndCapture(CUstream Stream, CUgraph *Graph) {
+  return CUresult(cudaStreamEndCapture(Stream, Graph));
+}
+
+CUresult cuGraphInstantiate(CUgraphExec *Exec, CUgraph Graph,
+                            unsigned long long Flags) {
+  return CUresult(cudaGraphInstantiate(Exec, Graph, Flags));
+}
+
+CUresult cuGraphLaunch(CUgraphExec Exec, CUstream Stream) {
+  return CUresult(cudaGraphLaunch(Exec, Stream));
+}

@@ -11,10 +11,12 @@ add_executable(gpubounds-unit
   Runtime/BoundsTest.cpp
   Runtime/CacheTest.cpp
   Runtime/CompanionsTest.cpp
+  Runtime/CoreDumpsTest.cpp
   Runtime/ExprMemoTest.cpp
   Runtime/JsonTest.cpp
   Runtime/OptionsTest.cpp
   Runtime/PointerTablesTest.cpp
+  Runtime/RegionsTest.cpp
   Runtime/SpacedRangesTest.cpp
   Runtime/SpecialiserTest.cpp
   Runtime/SuppressionsTest.cpp

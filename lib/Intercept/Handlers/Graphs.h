@@ -107,7 +107,9 @@ inline int setKernel(const CudaCall &Call, CUgraphExec Exec, CUgraphNode Node,
         {K->func,
          K->kernelParams,
          {dimensionsOf(K->gridDim), dimensionsOf(K->blockDim),
-          K->sharedMemBytes}, false, K->extra});
+          K->sharedMemBytes},
+         false,
+         K->extra});
   });
 }
 

@@ -105,7 +105,8 @@ inline int copyToSymbol(const CudaCall &Call, const void *Symbol,
 inline int copyFromSymbol(const CudaCall &Call, void *To, const void *Symbol,
                           size_t Bytes, size_t Offset, cudaMemcpyKind Kind,
                           CUstream = nullptr) {
-  return transferSymbol(Call, source(Symbol, Bytes, comesFromDevice(Kind), Offset),
+  return transferSymbol(Call,
+                        source(Symbol, Bytes, comesFromDevice(Kind), Offset),
                         target(To, Bytes, goesToDevice(Kind)));
 }
 
@@ -117,7 +118,8 @@ int fill(const CudaCall &Call, void *To, unsigned, size_t Count, Stream... In) {
 template <size_t Unit, class... Stream>
 int fillRows(const CudaCall &Call, void *To, size_t Pitch, unsigned,
              size_t Width, size_t Rows, Stream... In) {
-  return transfer(Call, {target(To, bytesIn(Pitch, Width * Unit, Rows))}, In...);
+  return transfer(Call, {target(To, bytesIn(Pitch, Width * Unit, Rows))},
+                  In...);
 }
 
 template <class... Stream>

@@ -15,9 +15,10 @@ template <class Function> static Function fromRuntime(const char *Name) {
   static void *const Loaded = [] {
     constexpr int Flags = RTLD_NOW | RTLD_NODELETE;
     void *Library = dlopen("libgpubounds-runtime.so", Flags | RTLD_NOLOAD);
-    return Library ? Library
-                   : dlopen((ownFolder() / "../libgpubounds-runtime.so").c_str(),
-                            Flags);
+    return Library
+               ? Library
+               : dlopen((ownFolder() / "../libgpubounds-runtime.so").c_str(),
+                        Flags);
   }();
   return reinterpret_cast<Function>(Loaded ? realSymbol(Loaded, Name)
                                            : nullptr);
@@ -67,10 +68,12 @@ private:
   };
 
   [[gnu::noinline]] void *find(const char *Name, const void *Caller) {
-    void *Real = nextDefinition(Name, libraryOf(Name), isDrivers(Name) ? nullptr : Caller);
+    void *Real = nextDefinition(Name, libraryOf(Name),
+                                isDrivers(Name) ? nullptr : Caller);
     if (!Real)
       return nullptr;
-    auto *New = new Found{Caller, isInDriver(Caller) ? Real : hookCall(Name, Real), First};
+    auto *New = new Found{
+        Caller, isInDriver(Caller) ? Real : hookCall(Name, Real), First};
     while (!First.compare_exchange_weak(New->Next, New))
       ;
     return New->Hook;
@@ -89,7 +92,7 @@ constexpr int NotLoaded = CUDA_ERROR_NOT_INITIALIZED;
   int exported GPUBOUNDS_PARAMETERS Types {                                    \
     static Link Own;                                                           \
     auto Next = reinterpret_cast<int(*) Types>(                                \
-        Own.of(Name, __builtin_return_address(0)));                 \
+        Own.of(Name, __builtin_return_address(0)));                            \
     return Next ? Next GPUBOUNDS_ARGUMENTS Types : NotLoaded;                  \
   }                                                                            \
   }
@@ -97,6 +100,22 @@ constexpr int NotLoaded = CUDA_ERROR_NOT_INITIALIZED;
 #define HOOK(Name, Since, Handler, Types) EXPORT(Handled, Name, Since, Types)
 #include "Intercept/CudaCalls.def"
 GPUBOUNDS_FIRST_CALLS(EXPORT)
+
+EXPORTED void gpubounds_run_region_add(const void *Start, size_t Bytes,
+                                       const char *Name) {
+  static const auto Add =
+      fromRuntime<decltype(&gpubounds_run_region_add)>("gpubounds_add_region");
+  if (Add)
+    Add(Start, Bytes, Name);
+}
+
+EXPORTED void gpubounds_run_region_remove(const void *Start) {
+  static const auto Remove =
+      fromRuntime<decltype(&gpubounds_run_region_remove)>(
+          "gpubounds_script_remove_region");
+  if (Remove)
+    Remove(Start);
+}
 
 /// As c10::Device.
 struct TorchDevice {

@@ -1,6 +1,6 @@
 // The library that gpubounds run preloads. A program may link to the driver and
-// to CUDA's libraries, or find their functions by dlsym or cuGetProcAddress. Each way leads
-// to a hook here.
+// to CUDA's libraries, or find their functions by dlsym or cuGetProcAddress.
+// Each way leads to a hook here.
 #pragma once
 
 #include "Support/OwnFolder.h"
@@ -16,8 +16,8 @@ void *realSymbol(void *Library, const char *Name);
 void *nextDefinition(const char *Name, const char *LibraryPrefix,
                      const void *Caller = nullptr);
 
-/// Whether \p Caller is in the driver, or in the debugger that it loads to write
-/// a core dump. Those get no hooks.
+/// Whether \p Caller is in the driver, or in the debugger that it loads to
+/// write a core dump. Those get no hooks.
 bool isInDriver(const void *Caller);
 
 /// As CoreDumps::mustFail.

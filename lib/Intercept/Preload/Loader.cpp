@@ -40,8 +40,8 @@ void *nextDefinition(const char *Name, const char *LibraryPrefix,
                      const void *Caller) {
   // The caller itself may be another hook, which has just passed the call on.
   void *Near = definitionNear(Caller, Name);
-  if (Dl_info Info{}; Near && dladdr(Near, &Info) &&
-                      std::strstr(Info.dli_fname, LibraryPrefix))
+  if (Dl_info Info{};
+      Near && dladdr(Near, &Info) && std::strstr(Info.dli_fname, LibraryPrefix))
     return Near;
   if (void *Next = realSymbol(RTLD_NEXT, Name))
     return Next;
@@ -82,7 +82,7 @@ static void *dlsymWithHooks(void *Library, const char *Name) {
   if (!Real)
     return nullptr;
   return !std::strncmp(Name, "nvrtc", 5) ? hookNvrtcCall(Name, Real, Library)
-                        : hookCall(Name, Real);
+                                         : hookCall(Name, Real);
 }
 
 } // namespace gpubounds

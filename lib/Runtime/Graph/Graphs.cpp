@@ -70,9 +70,9 @@ bool Graphs::hasBadTransfer(const CudaCall &Call, Exec &E) {
     return false;
   for (size_t I = 0; I < E.Nodes.size(); ++I)
     // A conditional body may never run.
-    if (const Node &N = E.Nodes[I];
-        !N.In && N.IsEnabled && !E.Layout.Steps[I].IsConditional &&
-        Calls.refusesNode(Call, N.Touched, N.Made))
+    if (const Node &N = E.Nodes[I]; !N.In && N.IsEnabled &&
+                                    !E.Layout.Steps[I].IsConditional &&
+                                    Calls.refusesNode(Call, N.Touched, N.Made))
       return true;
   E.TransfersAsOf = Losses;
   return false;
@@ -180,7 +180,10 @@ void Graphs::kernelChanged(const CudaCall &Call, CUgraphExec Handle,
   auto [E, N] = find(Handle, Changed);
   if (!N || !N->In)
     return;
-  Node New{{nullptr, nullptr, Unpaired}, Changed, N->In, Request.Config,
+  Node New{{nullptr, nullptr, Unpaired},
+           Changed,
+           N->In,
+           Request.Config,
            {N->Made.Number, false, Here, Memory.now()}};
   New.IsCooperative = N->IsCooperative;
   if (CurrentContext Current(Cuda, *N->In); Current.IsAlive)

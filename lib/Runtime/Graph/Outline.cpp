@@ -9,7 +9,8 @@ Outline::Outline(const Driver &Cuda, CUgraph Graph, const Conditionals &Known) {
     Steps.clear(), Parts.clear();
 }
 
-bool Outline::add(const Driver &Cuda, CUgraph Graph, CUgraphNode Parent, const Conditionals &Known, bool IsConditional) {
+bool Outline::add(const Driver &Cuda, CUgraph Graph, CUgraphNode Parent,
+                  const Conditionals &Known, bool IsConditional) {
   size_t Count = 0;
   if (Cuda.cuGraphGetNodes(Graph, nullptr, &Count) != CUDA_SUCCESS)
     return false;
@@ -37,8 +38,8 @@ bool Outline::add(const Driver &Cuda, CUgraph Graph, CUgraphNode Parent, const C
       Own.Shape.push_back(Numbers[Other]);
 
     Allocates |= Type == CU_GRAPH_NODE_TYPE_MEM_ALLOC;
-    if (Type == CU_GRAPH_NODE_TYPE_KERNEL || Type == CU_GRAPH_NODE_TYPE_MEMCPY ||
-        Type == CU_GRAPH_NODE_TYPE_MEMSET)
+    if (Type == CU_GRAPH_NODE_TYPE_KERNEL ||
+        Type == CU_GRAPH_NODE_TYPE_MEMCPY || Type == CU_GRAPH_NODE_TYPE_MEMSET)
       Steps.push_back({{Graph, Node}, Type, NumNodes, IsConditional});
     ++NumNodes;
     std::vector<CUgraph> Children;

@@ -34,7 +34,8 @@ void Companions::noteLibrary(void *Handle, const void *Image) {
 void Companions::noteModuleOf(void *Handle, uint64_t ContextId, CUmodule Home) {
   std::unique_lock Locked(Lock);
   auto It = Libraries.find(Handle);
-  if (It == Libraries.end() || !It->second.Homes.emplace(ContextId, Home).second)
+  if (It == Libraries.end() ||
+      !It->second.Homes.emplace(ContextId, Home).second)
     return;
   std::string Cubin = It->second.Cubin;
   Locked.unlock();

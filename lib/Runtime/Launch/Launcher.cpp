@@ -47,7 +47,8 @@ Launcher::Binding *Launcher::bind(ThreadState &Thread,
   std::optional<uint64_t> ContextId = contextFor(Given);
   if (!ContextId)
     return nullptr;
-  Binding &Bound = Thread.Bindings[uintptr_t(Given.Handle) + (*ContextId << 48)];
+  Binding &Bound =
+      Thread.Bindings[uintptr_t(Given.Handle) + (*ContextId << 48)];
   uint64_t Now = Loader.epoch();
   // Else its module may be unloaded, or its attributes set, unseen.
   auto IsWatched = [&] {

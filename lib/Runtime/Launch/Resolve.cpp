@@ -97,7 +97,8 @@ void LaunchStages::noteCapture(const Context &In, const LoadedKernel *Loaded,
     const Kernel &K = *(Facts.Of = Loaded->Described);
     Facts.Fields = Captures::fieldsOf(K, Request.Arguments);
     Facts.Pointers = Work.Origins;
-    if (LiveMemory Live(Cuda, Memory, In.Device, nullptr, &K); Live.hasRegions())
+    if (LiveMemory Live(Cuda, Memory, In.Device, nullptr, &K);
+        Live.hasRegions())
       for (uint32_t I : Loaded->Buffers)
         Live.noteCapture(Facts.Fields[K.Objects[I].Field]);
   }

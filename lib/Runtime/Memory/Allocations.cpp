@@ -40,7 +40,8 @@ void Allocations::add(Allocation Asked, const Place &Where, uint64_t ContextId,
        First = Held.erase(First))
     noteEdit(First->first);
   noteEdit(Asked.Start);
-  Held[Asked.Start] = {Asked, {Where, {}, "", ContextId, "", Clock.tick()}, std::move(Guard)};
+  Held[Asked.Start] = {
+      Asked, {Where, {}, "", ContextId, "", Clock.tick()}, std::move(Guard)};
   ++Additions;
 }
 

@@ -94,8 +94,9 @@ void HostCalls::allocated(const CudaCall &Call, const void *Start,
 
 bool HostCalls::isNew(const CudaCall &Call) {
   Place Where = Sites.here(*Call.Where);
-  return Reports.isNew(Call.Name + std::to_string(Where.StackNumber) +
-                       joinLines(Sites.describe({Where.Chain, 0, Where.ScriptLine})));
+  return Reports.isNew(
+      Call.Name + std::to_string(Where.StackNumber) +
+      joinLines(Sites.describe({Where.Chain, 0, Where.ScriptLine})));
 }
 
 void HostCalls::report(const Report &R) {

@@ -42,7 +42,8 @@ outdatedIn(const PointerTables::Table &T, const SpacedRanges &Ranges,
 PointerTables::OfContext &PointerTables::of(const Context &In) {
   auto It = ByContext.find(In.Id);
   if (It == ByContext.end())
-    It = ByContext.emplace(In.Id, OfContext{{Cuda, Memory, In.Device, In.OwnerId}})
+    It = ByContext
+             .emplace(In.Id, OfContext{{Cuda, Memory, In.Device, In.OwnerId}})
              .first;
   return It->second;
 }

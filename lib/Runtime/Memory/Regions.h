@@ -96,10 +96,12 @@ private:
   [[nodiscard]] std::unique_lock<std::mutex> catchUp();
   void applyBacklog();
   Region &insert(uint64_t Start, uint64_t Bytes, uint64_t BlockId,
-              const char *Name, const Place &Where, Traits Are,
-              uint64_t Moment);
+                 const char *Name, const Place &Where, Traits Are,
+                 uint64_t Moment);
   bool erase(uint64_t Start, const Place &Where, uint64_t Moment);
-  void noteChange() { Changes.store(numChanges() + 1, std::memory_order_release); }
+  void noteChange() {
+    Changes.store(numChanges() + 1, std::memory_order_release);
+  }
   void retire(const Entry &E, uint64_t Moment);
   void addReplayed(const Entry &E);
   void applyReplays(uint64_t Pointer, const Allocation &Block,
@@ -118,7 +120,8 @@ private:
   LiveExtents Shortcuts; ///< Of the busy pool.
   /// An empty region may share its start with another, which must outlive it.
   std::map<uint64_t, unsigned> NumEmpty;
-  /// Those that were captured. None lies inside another, so their ends rise too.
+  /// Those that were captured. None lies inside another, so their ends rise
+  /// too.
   Level Replayed;
   struct Past {
     uint64_t Start, End, Serial;

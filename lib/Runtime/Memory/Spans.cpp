@@ -32,8 +32,10 @@ Spans spansOf(const CUDA_MEMCPY3D_PEER &Copy) { return driverSpansOf(Copy); }
 
 Spans spansOf(const CUDA_MEMCPY2D &Copy) {
   struct Slice : CUDA_MEMCPY2D {
-    size_t Depth = 1, srcZ = 0, dstZ = 0; // NOLINT(readability-identifier-naming)
-    size_t srcHeight = 0, dstHeight = 0; // NOLINT(readability-identifier-naming)
+    size_t Depth = 1, srcZ = 0,
+           dstZ = 0; // NOLINT(readability-identifier-naming)
+    size_t srcHeight = 0,
+           dstHeight = 0; // NOLINT(readability-identifier-naming)
   };
   return driverSpansOf(Slice{Copy});
 }
@@ -56,8 +58,9 @@ Spans spansOf(const cudaMemcpy3DPeerParms &Copy) {
 }
 
 Spans spansOf(const CUDA_MEMSET_NODE_PARAMS &Fill) {
-  return {target(reinterpret_cast<void *>(Fill.dst),
-                 bytesIn(Fill.pitch, Fill.width * Fill.elementSize, Fill.height))};
+  return {
+      target(reinterpret_cast<void *>(Fill.dst),
+             bytesIn(Fill.pitch, Fill.width * Fill.elementSize, Fill.height))};
 }
 
 } // namespace gpubounds

@@ -1,4 +1,5 @@
 #include "Runtime/Memory/TorchPool.h"
+#include "Runtime/Memory/LiveMemory.h"
 
 #include <dlfcn.h>
 #include <utility>
@@ -41,7 +42,10 @@ void TorchPool::attach() {
     return;
   void **Functions = **Current;
   Table = {Functions[AllocateAt]};
-  Table.insert(Table.end(), Functions - WordsBefore, Functions + MostFunctions);
+  // The table's length is not known, and what follows it does no harm.
+  for (ptrdiff_t I = -WordsBefore;
+       I < MostFunctions && isHostMemory(uintptr_t(Functions + I)); ++I)
+    Table.push_back(Functions[I]);
   Functions = Table.data() - OriginalAt;
   Functions[AllocateAt] = reinterpret_cast<void *>(allocate);
   __atomic_store_n(*Current, Functions, __ATOMIC_RELEASE);

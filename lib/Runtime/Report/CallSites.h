@@ -56,7 +56,9 @@ public:
 
 private:
   const Stack *stack(uint32_t Number);
-  unsigned depth() const { return Options.StackDepth ? Options.StackDepth : 12; }
+  unsigned depth() const {
+    return Options.StackDepth ? Options.StackDepth : 12;
+  }
 
   const RuntimeOptions &Options;
   const std::function<void(std::string_view)> OnNew;

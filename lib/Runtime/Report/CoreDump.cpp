@@ -76,9 +76,9 @@ public:
     return S.sh_entsize ? content(S).size() / S.sh_entsize : 0;
   }
   template <class T> T entry(const Elf64_Shdr &S, uint64_t Index) const {
-    return Index < numEntries(S)
-               ? readAt<T>(content(S).substr(Index * S.sh_entsize, S.sh_entsize))
-               : T{};
+    return Index < numEntries(S) ? readAt<T>(content(S).substr(
+                                       Index * S.sh_entsize, S.sh_entsize))
+                                 : T{};
   }
   /// Calls \p Visit with each entry of each such table, until it gives true.
   template <class T, class Function>
@@ -171,8 +171,8 @@ std::optional<DumpedFault> readDump(std::string_view Bytes) {
     Pc = P.HasErrorPc ? std::optional(P.ErrorPc) : std::nullopt;
     return Exception != 0;
   };
-  if (!TakeWarp(false) && !Dump.any<ProcessorEntry>(Processors, TakeProcessor) &&
-      !TakeWarp(true))
+  if (!TakeWarp(false) &&
+      !Dump.any<ProcessorEntry>(Processors, TakeProcessor) && !TakeWarp(true))
     return std::nullopt;
   Fault.Cause = Exception == AssertException ? DumpedFault::Assertion
                 : Exception                  ? DumpedFault::Exception

@@ -35,15 +35,15 @@ void CoreDumps::start() {
   bool IsTaken = true, Yes = true;
   unsigned Wanted = LightFlags;
   // The user's own dumps are left alone.
-  if (HasStarted.exchange(true) || IsStopped || secure_getenv("CUDA_COREDUMP_FILE") ||
+  if (HasStarted.exchange(true) || IsStopped ||
+      secure_getenv("CUDA_COREDUMP_FILE") ||
       secure_getenv("CUDA_COREDUMP_GENERATION_FLAGS") ||
       !apply(Cuda.GetDumpDefault, OnException, &IsTaken) || IsTaken ||
       !apply(Cuda.SetDumpDefault, Flags, &Wanted) || !openPipe())
     return;
   std::string Path = "/proc/self/fd/" + std::to_string(Pipe[1]);
-  IsOn =
-      apply(Cuda.SetDumpDefault, File, Path.data(), Path.size() + 1) &&
-      apply(Cuda.SetDumpDefault, OnException, &Yes);
+  IsOn = apply(Cuda.SetDumpDefault, File, Path.data(), Path.size() + 1) &&
+         apply(Cuda.SetDumpDefault, OnException, &Yes);
 }
 
 bool CoreDumps::watch(Context &In) {
@@ -122,7 +122,7 @@ void CoreDumps::read() {
   auto Cause = Fault ? Fault->Cause : DumpedFault::Exception;
   {
     std::lock_guard Locked(Lock);
-    Result = {Cause == DumpedFault::Assertion ? CUDA_ERROR_ASSERT
+    Result = {Cause == DumpedFault::Assertion         ? CUDA_ERROR_ASSERT
               : Cause == DumpedFault::Trap || !Raised ? CUDA_ERROR_LAUNCH_FAILED
                                                       : Raised,
               std::move(Fault)};

@@ -75,15 +75,16 @@ std::vector<Culprits::PointerArgument> Culprits::pointersOf(const Suspect &S) {
   for (size_t I = 0; I < S.Of->Params.size(); ++I) {
     auto [Start, Bytes] = S.Of->Params[I];
     uint64_t Value = 0;
-    for (uint32_t At = 0; Start % sizeof Value == 0 && At + sizeof Value <= Bytes &&
-                          Start + Bytes <= S.Arguments.size();
+    for (uint32_t At = 0;
+         Start % sizeof Value == 0 && At + sizeof Value <= Bytes &&
+         Start + Bytes <= S.Arguments.size();
          At += sizeof Value) {
       std::memcpy(&Value, &S.Arguments[Start + At], sizeof Value);
       if (Value < Lowest || Value >= Highest)
         continue;
       bool IsWhole = Bytes == sizeof Value;
-      Recollection Then =
-          Stages.Memory.recall(Value, S.Moment, S.Node ? S.Node->Moment : S.Moment);
+      Recollection Then = Stages.Memory.recall(
+          Value, S.Moment, S.Node ? S.Node->Moment : S.Moment);
       if (Then.What || (IsWhole && Value >= LowestUnknown))
         Found.push_back({I, IsWhole ? std::nullopt : std::optional(At), Then});
     }
@@ -102,7 +103,8 @@ void Culprits::addArguments(Report &R, const Suspect &S) {
   std::vector<Json> All;
   for (const auto &[Parameter, Offset, Then] : Pointers) {
     if (All.size() == MostShown) {
-      R.Lines.push_back("and " + countOf(Pointers.size() - MostShown, "more pointer"));
+      R.Lines.push_back("and " +
+                        countOf(Pointers.size() - MostShown, "more pointer"));
       break;
     }
     std::string Name = "parameter " + std::to_string(Parameter + 1);
@@ -134,12 +136,11 @@ void Culprits::addLaunch(Report &R, const std::vector<Suspect> &Launches,
     return " as " + describeShape(tripleOf(Grid), tripleOf(Block), Shared);
   };
   if (Launches.empty()) {
-    R.Lines.push_back(
-        "launched" +
-        (Dumped.Launched
-             ? AddShape(Dumped.Launched->Grid, Dumped.Launched->Block, 0)
-             : "") +
-        " where gpubounds did not see it, or long ago");
+    R.Lines.push_back("launched" +
+                      (Dumped.Launched ? AddShape(Dumped.Launched->Grid,
+                                                  Dumped.Launched->Block, 0)
+                                       : "") +
+                      " where gpubounds did not see it, or long ago");
     return;
   }
   auto HasBadPointer = [&](const Suspect &S) {
@@ -148,7 +149,8 @@ void Culprits::addLaunch(Report &R, const std::vector<Suspect> &Launches,
       return !P.Memory.What || P.Memory.What->IsFreed;
     });
   };
-  auto End = Launches.begin() + ptrdiff_t(std::min(Launches.size(), MostRanked));
+  auto End =
+      Launches.begin() + ptrdiff_t(std::min(Launches.size(), MostRanked));
   auto Bad = std::find_if(Launches.begin(), End, HasBadPointer);
   const Suspect &S = Bad != End ? *Bad : Launches.back();
   if (Launches.size() > 1)
@@ -163,7 +165,9 @@ void Culprits::addLaunch(Report &R, const std::vector<Suspect> &Launches,
     addNode(R, *S.Node, Stages.Sites);
   addArguments(R, S);
 
-  auto Origin = [](const Suspect &Of) { return Of.Node ? Of.Node->Where : Of.Where; };
+  auto Origin = [](const Suspect &Of) {
+    return Of.Node ? Of.Node->Where : Of.Where;
+  };
   std::vector<Place> Shown{Origin(S)};
   for (const Suspect &Other : Launches) {
     Place At = Origin(Other);
@@ -182,7 +186,8 @@ void Culprits::addLaunch(Report &R, const std::vector<Suspect> &Launches,
 
 Report Culprits::describe(CUresult Error, const DumpedFault &Dumped) {
   std::string Symbol(originalSymbol(Dumped.Symbol)),
-      Name = demangled(Symbol.c_str()), ErrorName = Stages.Cuda.errorName(Error);
+      Name = demangled(Symbol.c_str()),
+      ErrorName = Stages.Cuda.errorName(Error);
   std::vector<Suspect> Launches = launchesOf(Dumped);
   std::string State = "unknown";
   for (const LaunchStats::Line &L : Stages.Launches.since(nullptr))
@@ -201,13 +206,15 @@ Report Culprits::describe(CUresult Error, const DumpedFault &Dumped) {
   R.Subjects = {Name, Symbol};
   R.Facts.set("error", ErrorName).set("kernel", Name);
   std::string Library =
-      Launches.empty() ? "" : Stages.Sites.libraryOf(Launches[0].Of->StackNumber);
+      Launches.empty() ? ""
+                       : Stages.Sites.libraryOf(Launches[0].Of->StackNumber);
   if (!Library.empty())
     R.Facts.set("library", Library);
   if (!Launches.empty())
-    R.Lines.push_back("the kernel" +
-                      (Library.empty() ? "" : " comes from " + Library + ", and") +
-                      " ran " + State);
+    R.Lines.push_back(
+        "the kernel" +
+        (Library.empty() ? "" : " comes from " + Library + ", and") + " ran " +
+        State);
   std::string Spot;
   if (Dumped.By) {
     Spot = " in the warp of " + describeThread(tripleOf(Dumped.By->FirstThread),
@@ -219,7 +226,8 @@ Report Culprits::describe(CUresult Error, const DumpedFault &Dumped) {
   if (!Spot.empty())
     R.Lines.push_back("it stopped" + Spot);
   addLaunch(R, Launches, Dumped);
-  Frames At = Launches.empty() ? Frames() : Stages.Sites.describe(Launches.back().Where);
+  Frames At = Launches.empty() ? Frames()
+                               : Stages.Sites.describe(Launches.back().Where);
   R.Facts.set("suspects", std::vector{Json::object()
                                           .set("kernel", Name)
                                           .set("state", State)
@@ -233,8 +241,7 @@ void Culprits::explain(CUresult Error, const DumpedFault *Dumped,
   // Another thread that has the error must not end the process meanwhile.
   std::lock_guard Locked(Lock);
   bool IsNamed = Dumped && !Dumped->Symbol.empty();
-  if ((!IsNamed && !isMemoryFault(Error)) ||
-      std::exchange(HasExplained, true))
+  if ((!IsNamed && !isMemoryFault(Error)) || std::exchange(HasExplained, true))
     return;
   // A check may have found the cause.
   if (Stages.Faults.hasNews())

@@ -122,16 +122,16 @@ Report HostText::badOperand(const CudaCall &Call, const Operand &O,
       .set("address", hex(Reach.Pointer))
       .set("operand", std::string(O.Name));
   std::string Name = O.Name;
-  R.Lines.push_back(
-      IsNull     ? Name + " is null"
-      : IsFreed  ? Name + " was freed"
-      : IsOnHost ? Name + " is in pageable host memory"
-                 : "by the sizes in the call, it " +
-                       describe({Access, Offset, Bytes,
-                                 int64_t(Reach.Pointer - Reach.Low),
-                                 int64_t(Reach.High - Reach.Pointer)},
-                                {ObjectKind::Buffer, Name},
-                                /*HasHappened=*/false));
+  R.Lines.push_back(IsNull    ? Name + " is null"
+                    : IsFreed ? Name + " was freed"
+                    : IsOnHost
+                        ? Name + " is in pageable host memory"
+                        : "by the sizes in the call, it " +
+                              describe({Access, Offset, Bytes,
+                                        int64_t(Reach.Pointer - Reach.Low),
+                                        int64_t(Reach.High - Reach.Pointer)},
+                                       {ObjectKind::Buffer, Name},
+                                       /*HasHappened=*/false));
   if (Reach.Owner.Id)
     addAllocation(R, Name, Reach.Pointer, Reach.Owner, Memory, Sites);
   else

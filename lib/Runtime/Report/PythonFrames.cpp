@@ -112,8 +112,7 @@ bool PythonFrames::isLibrary(const std::string &File) {
              std::any_of(std::begin(Generated), std::end(Generated), Starts);
 }
 
-PythonFrames::Line PythonFrames::lineOf(const char *Frame,
-                                               const char *Code) {
+PythonFrames::Line PythonFrames::lineOf(const char *Frame, const char *Code) {
   const Layout &L = *Known;
   uint64_t Instruction = L.Minor == 10 ? at<uint32_t>(Frame, L.Instruction)
                                        : at<uint64_t>(Frame, L.Instruction);

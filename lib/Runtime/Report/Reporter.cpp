@@ -86,8 +86,7 @@ bool Reporter::write(const Report &R, const std::string &FirstLine,
     Record.set("rank", *Rank);
     Rest += "  in rank " + std::to_string(*Rank) + " on " + Host + "\n";
   }
-  Record
-      .set("kind", std::string(name(R.Kind)));
+  Record.set("kind", std::string(name(R.Kind)));
   Record.merge(R.Facts).set("text", Headline + Rest);
   bool IsTaken = IsError && Script.offer(Record.text());
   std::lock_guard Locked(Lock);

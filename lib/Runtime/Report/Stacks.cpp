@@ -92,8 +92,9 @@ static bool isPlumbing(const std::string &Function) {
                        *AtStart[] = {"cudaError cuda", "libcudart_static_",
                                      "__cuda", "cudaLaunchKernel"};
   auto Place = [&](const char *Part) { return Function.find(Part); };
-  return std::any_of(std::begin(Anywhere), std::end(Anywhere),
-                     [&](auto *Part) { return Place(Part) != Function.npos; }) ||
+  return std::any_of(
+             std::begin(Anywhere), std::end(Anywhere),
+             [&](auto *Part) { return Place(Part) != Function.npos; }) ||
          std::any_of(std::begin(AtStart), std::end(AtStart),
                      [&](auto *Part) { return Place(Part) == 0; });
 }

@@ -16,8 +16,8 @@ Stack currentStack(unsigned Depth);
 /// again is a hundred times quicker than to unwind.
 class StackTrail {
 public:
-  /// That of the frames above \p Frame, which is a caller's. \p Found gets their
-  /// addresses.
+  /// That of the frames above \p Frame, which is a caller's. \p Found gets
+  /// their addresses.
   StackTrail(const void *Frame, unsigned Depth, Stack &Found);
   /// For a thread that is in that same frame.
   bool isCurrent() const {

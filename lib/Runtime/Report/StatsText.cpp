@@ -59,8 +59,10 @@ Report describeUncheckedFault(const std::string &Error,
   std::vector<Json> All;
   for (const auto &[Kind, Count, Period, Stream, Last] : Suspects) {
     const LaunchConfig &C = Last.Config;
-    Frames At = Sites.describe(
-        All.size() < MostShown ? Last.Where : Place{Last.Where.Chain, 0, Last.Where.ScriptLine});
+    Frames At =
+        Sites.describe(All.size() < MostShown
+                           ? Last.Where
+                           : Place{Last.Where.Chain, 0, Last.Where.ScriptLine});
     std::string Why = suspicionOf(Kind).Why, Line = "  " + Kind.Name;
     All.push_back(Json::object()
                       .set("kernel", Kind.Name)

@@ -121,7 +121,8 @@ size_t MergedResults::count(Verdict V) const {
   return Count;
 }
 
-std::vector<std::reference_wrapper<const Problem>> MergedResults::inOrder() const {
+std::vector<std::reference_wrapper<const Problem>>
+MergedResults::inOrder() const {
   std::multimap<int64_t, const Problem &> ByTime;
   for (const Problem &P : make_second_range(Problems))
     ByTime.emplace(P.Time, P);
@@ -137,15 +138,17 @@ static std::string describeRanks(const std::set<int64_t> &Ranks) {
       Text += (Text.empty() ? "" : ", ") + std::to_string(Rank);
     else if (!Ranks.count(Rank + 1))
       Text += "-" + std::to_string(Rank);
-  return Ranks.empty() ? ""
-                       : (Ranks.size() == 1 ? " (rank " : " (ranks ") + Text + ")";
+  return Ranks.empty()
+             ? ""
+             : (Ranks.size() == 1 ? " (rank " : " (ranks ") + Text + ")";
 }
 
 std::string MergedResults::describeExtent(const Problem &P) {
   if (P.Processes.empty())
     return "found without running";
   std::string Text = "in " + std::to_string(P.Processes.size()) +
-                     (P.Processes.size() == 1 ? " process" : " processes") + describeRanks(P.Ranks);
+                     (P.Processes.size() == 1 ? " process" : " processes") +
+                     describeRanks(P.Ranks);
   if (P.NumAccesses)
     Text += ", with " + std::to_string(P.NumAccesses) +
             (P.NumAccesses == 1 ? " bad access" : " bad accesses");

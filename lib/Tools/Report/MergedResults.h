@@ -40,7 +40,8 @@ struct Problem {
   /// Those that reported it. Empty if no run did.
   std::set<std::string> Processes;
   std::set<int64_t> Ranks;
-  /// When it was first reported, in microseconds. The latest if it is not known.
+  /// When it was first reported, in microseconds. The latest if it is not
+  /// known.
   int64_t Time = INT64_MAX;
   uint64_t NumAccesses = 0;
   bool IsForeseen = false; ///< Whether a build or gpubounds verify found it.

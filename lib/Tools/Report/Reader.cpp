@@ -181,8 +181,9 @@ void Reader::readProblem(const json::Object &O) {
     return complain("a report needs a kind and a text");
   // A closed kernel has no line of its own.
   for (const char *Key : {"captured", "launched", "called"})
-      if (P.Where.File.empty() && (!P.Kernel.empty() || Key == StringRef("called")))
-        P.Where = firstLineOf(O.getObject(Key));
+    if (P.Where.File.empty() &&
+        (!P.Kernel.empty() || Key == StringRef("called")))
+      P.Where = firstLineOf(O.getObject(Key));
   auto [First, Rest] = StringRef(Text).rtrim().split('\n');
   P.Headline =
       First.contains("gpubounds: ") ? First.split("gpubounds: ").second : First;
@@ -197,8 +198,10 @@ void Reader::readProblem(const json::Object &O) {
                 numberOf(O, "bytes"), numberOf(*Object, "bytes")};
   // Ranks on two machines may have one process id.
   if (HasRun)
-    P.Processes.insert(Path + ":" + textOf(O, "host") + ":" + std::to_string(numberOf(O, "pid")));
-  if (std::optional<int64_t> Rank = O.getInteger("rank"); Rank >= 0 && Rank < INT32_MAX)
+    P.Processes.insert(Path + ":" + textOf(O, "host") + ":" +
+                       std::to_string(numberOf(O, "pid")));
+  if (std::optional<int64_t> Rank = O.getInteger("rank");
+      Rank >= 0 && Rank < INT32_MAX)
     P.Ranks.insert(*Rank);
   P.Time = O.getInteger("time_us").value_or(P.Time);
   P.NumAccesses = std::max<int64_t>(numberOf(O, "count"), 0);

@@ -69,8 +69,8 @@ def decoding(width: int, layers: int) -> Step:
     return step
 
 
-def long_graph() -> Step:
-    x = torch.zeros(1024, device="cuda")
+def long_graph(count: int = 1024) -> Step:
+    x = torch.zeros(count, device="cuda")
     graph, _ = captured(lambda: [x.add_(1) for _ in range(1000)][-1])
     return lambda: graph.replay() or x
 
@@ -81,6 +81,7 @@ WORKLOADS: dict[str, Callable[[], Step]] = {
     "decode-large": lambda: decoding(2048, 12),
     "decode-small": lambda: decoding(64, 1),
     "graph-1000": long_graph,
+    "graph-1000-wide": lambda: long_graph(1 << 22),
 }
 
 

@@ -1,6 +1,6 @@
 // Under gpubounds run, a kernel that nothing is known of is named when it faults.
 // REQUIRES: gpu
-// RUN: %plain_build -O1 -Xarch_host -g %s -o %t -L%toolkit/lib64/stubs -lcuda
+// RUN: %plain_build -O1 -Xarch_host -g %s -o %t %driver
 // RUN: rm -rf %t.folder && mkdir %t.folder && cd %t.folder
 // DEFINE: %{run} = timeout 60 %gpubounds run -- %t
 // DEFINE: %{check} = FileCheck %s --implicit-check-not=harmless --implicit-check-not=failed: --check-prefix

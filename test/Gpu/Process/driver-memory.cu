@@ -1,11 +1,11 @@
 // The driver's own allocations, copies and fills are checked as cudart's are.
 // REQUIRES: gpu
 // DEFINE: %{check} = FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=failed:
-// RUN: %build -O2 %s -L%toolkit/lib64/stubs -lcuda -o %t.own
+// RUN: %build -O2 %s %driver -o %t.own
 // RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t.own 2>&1 | %{check}
-// RUN: %plain_build -O2 %s -L%toolkit/lib64/stubs -lcuda -o %t.foreign
+// RUN: %plain_build -O2 %s %driver -o %t.foreign
 // RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %gpubounds run %t.foreign 2>&1 | %{check}
-// RUN: %plain_build -O2 -DCUDA_API_PER_THREAD_DEFAULT_STREAM %s -L%toolkit/lib64/stubs -lcuda -o %t.thread
+// RUN: %plain_build -O2 -DCUDA_API_PER_THREAD_DEFAULT_STREAM %s %driver -o %t.thread
 // RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %gpubounds run %t.thread 2>&1 | %{check}
 
 #include "../Inputs/Helpers.h"

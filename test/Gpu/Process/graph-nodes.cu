@@ -4,8 +4,8 @@
 // DEFINE: %{check} = FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=failed: \
 // DEFINE:   --implicit-check-not=unchecked
 // RUN: %build -O2 -c %s -DKERNELS -o %t.kernels.o
-// RUN: %build -O2 %s %t.kernels.o -L%toolkit/lib64/stubs -lcuda -o %t.own
-// RUN: %plain_build -O2 %s %t.kernels.o -L%toolkit/lib64/stubs -lcuda -o %t.foreign
+// RUN: %build -O2 %s %t.kernels.o %driver -o %t.own
+// RUN: %plain_build -O2 %s %t.kernels.o %driver -o %t.foreign
 // RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t.own 2>&1 | %{check}
 // RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %gpubounds run %t.own 2>&1 | %{check}
 // RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %gpubounds run %t.foreign 2>&1 | %{check}

@@ -21,3 +21,30 @@ Path("binary/huge").write_bytes(struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(imag
 
 family = (64, 8, 32, 1, 4)
 Path("cache/family").write_bytes(b"".join(each.to_bytes(16, "little") for each in family))
+
+
+def elf(*sections: tuple[int, int, bytes]) -> bytes:
+    """Each section is a type, a link and a table of one entry."""
+    body, headers = b"", bytes(64)
+    for kind, link, content in sections:
+        size = len(content)
+        headers += struct.pack("<4xI16xQQI12xQ", kind, 64 + len(body), size, link, size)
+        body += content
+    start = struct.pack("<4s36xQ10xHH2x", b"\x7fELF", 64 + len(body), 64, len(sections) + 1)
+    return start + body + headers
+
+
+# A core dump of one lane, which has faulted in the kernel "k".
+USER = 1 << 31
+cubin = elf((3, 0, b"k\0"), (2, 1, struct.pack("<IBBHQQ", 0, 2, 16, 1, 256, 256)))
+Path("dump/lane").write_bytes(
+    elf(
+        (USER + 7, 0, cubin),
+        (USER + 12, 0, struct.pack("<24xQ64x", 256)),
+        (USER + 18, 2, bytes(8)),
+        (USER + 11, 0, struct.pack("<8xIIQ", 14, 1, 272)),
+        (USER + 13, 4, bytes(24)),
+        (USER + 14, 5, struct.pack("<Q16xI", 272, 1)),
+        (USER + 15, 6, struct.pack("<32xI", 14)),
+    )
+)

@@ -88,7 +88,9 @@ def linear():
 
 
 def collective():
-    torch.distributed.init_process_group("nccl", store=torch.distributed.HashStore(), rank=0, world_size=1)
+    torch.distributed.init_process_group(
+        "nccl", store=torch.distributed.HashStore(), rank=0, world_size=1
+    )
     x = torch.ones(100, device="cuda")
     torch.distributed.all_reduce(x)
     torch.distributed.all_reduce(lying_view(x, 101))
