@@ -12,7 +12,7 @@ namespace {
 /// Hands a call to the runtime.
 template <uint64_t Id> struct Handled {
   static const abi::Handler Handle;
-  static const bool IsDrivers;
+  static const bool IsDrivers, IsWait;
 
   template <class... Ts> static int run(int (*Real)(Ts...), Ts... Values) {
     static constexpr abi::CallChain NoLines{};
@@ -22,7 +22,7 @@ template <uint64_t Id> struct Handled {
         return Row<int(Ts...)>::unpack(
             *Made, reinterpret_cast<decltype(Real)>(Made->Real));
       };
-      return IsDrivers ? runtime().dumps().guard(Call) : Call();
+      return IsDrivers ? runtime().dumps().guard(Call, IsWait) : Call();
     };
     abi::Call Made{Arguments, Run, reinterpret_cast<void (*)()>(Real), nullptr,
                    &NoLines};
@@ -33,6 +33,9 @@ template <uint64_t Id> struct Handled {
 
 #define HOOK(Name, Since, Function, Types)                                     \
   template <> const bool Handled<hash(Name)>::IsDrivers = isDrivers(Name);     \
+  template <>                                                                  \
+  const bool Handled<hash(Name)>::IsWait =                                     \
+      has(Name, "Synchronize") || has(Name, "Query");                          \
   template <>                                                                  \
   const abi::Handler Handled<hash(Name)>::Handle =                             \
       GPUBOUNDS_SERVER(Name, /*IsHook=*/true, Function, Types);

@@ -15,8 +15,11 @@ namespace gpubounds {
 constexpr std::string_view stemOf(std::string_view Symbol) {
   return Symbol.substr(0, Symbol.find('_'));
 }
+constexpr bool has(std::string_view Symbol, std::string_view Part) {
+  return Symbol.find(Part) != std::string_view::npos;
+}
 constexpr bool isPerThread(std::string_view Symbol) {
-  return Symbol.find("_pt") != std::string_view::npos;
+  return has(Symbol, "_pt");
 }
 
 /// Part of the name of the file that defines \p Symbol.

@@ -66,8 +66,7 @@ int serve(const CudaCall &Call, Handler Handle) {
   [](const abi::Call *Call) {                                                  \
     static constexpr auto Name = nameOf(Symbol);                               \
     constexpr bool IsPerThread = isPerThread(Symbol),                          \
-                   IsLaunch = stemOf(Symbol).find("Launch") !=                 \
-                              std::string_view::npos;                          \
+                   IsLaunch = has(Symbol, "Launch");                           \
     return serve<int Types, IsHook, IsLaunch>(                                 \
         {*Call, Name.data(), IsPerThread},                                     \
         [](auto &...All) { return Handler(All...); });                         \

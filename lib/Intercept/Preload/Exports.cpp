@@ -54,10 +54,11 @@ bool mustFailDump() {
 class Link {
 public:
   void *of(const char *Name, const void *Caller) {
+    auto &First = Lists[uintptr_t(Caller) * 0x9e3779b97f4a7c15 >> 58];
     for (const Found *F = First.load(std::memory_order_acquire); F; F = F->Next)
       if (F->Caller == Caller)
         return F->Hook;
-    return find(Name, Caller);
+    return find(Name, Caller, First);
   }
 
 private:
@@ -67,7 +68,8 @@ private:
     const Found *Next;
   };
 
-  [[gnu::noinline]] void *find(const char *Name, const void *Caller) {
+  [[gnu::noinline]] static void *find(const char *Name, const void *Caller,
+                                      std::atomic<const Found *> &First) {
     void *Real = nextDefinition(Name, libraryOf(Name),
                                 isDrivers(Name) ? nullptr : Caller);
     if (!Real)
@@ -79,7 +81,8 @@ private:
     return New->Hook;
   }
 
-  std::atomic<const Found *> First{nullptr};
+  /// Triton builds a caller for each kernel.
+  std::atomic<const Found *> Lists[64] = {};
 };
 
 // It is an error in each of these libraries.

@@ -18,33 +18,32 @@ void Captures::add(CapturedNode Made, Note Facts) {
   std::lock_guard Locked(Lock);
   if (NumNotes == MostNotes)
     Graphs.clear(), NumNotes = 0;
-  OfGraph &Own = Graphs[Made.Graph];
-  NumNotes += Own.Notes.insert_or_assign(Made.Node, std::move(Facts)).second;
+  NumNotes +=
+      Graphs[Made.Graph].insert_or_assign(Made.Node, std::move(Facts)).second;
 }
 
 std::optional<Captures::Note> Captures::find(CapturedNode Node) {
   std::lock_guard Locked(Lock);
+  IsAnyClaimed = true;
   auto Own = Graphs.find(Node.Graph);
   if (Own == Graphs.end())
     return std::nullopt;
-  Own->second.IsClaimed = true;
-  auto It = Own->second.Notes.find(Node.Node);
-  return It == Own->second.Notes.end() ? std::nullopt
-                                       : std::optional(It->second);
+  auto It = Own->second.find(Node.Node);
+  return It == Own->second.end() ? std::nullopt : std::optional(It->second);
 }
 
 void Captures::forget(CUgraph Graph) {
   std::lock_guard Locked(Lock);
   if (auto Gone = Graphs.extract(Graph))
-    NumNotes -= Gone.mapped().Notes.size();
+    NumNotes -= Gone.mapped().size();
 }
 
 std::vector<const Kernel *> Captures::unclaimed() {
   std::lock_guard Locked(Lock);
   std::vector<const Kernel *> Kernels;
-  for (const auto &[Graph, Own] : Graphs)
-    for (const auto &[Node, Facts] : Own.Notes)
-      if (!Own.IsClaimed && Facts.Of &&
+  for (const auto &[Graph, Notes] : Graphs)
+    for (const auto &[Node, Facts] : Notes)
+      if (!IsAnyClaimed && Facts.Of &&
           Facts.Of->variantFor(false) != Variant::Original)
         Kernels.push_back(Facts.Of);
   return Kernels;

@@ -34,22 +34,18 @@ public:
   /// \p Node is being instantiated.
   std::optional<Note> find(CapturedNode Node);
   void forget(CUgraph Graph);
-  /// The kernels with checks whose graphs nobody was seen to instantiate or to
-  /// destroy.
+  /// The kernels with checks that were captured, if no graph was seen to be
+  /// instantiated at all.
   std::vector<const Kernel *> unclaimed();
 
   /// Only the hooks count these.
   std::atomic<int> NumUnderWay{0};
 
 private:
-  struct OfGraph {
-    std::unordered_map<CUgraphNode, Note> Notes;
-    bool IsClaimed = false;
-  };
-
   std::mutex Lock;
-  std::map<CUgraph, OfGraph> Graphs;
+  std::map<CUgraph, std::unordered_map<CUgraphNode, Note>> Graphs;
   size_t NumNotes = 0;
+  bool IsAnyClaimed = false;
 };
 
 } // namespace gpubounds

@@ -48,6 +48,7 @@ LaunchStats::Entry &LaunchStats::entry(const LaunchKind &Kind) {
   auto [It, IsNew] = Entries.try_emplace(Kind);
   if (IsNew) {
     It->second.Kind = &It->first;
+    It->second.How = Kind.How, It->second.Why = Kind.Why;
     It->second.CleanUpTo = &Clean[Kind.In].WholeDevice;
   }
   return It->second;
@@ -58,7 +59,7 @@ void LaunchStats::note(Entry &E, const Place &Where, const LaunchConfig &Config,
   constexpr auto Relaxed = std::memory_order_relaxed;
   E.Count.fetch_add(Count, Relaxed);
   if (Shared)
-    Shared->add(E.Kind->How, E.Kind->Why, E.Kind->Name, Count);
+    Shared->add(E.How, E.Why, E.Kind->Name, Count);
   uint64_t Stream = streamKey(uintptr_t(Config.Stream)),
            Now = Period.load(Relaxed);
   uint64_t Then = E.Period.load(Relaxed);

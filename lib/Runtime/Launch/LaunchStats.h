@@ -40,6 +40,9 @@ public:
   /// Never freed.
   struct Entry {
     const LaunchKind *Kind = nullptr;
+    /// The kind's, which a launch would otherwise have to fetch from memory.
+    Ran How = Ran::Foreign;
+    Loss Why = Loss::None;
     std::atomic<uint64_t> Count{0};
     std::atomic<uint64_t> Period{0}, Stream{0};
     /// Nobody waits for it. At worst, a report names an earlier launch.

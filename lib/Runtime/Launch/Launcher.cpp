@@ -119,7 +119,7 @@ void Launcher::record(Binding &Bound, LaunchOutcome Result, int Status,
                       const LaunchConfig &Config, const Place &Where) {
   auto [How, Why, HadUnknownPointer] = Result;
   LaunchStats::Entry *&Entry = Bound.Entries[size_t(How)][HadUnknownPointer];
-  if (!Entry || Entry->Kind->Why != Why)
+  if (!Entry || Entry->Why != Why)
     Entry = &Launches.entry({Bound.In->Owner, Bound.Name,
                              Bound.Loaded ? Bound.Loaded->Described : nullptr,
                              How, HadUnknownPointer, Why});

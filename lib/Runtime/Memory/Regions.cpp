@@ -1,6 +1,7 @@
 #include "Runtime/Memory/Regions.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpubounds {
 
@@ -98,11 +99,21 @@ void Regions::changeLater(uint64_t Start, uint64_t Bytes, const char *Name,
 }
 
 void Regions::applyBacklog() {
+  if (Backlog.empty())
+    return;
+  // No block has gone meanwhile, and most regions start where others did.
+  std::array<std::pair<uint64_t, uint64_t>, 128> Ids{};
+  auto BlockAt = [&](uint64_t Start) {
+    auto &[Address, Id] = Ids[Start * 0x9e3779b97f4a7c15 >> 57];
+    if (std::exchange(Address, Start) != Start)
+      Id = Cuda.bufferId(Start);
+    return Id;
+  };
   for (const Change &C : Backlog) {
     Place Where{{}, C.StackNumber, C.ScriptLine};
     // After a fault the driver knows no block, but a report needs the regions.
     if (C.Bytes)
-      insert(C.Start, C.Bytes, Cuda.bufferId(C.Start), C.Name, Where,
+      insert(C.Start, C.Bytes, BlockAt(C.Start), C.Name, Where,
              {/*IsPartial=*/false, C.IsCaptured}, C.Moment)
           .IsBusy = true;
     else

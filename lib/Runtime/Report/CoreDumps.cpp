@@ -12,6 +12,10 @@ namespace gpubounds {
 enum Setting { OnException = 1, File = 5, Flags = 7 };
 constexpr unsigned LightFlags = 0x3f;
 
+/// A dump is far longer than a pipe of this size, so it cannot end before it is
+/// seen to begin.
+constexpr int OnePage = 4096;
+
 template <class T>
 static bool apply(Driver::DumpSetting Call, Setting Which, T *Value,
                   size_t Bytes = sizeof(T)) {
@@ -19,13 +23,11 @@ static bool apply(Driver::DumpSetting Call, Setting Which, T *Value,
 }
 
 bool CoreDumps::openPipe() {
-  constexpr int OnePage = 4096;
   if (pipe2(Pipe, O_CLOEXEC) != 0)
     return false;
-  // A dump is far longer, so it cannot end before it is seen to begin.
   fcntl(Pipe[0], F_SETPIPE_SZ, OnePage);
   auto Run = [](void *Own) -> void * {
-    static_cast<CoreDumps *>(Own)->read();
+    static_cast<CoreDumps *>(Own)->readAll();
     return nullptr;
   };
   return startQuietThread(Run, this);
@@ -59,8 +61,7 @@ void CoreDumps::forget(CUcontext Handle) {
   Watched.erase(Handle);
 }
 
-/// These end a context for good.
-static bool isFault(int Status) {
+bool CoreDumps::isFault(int Status) {
   return Status == CUDA_ERROR_ILLEGAL_ADDRESS || Status == CUDA_ERROR_ASSERT ||
          (Status >= CUDA_ERROR_HARDWARE_STACK_ERROR &&
           Status <= CUDA_ERROR_LAUNCH_FAILED);
@@ -79,75 +80,77 @@ CUresult CoreDumps::awaitError() {
       unsigned long long Id = 0;
       if (CUresult Status =
               Pushed.Status ? Pushed.Status : Cuda.cuCtxGetId(nullptr, &Id);
-          isFault(Status))
+          isFault(Status)) {
+        Watched.erase(Handle);
         return Status;
+      }
     }
   }
   return CUDA_SUCCESS;
 }
 
-void CoreDumps::read() {
+std::string CoreDumps::readOne() const {
   constexpr size_t MostBytes = size_t(1) << 31;
-  constexpr int LongestPauseMs = 5000, Wide = 1 << 20;
-  std::vector<char> Piece(4096);
-  auto Take = [&](int TimeoutMs) {
-    pollfd Wanted{Pipe[0], POLLIN};
-    return poll(&Wanted, 1, TimeoutMs) == 1
-               ? ::read(Pipe[0], Piece.data(), Piece.size())
-               : 0;
-  };
-  if (pollfd Wanted{Pipe[0], POLLIN};
-      TEMP_FAILURE_RETRY(poll(&Wanted, 1, -1)) != 1 ||
-      !(Wanted.revents & POLLIN))
-    return;
-  Now = Stage::Reading;
-  fcntl(Pipe[0], F_SETPIPE_SZ, Wide), Piece.resize(Wide);
+  constexpr int LongestPauseMs = 5000, PieceBytes = 1 << 20;
+  std::vector<char> Piece(PieceBytes);
   std::string Dump;
-  while (Dump.size() < sizeOfDump(Dump).value_or(UINT64_MAX)) {
-    ssize_t Count = Take(LongestPauseMs);
+  fcntl(Pipe[0], F_SETPIPE_SZ, PieceBytes);
+  for (pollfd Wanted{Pipe[0], POLLIN};
+       Dump.size() < sizeOfDump(Dump).value_or(UINT64_MAX) &&
+       poll(&Wanted, 1, LongestPauseMs) == 1;) {
+    ssize_t Count = read(Pipe[0], Piece.data(), Piece.size());
     if (Count <= 0)
       break;
     if (Dump.size() < MostBytes)
       Dump.append(Piece.data(), Count);
   }
-  // The driver waits until any later dump has been read too.
-  std::thread([this] {
-    for (char Ignored[1 << 16]; ::read(Pipe[0], Ignored, sizeof Ignored) > 0;)
-      ;
-  }).detach();
+  fcntl(Pipe[0], F_SETPIPE_SZ, OnePage);
+  return Dump;
+}
 
-  std::optional<DumpedFault> Fault = readDump(Dump);
-  std::string().swap(Dump);
+/// This thread never calls the driver, which waits until a dump is read.
+void CoreDumps::readAll() {
+  for (pollfd Wanted{Pipe[0], POLLIN};
+       TEMP_FAILURE_RETRY(poll(&Wanted, 1, -1)) == 1 &&
+       (Wanted.revents & POLLIN);) {
+    // The work that goes on after a fault may well make another.
+    unsigned Even = Steps & ~1u;
+    bool IsFirst = Steps.compare_exchange_strong(Even, Even + 1);
+    if (std::string Dump = readOne(); IsFirst)
+      std::thread(&CoreDumps::settle, this, readDump(Dump)).detach();
+  }
+}
+
+void CoreDumps::settle(std::optional<DumpedFault> Fault) {
   CUresult Raised = awaitError();
   auto Cause = Fault ? Fault->Cause : DumpedFault::Exception;
+  CUresult Error = Cause == DumpedFault::Assertion ? CUDA_ERROR_ASSERT
+                   : Cause == DumpedFault::Trap || !Raised
+                       ? CUDA_ERROR_LAUNCH_FAILED
+                       : Raised;
   {
     std::lock_guard Locked(Lock);
-    Result = {Cause == DumpedFault::Assertion         ? CUDA_ERROR_ASSERT
-              : Cause == DumpedFault::Trap || !Raised ? CUDA_ERROR_LAUNCH_FAILED
-                                                      : Raised,
-              std::move(Fault)};
-    Now = Raised ? Stage::Raised : Stage::Withheld;
+    Result = {++Steps, Error, !Raised, std::move(Fault)};
   }
   HasEnded.notify_all();
-  std::this_thread::sleep_for(std::chrono::seconds(1));
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
   OnUnheard();
 }
 
-const CoreDumps::Outcome &CoreDumps::outcome() {
+CoreDumps::Outcome CoreDumps::outcome() {
   std::unique_lock Locked(Lock);
-  HasEnded.wait(Locked, [&] { return Now != Stage::Reading; });
+  HasEnded.wait(Locked, [&] { return Steps % 2 == 0; });
   return Result;
 }
 
-int CoreDumps::correct(int Status, bool WasRaised) {
-  CUresult Error = outcome().Error;
+int CoreDumps::correct(int Status, const Outcome &Known, bool IsEarly) const {
   unsigned long long Id = 0;
-  bool IsEarly = Status == CUDA_SUCCESS || Status == CUDA_ERROR_NOT_READY;
-  // The fault may have been another context's.
-  return isFault(Status) || (IsEarly && !WasRaised &&
-                             (Now == Stage::Withheld ||
-                              isFault(Cuda.cuCtxGetId(nullptr, &Id))))
-             ? Error
+  bool IsWell = Status == CUDA_SUCCESS || Status == CUDA_ERROR_NOT_READY;
+  return isFault(Status) ||
+                 (IsWell &&
+                  (Known.IsWithheld ||
+                   (IsEarly && isFault(Cuda.cuCtxGetId(nullptr, &Id)))))
+             ? Known.Error
              : Status;
 }
 

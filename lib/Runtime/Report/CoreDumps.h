@@ -31,40 +31,48 @@ public:
   bool watch(Context &In);
   void forget(CUcontext Handle);
 
-  /// Gives the status that \p Call would have had with no dump.
-  template <class Function> int guard(const Function &Call) {
-    bool WasRaised = Now.load(std::memory_order_acquire) == Stage::Raised;
+  /// Gives the status that \p Call would have had with no dump. If it \p
+  /// IsRepeatable, it may be made twice.
+  template <class Function> int guard(const Function &Call, bool IsRepeatable) {
+    unsigned Before = Steps.load(std::memory_order_acquire);
     int Status = Call();
-    return hasBegun() ? correct(Status, WasRaised) : Status;
+    unsigned After = Steps.load(std::memory_order_acquire);
+    if (!After)
+      return Status;
+    bool IsEarly = (After != Before || After % 2) && !isFault(Status);
+    Outcome Known = outcome();
+    // What it waits for may be in another context than the current one.
+    if (IsEarly && IsRepeatable)
+      Status = Call();
+    return correct(Status, Known, IsEarly);
   }
 
-  bool hasBegun() const {
-    return Now.load(std::memory_order_acquire) != Stage::Quiet;
-  }
+  bool hasBegun() const { return Steps.load(std::memory_order_acquire); }
   struct Outcome {
+    unsigned Number = 0; ///< Contexts may fault one after another.
     CUresult Error = CUDA_SUCCESS;
+    /// The driver has not given the error, so the hooks do.
+    bool IsWithheld = false;
     std::optional<DumpedFault> Fault;
   };
-  /// Once a dump has begun, this waits for its end.
-  const Outcome &outcome();
+  /// That of the latest dump. If one has begun, this waits for its end.
+  Outcome outcome();
 
 private:
-  enum class Stage {
-    Quiet,
-    Reading,
-    Raised,
-    Withheld, ///< The driver has not given the error, so the hooks do.
-  };
-
-  int correct(int Status, bool WasRaised);
+  /// Whether \p Status ends a context for good.
+  static bool isFault(int Status);
+  int correct(int Status, const Outcome &Known, bool IsEarly) const;
   bool openPipe();
-  void read();
+  void readAll();
+  std::string readOne() const;
+  void settle(std::optional<DumpedFault> Fault);
   CUresult awaitError();
 
   const Driver &Cuda;
   const std::function<void()> OnUnheard;
   std::atomic<bool> HasStarted{false}, IsOn{false}, IsStopped{false};
-  std::atomic<Stage> Now{Stage::Quiet};
+  /// Rises when a dump begins, and again when its error has come.
+  std::atomic<unsigned> Steps{0};
   std::mutex Lock;
   std::condition_variable HasEnded;
   std::set<CUcontext> Watched;

@@ -4,7 +4,6 @@
 #include "Runtime/Report/StatsText.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace gpubounds {
 
@@ -236,12 +235,14 @@ Report Culprits::describe(CUresult Error, const DumpedFault &Dumped) {
   return R;
 }
 
-void Culprits::explain(CUresult Error, const DumpedFault *Dumped,
-                       const Messenger *By) {
+void Culprits::explain(const CoreDumps::Outcome &Failure, const Messenger *By) {
+  CUresult Error = Failure.Error;
+  const std::optional<DumpedFault> &Dumped = Failure.Fault;
   // Another thread that has the error must not end the process meanwhile.
   std::lock_guard Locked(Lock);
   bool IsNamed = Dumped && !Dumped->Symbol.empty();
-  if ((!IsNamed && !isMemoryFault(Error)) || std::exchange(HasExplained, true))
+  if ((!IsNamed && !isMemoryFault(Error)) ||
+      !Explained.insert(Failure.Number).second)
     return;
   // A check may have found the cause.
   if (Stages.Faults.hasNews())
@@ -279,19 +280,17 @@ void Culprits::explain(CUresult Error, const DumpedFault *Dumped,
 
 void Culprits::afterError(int Status, const char *Call,
                           const abi::CallChain &Where) {
-  const CoreDumps::Outcome *Dump =
-      Stages.Dumps.hasBegun() ? &Stages.Dumps.outcome() : nullptr;
-  if (Dump ? Status != Dump->Error : !isMemoryFault(Status))
+  CoreDumps::Outcome Failure = Stages.Dumps.outcome();
+  if (Failure.Number ? Status != Failure.Error : !isMemoryFault(Status))
     return;
+  Failure.Error = CUresult(Status);
   Messenger By{Call, Stages.Sites.here(Where)};
-  explain(CUresult(Status), Dump && Dump->Fault ? &*Dump->Fault : nullptr, &By);
+  explain(Failure, &By);
 }
 
 void Culprits::explainUnheard() {
-  if (!Stages.Dumps.hasBegun())
-    return;
-  const CoreDumps::Outcome &Dump = Stages.Dumps.outcome();
-  explain(Dump.Error, Dump.Fault ? &*Dump.Fault : nullptr, nullptr);
+  if (Stages.Dumps.hasBegun())
+    explain(Stages.Dumps.outcome(), nullptr);
 }
 
 } // namespace gpubounds

@@ -21,7 +21,7 @@ private:
     const char *Call;
     Place Where;
   };
-  void explain(CUresult Error, const DumpedFault *Dumped, const Messenger *By);
+  void explain(const CoreDumps::Outcome &Failure, const Messenger *By);
   std::vector<Suspect> launchesOf(const DumpedFault &Dumped);
   struct PointerArgument {
     size_t Parameter;
@@ -38,7 +38,7 @@ private:
   Graphs &Replays;
   Reporter &Reports;
   std::mutex Lock;
-  bool HasExplained = false;
+  std::set<unsigned> Explained; ///< By their dumps, or 0 if they had none.
 };
 
 } // namespace gpubounds

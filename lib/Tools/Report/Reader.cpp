@@ -185,8 +185,10 @@ void Reader::readProblem(const json::Object &O) {
         (!P.Kernel.empty() || Key == StringRef("called")))
       P.Where = firstLineOf(O.getObject(Key));
   auto [First, Rest] = StringRef(Text).rtrim().split('\n');
-  P.Headline =
-      First.contains("gpubounds: ") ? First.split("gpubounds: ").second : First;
+  P.Headline = First.contains("gpubounds: ") ? First.split("gpubounds: ").second
+               : First.contains("== gpubounds ")
+                   ? First.split("== gpubounds ").second
+                   : First;
   if (!HasRun && P.Kernel.empty())
     P.Kernel = kernelIn(P.Headline);
   for (StringRef Each : split(Rest, '\n'))
@@ -247,7 +249,8 @@ void Reader::readRecord(const json::Value &Record) {
   } else if (Kind == name(ReportKind::Summary)) {
     readSummary(*O);
   } else if (const ReportKindInfo *Known = reportKindNamed(Kind);
-             !Known || Known->From != ReportKindInfo::Note) {
+             !Known || Known->From != ReportKindInfo::Note ||
+             Known->Kind == ReportKind::KernelAbort) {
     readProblem(*O);
   }
 }

@@ -117,7 +117,7 @@ def print_results(is_profiled: bool) -> None:
     # The driver makes some copies and fills with kernels of its own.
     kernels = [
         event
-        for event in (profile.events() if is_profiled else [])
+        for event in (profile.events() if profile else [])
         if event.device_type == torch.autograd.DeviceType.CUDA
         and not event.is_user_annotation
         and not event.name.lower().startswith(("memcpy", "memset"))

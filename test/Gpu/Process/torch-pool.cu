@@ -3,13 +3,13 @@
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: %clang -shared -fPIC %S/Inputs/c10.cpp -Wl,-soname,libc10_cuda.so -o libc10_cuda.so
 // RUN: %build -O2 -c -DKERNEL_ONLY %s -o kernel.o
-// RUN: %plain_build -O2 %s kernel.o %t/libc10_cuda.so %driver -o program
-// RUN: env LD_LIBRARY_PATH=%t GPUBOUNDS_OPTIONS=halt_on_error=0 not %gpubounds run ./program 2>&1 \
+// RUN: %plain_build -O2 %s kernel.o %t/libc10_cuda.so -Wl,-rpath,%t %driver -o program
+// RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %gpubounds run ./program 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=failed: \
 // RUN:       --implicit-check-not=gpubounds:: --implicit-check-not=preload.so
 
 // With no hooks, the run says what it has missed.
-// RUN: env LD_LIBRARY_PATH=%t ./program 2>&1 | FileCheck %s --check-prefix=UNSEEN
+// RUN: ./program 2>&1 | FileCheck %s --check-prefix=UNSEEN
 // UNSEEN: 1 unchecked; the main reason, first met in void set<2>({{.*}}instantiated its graph; use gpubounds run
 
 #include "../Inputs/Helpers.h"

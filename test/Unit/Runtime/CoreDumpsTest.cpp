@@ -134,13 +134,17 @@ protected:
   }
   template <class... Ts> static CUresult succeed(Ts...) { return CUDA_SUCCESS; }
 
+  template <class Function> int guard(Function Call) {
+    return Dumps.guard(Call, /*IsRepeatable=*/false);
+  }
+
   int waitThatMeets(uint32_t Exception, CUresult Later) {
     Context In(Cuda, 1, nullptr);
     Dumps.start();
     EXPECT_TRUE(Dumps.watch(In));
-    EXPECT_EQ(Dumps.guard([] { return CUDA_SUCCESS; }), CUDA_SUCCESS);
+    EXPECT_EQ(guard([] { return CUDA_SUCCESS; }), CUDA_SUCCESS);
     std::thread Raiser;
-    int Status = Dumps.guard([&] {
+    int Status = guard([&] {
       std::ofstream(Path) << dumpOf(Exception);
       Raiser = std::thread([=] {
         std::this_thread::sleep_for(std::chrono::milliseconds(30));
@@ -162,16 +166,39 @@ TEST_F(CoreDumpsTest, AWaitGivesTheErrorThatTheDriverHoldsBack) {
             CUDA_ERROR_ILLEGAL_ADDRESS);
   EXPECT_EQ(Dumps.outcome().Fault.value_or(DumpedFault()).Symbol, "second");
   // A reset must still succeed.
-  EXPECT_EQ(Dumps.guard([] { return CUDA_SUCCESS; }), CUDA_SUCCESS);
-  // A second dump does not hold the driver up.
-  std::ofstream(Path) << dumpOf(IllegalAddress) << std::string(1 << 21, ' ');
+  EXPECT_EQ(guard([] { return CUDA_SUCCESS; }), CUDA_SUCCESS);
+
+  // A later context has a fault of its own.
+  Sticky = CUDA_SUCCESS;
+  EXPECT_EQ(waitThatMeets(Assertion, CUDA_ERROR_LAUNCH_FAILED),
+            CUDA_ERROR_ASSERT);
+}
+
+TEST_F(CoreDumpsTest, AWaitForAnotherContextIsMadeAgain) {
+  static thread_local bool IsElsewhere;
+  Cuda.cuCtxGetId = [](auto...) {
+    return IsElsewhere ? CUDA_SUCCESS : Sticky.load();
+  };
+  Context In(Cuda, 1, nullptr);
+  Dumps.start(), Dumps.watch(In), IsElsewhere = true;
+  auto Wait = [] {
+    CUresult Before = Sticky;
+    // The work behind the fault makes a second dump.
+    for (int Round = 0; !Before && Round < 2; ++Round) {
+      std::ofstream(Path) << dumpOf(IllegalAddress);
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+    Sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
+    return Before;
+  };
+  EXPECT_EQ(Dumps.guard(Wait, /*IsRepeatable=*/true),
+            CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
 TEST_F(CoreDumpsTest, AnAssertionKeepsItsOwnError) {
   EXPECT_EQ(waitThatMeets(Assertion, CUDA_ERROR_LAUNCH_FAILED),
             CUDA_ERROR_ASSERT);
-  EXPECT_EQ(Dumps.guard([] { return CUDA_ERROR_LAUNCH_FAILED; }),
-            CUDA_ERROR_ASSERT);
+  EXPECT_EQ(guard([] { return CUDA_ERROR_LAUNCH_FAILED; }), CUDA_ERROR_ASSERT);
 }
 
 TEST_F(CoreDumpsTest, ATrapIsNoMisalignedAccess) {
@@ -182,7 +209,7 @@ TEST_F(CoreDumpsTest, ATrapIsNoMisalignedAccess) {
 TEST_F(CoreDumpsTest, AnErrorThatNeverComesIsGivenAllTheSame) {
   EXPECT_EQ(waitThatMeets(IllegalAddress, CUDA_SUCCESS),
             CUDA_ERROR_LAUNCH_FAILED);
-  EXPECT_EQ(Dumps.guard([] { return CUDA_SUCCESS; }), CUDA_ERROR_LAUNCH_FAILED);
+  EXPECT_EQ(guard([] { return CUDA_SUCCESS; }), CUDA_ERROR_LAUNCH_FAILED);
 }
 
 TEST_F(CoreDumpsTest, TheUsersOwnDumpsAreLeftAlone) {

@@ -7,20 +7,20 @@ import triton
 import triton.language as tl
 
 
-@triton.jit
-def store_rows(cache, slots, width: tl.constexpr):
+@triton.jit  # type: ignore[untyped-decorator]
+def store_rows(cache: tl.tensor, slots: tl.tensor, width: tl.constexpr) -> None:
     row = tl.load(slots + tl.program_id(0))
     tl.store(cache + row * width + tl.arange(0, width), 1.0)
 
 
-def overrun():
+def overrun() -> None:
     cache, _neighbour = torch.zeros(63, 32, device="cuda"), torch.zeros(64, 32, device="cuda")
     store_rows[(1,)](cache, torch.tensor([62], device="cuda"), 32)
     store_rows[(1,)](cache, torch.tensor([63], device="cuda"), 32)
     torch.cuda.synchronize()
 
 
-def replay():
+def replay() -> None:
     slots = torch.arange(4, device="cuda")
     store_rows[(4,)](torch.zeros(4, 32, device="cuda"), slots, 32)
     graph = torch.cuda.CUDAGraph()
@@ -34,7 +34,7 @@ def replay():
     torch.cuda.synchronize()
 
 
-def trees():
+def trees() -> None:
     """The outputs of replays are live, though the pool has them as free."""
     model = torch.compile(lambda x: x * 2 + 1, mode="reduce-overhead")
     slots = torch.arange(4, device="cuda")
@@ -46,7 +46,7 @@ def trees():
         del y
 
 
-def adapted():
+def adapted() -> None:
     import ctypes
 
     import gpubounds
@@ -63,7 +63,7 @@ def adapted():
     gpubounds.check()
 
 
-def stale():
+def stale() -> None:
     cache, slots = torch.zeros(4, 32, device="cuda"), torch.arange(4, device="cuda")
     alias = torch._C._construct_storage_from_data_pointer(cache.data_ptr(), cache.device, 512)
     del cache
@@ -71,23 +71,23 @@ def stale():
     torch.cuda.synchronize()
 
 
-def lying_view(tensor, *shape):
+def lying_view(tensor: torch.Tensor, *shape: int) -> torch.Tensor:
     count = torch.Size(shape).numel() * tensor.element_size()
     alias = torch._C._construct_storage_from_data_pointer(tensor.data_ptr(), tensor.device, count)
     return tensor.new_empty(0).set_(alias).view(shape)
 
 
-def product():
+def product() -> None:
     x = torch.ones(64, 64, device="cuda")
     lying_view(x, 65, 64) @ x
 
 
-def linear():
+def linear() -> None:
     x = torch.ones(64, 64, device="cuda", dtype=torch.bfloat16)
     torch.nn.functional.linear(lying_view(x, 65, 64), x, x[0])
 
 
-def collective():
+def collective() -> None:
     torch.distributed.init_process_group(
         "nccl", store=torch.distributed.HashStore(), rank=0, world_size=1
     )
@@ -96,20 +96,20 @@ def collective():
     torch.distributed.all_reduce(lying_view(x, 101))
 
 
-def closed():
+def closed() -> None:
     scores = torch.randn(50, 4, 20, device="cuda").log_softmax(2)
     targets = torch.full((4, 10), 2_000_000_000, device="cuda")
     torch.nn.functional.ctc_loss(scores, targets, [50] * 4, [10] * 4, reduction="none")
     (scores + 1).sum().item()
 
 
-def profiled():
+def profiled() -> None:
     torch.ones(1, device="cuda")
     with torch.profiler.profile():
         closed()
 
 
-def asserts():
+def asserts() -> None:
     table = torch.ones(4, 32, device="cuda")
     try:
         torch.nn.functional.embedding(torch.tensor([4], device="cuda"), table)
@@ -118,7 +118,7 @@ def asserts():
         print("caught:", error, file=sys.stderr)
 
 
-def arrays():
+def arrays() -> None:
     import cupy
 
     mark = cupy.RawKernel('extern "C" __global__ void mark(int *y, int *i) { y[*i] = 1; }', "mark")
