@@ -15,6 +15,10 @@
 using namespace gpubounds;
 using namespace llvm;
 
+/// A program is waiting for its kernel. After two queries that take this long,
+/// the rest is checked.
+constexpr const char *Patience = "-gpubounds-solver-timeout=700";
+
 static int answer(const char *Self, const std::string &Ptxas) {
   std::optional<CompanionRequest> Request;
   if (!isatty(STDIN_FILENO))
@@ -25,7 +29,7 @@ static int answer(const char *Self, const std::string &Ptxas) {
     return 2;
   }
   std::string Budget = "-gpubounds-budget=" + std::to_string(Request->Budget);
-  const char *Words[] = {Self, Budget.c_str()};
+  const char *Words[] = {Self, Patience, Budget.c_str()};
   cl::ParseCommandLineOptions(std::size(Words), Words);
   Expected<CompanionReply> Made = makeCompanion(*Request, Ptxas);
   return !sendMessage(
@@ -53,7 +57,9 @@ int main(int Argc, char **Argv) {
       cl::values(clEnumValN(Stage::Lifted, "ir", "The kernel as it is lifted"),
                  clEnumValN(Stage::Ptx, "ptx", "Its variants"),
                  clEnumValN(Stage::Cubin, "cubin", "Its variants, assembled")));
-  cl::ParseCommandLineOptions(Argc, Argv);
+  SmallVector<const char *> Words{Argv[0], Patience};
+  Words.append(Argv + 1, Argv + Argc);
+  cl::ParseCommandLineOptions(Words.size(), Words.data());
   ExitOnError Exit("gpubounds-ptx: " + Path + ": ");
   std::unique_ptr<MemoryBuffer> File =
       Exit(errorOrToExpected(MemoryBuffer::getFileOrSTDIN(Path)));
