@@ -6,6 +6,7 @@ the results, and with `profile` also the count of kernels that CUPTI has seen.
 
 import contextlib
 import hashlib
+import itertools
 import os
 import sys
 import time
@@ -76,7 +77,7 @@ def long_graph(count: int = 1024) -> Step:
 
 
 WORKLOADS: dict[str, Callable[[], Step]] = {
-    "train-large": lambda: training(1024, 4, 64, 512),
+    "train-large": lambda: training(1024, 4, 64 // RANKS, 512),
     "train-small": lambda: training(256, 4, 4, 32),
     "decode-large": lambda: decoding(2048, 12),
     "decode-small": lambda: decoding(64, 1),
@@ -87,14 +88,13 @@ WORKLOADS: dict[str, Callable[[], Step]] = {
 
 def serve_timings() -> None:
     steps: dict[str, Step] = {}
-    others = torch.distributed.new_group(backend="gloo") if RANKS > 1 else None
-    while True:
-        request = [sys.stdin.readline().split() if RANK == 0 else []]
-        if others:
-            torch.distributed.broadcast_object_list(request, group=others)
-        if not request[0]:
+    for number in itertools.count():
+        # A rank that waited in a collective would keep the GPU busy.
+        if RANK == 0:
+            store.set(f"request{number}", sys.stdin.readline() or "\n")
+        if not (request := store.get(f"request{number}").decode().split()):
             return
-        name, count = request[0]
+        name, count = request
         if name not in steps:
             steps[name] = WORKLOADS[name]()
         torch.cuda.synchronize()
@@ -126,7 +126,10 @@ def print_results(is_profiled: bool) -> None:
 
 
 if RANKS > 1:
-    torch.distributed.init_process_group("nccl")
+    store, _, _ = next(torch.distributed.rendezvous("env://"))
+    torch.distributed.init_process_group("nccl", store=store, rank=RANK, world_size=RANKS)
+else:
+    store = torch.distributed.HashStore()
 torch.manual_seed(1)
 if sys.argv[1] == "time":
     serve_timings()
