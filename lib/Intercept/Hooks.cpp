@@ -9,10 +9,19 @@
 namespace gpubounds::handlers {
 namespace {
 
+constexpr CoreDumps::CallTraits traitsOf(std::string_view Symbol) {
+  std::string_view Stem = stemOf(Symbol);
+  bool IsWait = has(Stem, "Synchronize");
+  return {IsWait || Stem == "cuMemcpy" || Stem == "cuMemcpyDtoH" ||
+              Stem == "cuMemFree",
+          IsWait || has(Stem, "Query")};
+}
+
 /// Hands a call to the runtime.
 template <uint64_t Id> struct Handled {
   static const abi::Handler Handle;
-  static const bool IsDrivers, IsWait;
+  static const bool IsDrivers;
+  static const CoreDumps::CallTraits Traits;
 
   template <class... Ts> static int run(int (*Real)(Ts...), Ts... Values) {
     static constexpr abi::CallChain NoLines{};
@@ -22,7 +31,7 @@ template <uint64_t Id> struct Handled {
         return Row<int(Ts...)>::unpack(
             *Made, reinterpret_cast<decltype(Real)>(Made->Real));
       };
-      return IsDrivers ? runtime().dumps().guard(Call, IsWait) : Call();
+      return IsDrivers ? runtime().dumps().guard(Call, Traits) : Call();
     };
     abi::Call Made{Arguments, Run, reinterpret_cast<void (*)()>(Real), nullptr,
                    &NoLines};
@@ -34,8 +43,7 @@ template <uint64_t Id> struct Handled {
 #define HOOK(Name, Since, Function, Types)                                     \
   template <> const bool Handled<hash(Name)>::IsDrivers = isDrivers(Name);     \
   template <>                                                                  \
-  const bool Handled<hash(Name)>::IsWait =                                     \
-      has(Name, "Synchronize") || has(Name, "Query");                          \
+  const CoreDumps::CallTraits Handled<hash(Name)>::Traits = traitsOf(Name);    \
   template <>                                                                  \
   const abi::Handler Handled<hash(Name)>::Handle =                             \
       GPUBOUNDS_SERVER(Name, /*IsHook=*/true, Function, Types);
@@ -176,7 +184,7 @@ void *gpubounds_get_hook(const char *Name, void *Real) {
   return Real;
 }
 
-bool gpubounds_must_fail_dump() { return runtime().dumps().mustFail(); }
+bool gpubounds_before_debugger() { return runtime().dumps().beforeDebugger(); }
 
 void gpubounds_add_region(const void *Start, size_t Bytes, const char *Name) {
   runtime().addRegion(Start, Bytes, Name, {});

@@ -37,8 +37,9 @@ static bool mayBeZero(const void *Scale, int Type) {
 }
 
 /// Lines of \p Length elements. It has no bytes if the library will refuse it.
-static Operand operandOf(const char *Name, const Matrix &Of, int64_t Length,
-                         int64_t NumLines, int64_t Count, bool IsWritten) {
+static LibraryOperand operandOf(const char *Name, const Matrix &Of,
+                                int64_t Length, int64_t NumLines, int64_t Count,
+                                bool IsWritten) {
   constexpr int64_t Largest = int64_t(1) << 56;
   auto BytesOf = [&](Wide Elements) {
     return int64_t(std::clamp<Wide>(Elements, -Largest, Largest) *
@@ -58,7 +59,7 @@ static Operand operandOf(const char *Name, const Matrix &Of, int64_t Length,
 
 /// \p IsExcused is asked only about one that does not fit.
 template <class Function>
-static bool refuses(const CudaCall &Call, const Operand &O,
+static bool refuses(const CudaCall &Call, const LibraryOperand &O,
                     const NamedPointers &All, Function IsExcused) {
   std::optional<Buffer> Reach = runtime().hostCalls().misfit(O);
   return Reach && !IsExcused() &&

@@ -15,7 +15,7 @@ gpubounds_library(GpuboundsRuntime
   Report/Faults.cpp Report/HostText.cpp Report/Json.cpp Report/KernelText.cpp
   Report/Output.cpp Report/PythonBridge.cpp Report/PythonFrames.cpp
   Report/Report.cpp Report/Reporter.cpp
-  Report/Shutdown.cpp Report/Stacks.cpp Report/StatsText.cpp Report/Suppressions.cpp
+  Report/Shutdown.cpp Report/Stacks.cpp Report/StallProbe.cpp Report/StatsText.cpp Report/Suppressions.cpp
   Report/Tolerance.cpp
   USES GpuboundsFormat GpuboundsSolver gpubounds_cuda_headers nlohmann_json::nlohmann_json
   Threads::Threads ${CMAKE_DL_LIBS})

@@ -46,6 +46,8 @@ bool Driver::load() {
     Find(KernelLibrary, "cuKernelGetLibrary");
     Find(GetDumpDefault, "cuCoredumpGetAttributeGlobal");
     Find(SetDumpDefault, "cuCoredumpSetAttributeGlobal");
+    Find(FillRows, "cuMemsetD2D8Async");
+    Find(QueryStream, "cuStreamQuery");
     Find(CopyOfNode, "cuGraphMemcpyNodeGetParams");
     Find(FillOfNode, "cuGraphMemsetNodeGetParams");
     Find(PrimaryState, "cuDevicePrimaryCtxGetState");

@@ -103,6 +103,8 @@ public:
   CUresult (*KernelLibrary)(void **Library, CUkernel) = nullptr;
   using DumpSetting = CUresult (*)(int Setting, void *Value, size_t *Bytes);
   DumpSetting GetDumpDefault = nullptr, SetDumpDefault = nullptr;
+  decltype(&::cuMemsetD2D8Async) FillRows = nullptr;
+  decltype(&::cuStreamQuery) QueryStream = nullptr;
   decltype(&::cuGraphMemcpyNodeGetParams) CopyOfNode = nullptr;
   decltype(&::cuGraphMemsetNodeGetParams) FillOfNode = nullptr;
   decltype(&::cuDevicePrimaryCtxGetState) PrimaryState = nullptr;

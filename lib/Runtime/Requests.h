@@ -109,7 +109,7 @@ using Spans = std::array<Span, 2>;
 
 /// What a library's call touches through one pointer: Count pieces, which start
 /// Stride bytes apart.
-struct Operand {
+struct LibraryOperand {
   const char *Name;
   const void *Base;
   uint64_t Bytes;

@@ -131,6 +131,7 @@ void Runtime::atExit() {
   if (!isActive())
     return;
   Faults.drain();
+  Dumps.beforeExit();
   Failures.explainUnheard();
   for (const Kernel *K : Captured.unclaimed())
     if (!hasHooks())

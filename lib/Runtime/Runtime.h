@@ -122,7 +122,7 @@ private:
   VariantLoader Loader{Cuda, Options};
   Captures Captured;
   Journal Latest{Cuda};
-  CoreDumps Dumps{Cuda, [this] {
+  CoreDumps Dumps{Cuda, Known, [this] {
                     if (isActive())
                       Failures.explainUnheard();
                   }};
@@ -134,7 +134,7 @@ private:
                       Sites,    Jit,     Faults,   Tolerated, Loader, Tables,
                       Captured, Past,    Launches, Script,    Latest, Dumps};
   Launcher Streams{Stages};
-  HostCalls Calls{Cuda, Options, Known, Memory, Launches, Sites, Reports};
+  HostCalls Calls{Cuda, Options, Known, Code, Memory, Launches, Sites, Reports};
   Graphs GraphLaunches{Stages, Calls};
   Culprits Failures{Stages, GraphLaunches, Reports};
   ShutdownExplainer Shutdown{Cuda, Sites, Reports};

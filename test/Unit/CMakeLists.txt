@@ -19,6 +19,7 @@ add_executable(gpubounds-unit
   Runtime/RegionsTest.cpp
   Runtime/SpacedRangesTest.cpp
   Runtime/SpecialiserTest.cpp
+  Runtime/StallProbeTest.cpp
   Runtime/SuppressionsTest.cpp
   Solver/SolverTest.cpp
   Support/ExprTest.cpp)

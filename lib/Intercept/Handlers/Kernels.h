@@ -65,6 +65,11 @@ inline int unload(const CudaCall &Call, void *Handle) {
   return Call();
 }
 
+inline int takeDumps(const CudaCall &Call, int, void *, size_t *) {
+  runtime().dumps().leave();
+  return Call();
+}
+
 inline int destroyContext(const CudaCall &Call, CUcontext Handle) {
   return runtime().endContext(Call, Handle);
 }

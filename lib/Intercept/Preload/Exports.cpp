@@ -25,8 +25,8 @@ template <class Function> static Function fromRuntime(const char *Name) {
 }
 
 void *hookCall(const char *Name, void *Real) {
-#define LIST(Does, Name, Since, Types) Name,
-#define HOOK(Name, Since, Handler, Types) Name,
+#define LIST(Does, Name, Since, Types) std::string_view(Name),
+#define HOOK(Name, Since, Handler, Types) std::string_view(Name),
   static constexpr std::string_view Hooked[] = {
 #include "Intercept/CudaCalls.def"
       GPUBOUNDS_FIRST_CALLS(LIST)};
@@ -44,9 +44,9 @@ void *hookCall(const char *Name, void *Real) {
   return Get ? Get(Name, Real) : Real;
 }
 
-bool mustFailDump() {
-  auto Ask = fromRuntime<bool (*)()>("gpubounds_must_fail_dump");
-  return Ask && Ask();
+bool beforeDebugger() {
+  auto Ask = fromRuntime<bool (*)()>("gpubounds_before_debugger");
+  return !Ask || Ask();
 }
 
 /// What an exported symbol leads to, by its caller. Each may have its own

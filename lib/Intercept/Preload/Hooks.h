@@ -20,8 +20,8 @@ void *nextDefinition(const char *Name, const char *LibraryPrefix,
 /// write a core dump. Those get no hooks.
 bool isInDriver(const void *Caller);
 
-/// As CoreDumps::mustFail.
-bool mustFailDump();
+/// As CoreDumps::beforeDebugger.
+bool beforeDebugger();
 
 /// What the program is to get in place of \p Real.
 void *hookCall(const char *Name, void *Real);

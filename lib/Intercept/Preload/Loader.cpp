@@ -74,7 +74,7 @@ bool isInDriver(const void *Caller) {
 /// The driver starts each of its tools so, and its debugger at a fault.
 static void *startOfTool(void *Library, const char *Name) {
   void *Real = realSymbol(Library, Name);
-  return isInDriver(Real) && mustFailDump() ? nullptr : Real;
+  return isInDriver(Real) && !beforeDebugger() ? nullptr : Real;
 }
 
 static void *dlsymWithHooks(void *Library, const char *Name) {

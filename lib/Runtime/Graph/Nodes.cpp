@@ -31,9 +31,9 @@ void Graphs::keepArguments(Node &N, LaunchRequest Request) {
 }
 
 static Spans transferOf(const Driver &Cuda, const Outline::Step &From) {
-  if (CUDA_MEMCPY3D Copy{}; From.Type == CU_GRAPH_NODE_TYPE_MEMCPY &&
-                            Cuda.CopyOfNode &&
-                            Cuda.CopyOfNode(From.Node, &Copy) == CUDA_SUCCESS)
+  if (CUDA_MEMCPY3D Copy; From.Type == CU_GRAPH_NODE_TYPE_MEMCPY &&
+                          Cuda.CopyOfNode &&
+                          Cuda.CopyOfNode(From.Node, &Copy) == CUDA_SUCCESS)
     return spansOf(Copy);
   if (CUDA_MEMSET_NODE_PARAMS Fill{};
       From.Type == CU_GRAPH_NODE_TYPE_MEMSET && Cuda.FillOfNode &&
@@ -195,9 +195,8 @@ bool Graphs::plan(Exec &E, Node &N, const Place &Where) {
                       N.RestsOnNeighbours);
   };
   auto Before = Kind();
-  if (N.In == E.In)
-    choose(E, N, Where);
-  else if (CurrentContext Current(Cuda, *N.In); Current.IsAlive)
+  std::optional<CurrentContext> Current;
+  if (N.In == E.In || Current.emplace(Cuda, *N.In).IsAlive)
     choose(E, N, Where);
   return Before != Kind();
 }

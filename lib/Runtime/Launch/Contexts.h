@@ -82,10 +82,11 @@ public:
   /// The log's address on the GPU, or 0 if it cannot be had.
   CUdeviceptr mapLog();
 
-  /// Streams that the program does not know, or null. Only the first may be
-  /// made to wait for the program's work.
+  /// Streams that the program does not know, or null. The second must never
+  /// be made to wait for the program's work.
   CUstream ownStream() { return stream(0); }
   CUstream copyStream() { return stream(1); }
+  CUstream probeStream() { return stream(2); }
   /// 0 if it cannot be read.
   uint64_t readCounter(CUdeviceptr Address);
   /// Lets the next bad access there be recorded.
@@ -117,6 +118,7 @@ public:
   /// Its handles are void, whether or not the driver goes on using its id.
   std::atomic<bool> WasReset{false};
   StackLimit Stack;
+  CUdeviceptr ProbeAt = 0; ///< For StallProbe.
   std::atomic<bool> IsGreeted{false}, IsWatched{false};
 
 private:
@@ -132,7 +134,7 @@ private:
   std::list<LoadedModule> Loaded; ///< The newest first.
   std::once_flag LogOnce, StreamsOnce;
   CUdeviceptr LogOnDevice = 0;
-  CUstream Streams[2] = {};
+  CUstream Streams[3] = {};
 };
 
 /// Makes a context current for a while, if it still exists.

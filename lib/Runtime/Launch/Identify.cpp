@@ -89,7 +89,7 @@ Identity LaunchStages::identify(Context &In, const KernelName &Given) const {
   if (CUmodule Home = nullptr;
       Found.Function && Symbol &&
       Cuda.cuFuncGetModule(&Home, Found.Function) == CUDA_SUCCESS) {
-    if (Dumps.watch(In))
+    if (Memory.SeesAll)
       Found.Facts = &Latest.factsOf(Found.Function, Symbol);
     Lifted.noteModuleOf(Library, In.OwnerId, Home);
     CUmodule Companion = Lifted.of(In.OwnerId, Home, Symbol);

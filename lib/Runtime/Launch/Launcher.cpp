@@ -150,11 +150,11 @@ Launcher::run(const CudaCall &Call, LaunchRequest &Request, Binding *Bound,
   if (IsCaptured) {
     int Status = Call();
     if (Status == CUDA_SUCCESS)
-      noteCapture(*Bound->In, K, Request, Here, Thread.Work);
+      noteCapture(*Bound->In, *Bound, Request, Here, Thread.Work);
     return Status;
   }
 
-  if (Facts)
+  if (Facts && Dumps.watch(*Bound->In))
     addToJournal({Facts, nullptr, Bound->In->Owner, Request.Config, Here},
                  &Request);
   LaunchOutcome Result;

@@ -39,6 +39,11 @@ std::vector<const Module *> Modules::withSymbol(std::string_view Symbol) {
   return Found;
 }
 
+bool Modules::hasAny() {
+  std::lock_guard Locked(Lock);
+  return NumAdded || !Images.empty();
+}
+
 void Modules::warnOnce(const std::string &Problem) {
   std::lock_guard Locked(Lock);
   if (Problems.insert(Problem).second)

@@ -43,6 +43,8 @@ public:
   const void *recursiveKernel();
   /// Null if \p Encoded cannot be read, or is empty and \p Id is not known yet.
   const Image *image(uint64_t Id, std::string_view Encoded = {});
+  /// Whether any code with checks has been loaded.
+  bool hasAny();
   /// Says, once for each \p Problem, that some kernels run unchecked.
   void warnOnce(const std::string &Problem);
   /// The same for a program that may well be right to do what it does.

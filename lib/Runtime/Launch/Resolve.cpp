@@ -89,11 +89,19 @@ void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
     Launches.noteRule(Other.By);
 }
 
-void LaunchStages::noteCapture(const Context &In, const LoadedKernel *Loaded,
+void LaunchStages::noteCapture(const Context &In, const Identity &Launched,
                                const LaunchRequest &Request, const Place &Where,
                                const Workspace &Work) const {
   Captures::Note Facts{Where, Memory.now()};
-  if (Loaded) {
+  if (Launched.Facts) {
+    std::vector<uint64_t> Words(Launched.Facts->numBytes() / sizeof(uint64_t) +
+                                1);
+    Launched.Facts->pack(Request, reinterpret_cast<char *>(Words.data()));
+    for (uint64_t Word : Words)
+      if (Word >> 32)
+        Memory.regions().noteReplayed(Word);
+  }
+  if (const LoadedKernel *Loaded = Launched.Loaded) {
     const Kernel &K = *(Facts.Of = Loaded->Described);
     Facts.Fields = Captures::fieldsOf(K, Request.Arguments);
     Facts.Pointers = Work.Origins;

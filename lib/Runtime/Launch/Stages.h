@@ -21,7 +21,7 @@ struct Identity {
   std::string Name;
   /// An instrumented object has registered it, and tells when it goes.
   bool IsRegistered = false;
-  /// Null unless the driver may come to name it in a dump.
+  /// Null without the hooks.
   KernelFacts *Facts = nullptr;
 };
 
@@ -73,8 +73,8 @@ struct LaunchStages {
   /// Fills in \p Work's bounds and launch. Its header and origins must be set.
   void resolve(const Context &In, const LoadedKernel &K, void **Arguments,
                ContractMemo &Memo, Workspace &Work) const;
-  /// The launch has gone into a graph, and is resolved later. \p K may be null.
-  void noteCapture(const Context &In, const LoadedKernel *K,
+  /// The launch has gone into a graph, and is resolved later.
+  void noteCapture(const Context &In, const Identity &K,
                    const LaunchRequest &Request, const Place &Where,
                    const Workspace &Work) const;
 

@@ -119,6 +119,12 @@ void HostCalls::reportFree(const FreeCall &Call) {
     report(Words.badFree(Call, A));
 }
 
+/// In the quarantine, memory does not fault when a closed kernel uses it. Whole
+/// pages surely would, and the rest may.
+bool HostCalls::isWorthKeeping(const FreeCall &Call, const Allocation &A) {
+  return !Call.isHooked() || (A.Bytes <= Page / 2 && Code.hasAny());
+}
+
 int HostCalls::free(const FreeCall &Call) {
   uint64_t Pointer = Call.Pointer;
   if (!Pointer || (Call.Kind == MemoryKind::Pool && Call.Stream &&
@@ -132,7 +138,7 @@ int HostCalls::free(const FreeCall &Call) {
   std::optional<int> Status;
   if (A && A->IsFreed)
     Status = CUDA_ERROR_INVALID_VALUE;
-  else if (A && A->Start == Pointer && In)
+  else if (A && A->Start == Pointer && In && isWorthKeeping(Call, *A))
     Status = Freed.take(*In, *A, Call, Where);
   if (Status == CUDA_SUCCESS && Call.Kind == MemoryKind::Device)
     Launches.synchronised(In->Handle, WholeDevice, Period);
@@ -232,7 +238,7 @@ bool HostCalls::fitsAt(uint64_t Start, uint64_t Bytes, LiveMemory &Live,
   return Found.Low <= Start && Wide(Start) + Bytes <= Found.High;
 }
 
-std::optional<Buffer> HostCalls::misfit(const Operand &O) {
+std::optional<Buffer> HostCalls::misfit(const LibraryOperand &O) {
   constexpr uint64_t MostApart = 1 << 12;
   uint64_t Base = uintptr_t(O.Base);
   Wide Last = Base + Wide(O.Count - 1) * O.Stride,
@@ -258,7 +264,7 @@ std::optional<Buffer> HostCalls::misfit(const Operand &O) {
   return IsApart ? std::nullopt : std::optional(Own);
 }
 
-bool HostCalls::refuses(const CudaCall &Call, const Operand &O,
+bool HostCalls::refuses(const CudaCall &Call, const LibraryOperand &O,
                         const Buffer &Reach, const NamedPointers &All) {
   if (Reports.isSuppressed([&] { return Words.badOperand(Call, O, Reach); }))
     return false;

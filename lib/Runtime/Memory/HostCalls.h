@@ -12,11 +12,11 @@ namespace gpubounds {
 class HostCalls {
 public:
   HostCalls(const Driver &Cuda, const RuntimeOptions &Options, Contexts &Known,
-            Allocations &Memory, LaunchStats &Launches, CallSites &Sites,
-            Reporter &Reports)
-      : Cuda(Cuda), Known(Known), Memory(Memory), Launches(Launches),
-        Sites(Sites), Reports(Reports), Freed(Cuda, Options, Memory),
-        Words(Memory, Sites) {}
+            Modules &Code, Allocations &Memory, LaunchStats &Launches,
+            CallSites &Sites, Reporter &Reports)
+      : Cuda(Cuda), Known(Known), Code(Code), Memory(Memory),
+        Launches(Launches), Sites(Sites), Reports(Reports),
+        Freed(Cuda, Options, Memory), Words(Memory, Sites) {}
 
   int allocate(const AllocateCall &Call);
   /// \p Call has been made as the program gave it.
@@ -31,10 +31,10 @@ public:
   bool refusesNode(const CudaCall &Call, const Spans &Touched,
                    const NodeOrigin &Node);
   /// What \p O's pointer may reach, if the operand does not fit in that.
-  std::optional<Buffer> misfit(const Operand &O);
+  std::optional<Buffer> misfit(const LibraryOperand &O);
   /// Reports it, and says whether the call is then not to be made.
-  bool refuses(const CudaCall &Call, const Operand &O, const Buffer &Reach,
-               const NamedPointers &All);
+  bool refuses(const CudaCall &Call, const LibraryOperand &O,
+               const Buffer &Reach, const NamedPointers &All);
   /// False if \p S is not seen to be why CUDA refused the call.
   bool explainFailure(const CudaCall &Call, const Span &S);
   /// As abi::Runtime::CheckPart.
@@ -50,6 +50,7 @@ public:
 
 private:
   bool mayBeBounded(void *Pool);
+  bool isWorthKeeping(const FreeCall &Call, const Allocation &A);
   void reportFree(const FreeCall &Call);
   std::optional<Allocation> overrunBy(const Span &S);
   bool fitsAt(uint64_t Start, uint64_t Bytes, LiveMemory &Live, Buffer &Found);
@@ -58,6 +59,7 @@ private:
 
   const Driver &Cuda;
   Contexts &Known;
+  Modules &Code;
   Allocations &Memory;
   LaunchStats &Launches;
   CallSites &Sites;

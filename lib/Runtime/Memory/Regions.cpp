@@ -307,6 +307,13 @@ void Regions::noteCapture(const void *Kernel, uint64_t Pointer,
     addCapture(Captured[{Kernel, Pointer}], Pointer, Block, Now);
 }
 
+void Regions::noteReplayed(uint64_t Pointer) {
+  auto Locked = catchUp();
+  if (Entry *E = holder(Outermost, Pointer);
+      E && E->second.IsBusy && !E->second.IsFreed)
+    addReplayed(*E);
+}
+
 std::optional<RegionReach> Regions::captured(const void *Kernel,
                                              uint64_t Pointer,
                                              const Allocation &Block) {

@@ -49,6 +49,9 @@ public:
   // regions as they were at its capture. \p Kernel only tells launches apart.
   void noteCapture(const void *Kernel, uint64_t Pointer,
                    const Allocation &Block);
+  /// Any kernel is being captured with \p Pointer. PyTorch's graphs keep
+  /// their inputs in memory that the pool has as free.
+  void noteReplayed(uint64_t Pointer);
   std::optional<RegionReach> captured(const void *Kernel, uint64_t Pointer,
                                       const Allocation &Block);
 

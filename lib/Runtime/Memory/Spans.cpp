@@ -31,12 +31,11 @@ Spans spansOf(const CUDA_MEMCPY3D &Copy) { return driverSpansOf(Copy); }
 Spans spansOf(const CUDA_MEMCPY3D_PEER &Copy) { return driverSpansOf(Copy); }
 
 Spans spansOf(const CUDA_MEMCPY2D &Copy) {
+  // NOLINTBEGIN(readability-identifier-naming)
   struct Slice : CUDA_MEMCPY2D {
-    size_t Depth = 1, srcZ = 0,
-           dstZ = 0; // NOLINT(readability-identifier-naming)
-    size_t srcHeight = 0,
-           dstHeight = 0; // NOLINT(readability-identifier-naming)
+    size_t Depth = 1, srcZ = 0, dstZ = 0, srcHeight = 0, dstHeight = 0;
   };
+  // NOLINTEND(readability-identifier-naming)
   return driverSpansOf(Slice{Copy});
 }
 

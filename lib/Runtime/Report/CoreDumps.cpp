@@ -1,6 +1,8 @@
 #include "Runtime/Report/CoreDumps.h"
+#include "Runtime/Report/Output.h"
 
 #include <fcntl.h>
+#include <fstream>
 #include <poll.h>
 #include <thread>
 #include <unistd.h>
@@ -54,6 +56,57 @@ bool CoreDumps::watch(Context &In) {
     Watched.insert(In.Owner), In.IsWatched = true;
   }
   return IsOn && !IsStopped;
+}
+
+void CoreDumps::probe(Context &In) {
+  Probe.run(In, [&] { return IsCollecting.load(); });
+}
+
+void CoreDumps::afterWait() {
+  if (IsOn && !IsStopped && Probe.isAffordable())
+    if (Context *In = Known.current(); In && In->IsWatched)
+      probe(*In);
+}
+
+static bool isTraced() {
+  std::ifstream Status("/proc/self/status");
+  for (std::string Line; std::getline(Status, Line);)
+    if (Line.rfind("TracerPid:", 0) == 0)
+      return Line != "TracerPid:\t0";
+  return false;
+}
+
+bool CoreDumps::beforeDebugger() {
+  // cuda-gdb loads it too.
+  if (!IsOn || isTraced())
+    return true;
+  if (IsStopped)
+    return false;
+  if (!IsCollecting.exchange(true))
+    std::thread(&CoreDumps::watchDebugger, this).detach();
+  return true;
+}
+
+/// The context is lost, and the program must not wait for its error for ever.
+void CoreDumps::watchDebugger() {
+  std::this_thread::sleep_for(std::chrono::minutes(1));
+  if (!IsCollecting)
+    return;
+  warn("a kernel has faulted, and the driver hangs in its core dump. "
+       "GPUBOUNDS_OPTIONS=core_dump=0 does without one");
+  std::abort();
+}
+
+void CoreDumps::beforeExit() {
+  constexpr int LongestWaitMs = 100;
+  for (Context *C = Known.first(); C && IsOn && !IsStopped; C = C->Next)
+    if (CurrentContext Current(Cuda, *C);
+        Current.IsAlive && C->IsWatched &&
+        Cuda.await(nullptr, LongestWaitMs, C->Handle))
+      probe(*C);
+  stop();
+  while (IsCollecting)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 void CoreDumps::forget(CUcontext Handle) {
@@ -116,6 +169,7 @@ void CoreDumps::readAll() {
     // The work that goes on after a fault may well make another.
     unsigned Even = Steps & ~1u;
     bool IsFirst = Steps.compare_exchange_strong(Even, Even + 1);
+    IsCollecting = false;
     if (std::string Dump = readOne(); IsFirst)
       std::thread(&CoreDumps::settle, this, readDump(Dump)).detach();
   }
@@ -143,14 +197,14 @@ CoreDumps::Outcome CoreDumps::outcome() {
   return Result;
 }
 
-int CoreDumps::correct(int Status, const Outcome &Known, bool IsEarly) const {
+int CoreDumps::correct(int Status, const Outcome &Latest, bool IsEarly) const {
   unsigned long long Id = 0;
   bool IsWell = Status == CUDA_SUCCESS || Status == CUDA_ERROR_NOT_READY;
   return isFault(Status) ||
                  (IsWell &&
-                  (Known.IsWithheld ||
+                  (Latest.IsWithheld ||
                    (IsEarly && isFault(Cuda.cuCtxGetId(nullptr, &Id)))))
-             ? Known.Error
+             ? Latest.Error
              : Status;
 }
 

@@ -6,8 +6,8 @@
 // otherwise would. The hooks hide both from the program.
 #pragma once
 
-#include "Runtime/Launch/Contexts.h"
 #include "Runtime/Report/CoreDump.h"
+#include "Runtime/Report/StallProbe.h"
 
 #include <condition_variable>
 
@@ -16,8 +16,9 @@ namespace gpubounds {
 class CoreDumps {
 public:
   /// \p OnUnheard is called, in another thread, a while after a fault.
-  CoreDumps(const Driver &Cuda, std::function<void()> OnUnheard)
-      : Cuda(Cuda), OnUnheard(std::move(OnUnheard)) {}
+  CoreDumps(const Driver &Cuda, Contexts &Known,
+            std::function<void()> OnUnheard)
+      : Cuda(Cuda), Known(Known), OnUnheard(std::move(OnUnheard)) {}
 
   /// The driver has just been initialised, and has no context yet. Every call
   /// that waits for the GPU must pass through guard().
@@ -25,26 +26,36 @@ public:
   /// A profiler is starting. Beside one, the driver hangs in a dump. To change
   /// its settings now would make the profiler fail.
   void stop() { IsStopped = true; }
-  /// Then the driver must not find the library that writes dumps.
-  bool mustFail() const { return IsOn && IsStopped; }
+  /// The program sets up dumps of its own.
+  void leave() { IsOn = false; }
+  /// The driver is about to load the debugger that writes dumps. False if it
+  /// must not.
+  bool beforeDebugger();
+  /// Lets a fault in the last kernels show, and has none dumped after that. The
+  /// driver would crash if it shut down meanwhile.
+  void beforeExit();
   /// Says whether there are dumps.
   bool watch(Context &In);
   void forget(CUcontext Handle);
 
-  /// Gives the status that \p Call would have had with no dump. If it \p
-  /// IsRepeatable, it may be made twice.
-  template <class Function> int guard(const Function &Call, bool IsRepeatable) {
+  struct CallTraits {
+    bool Waits = false, IsRepeatable = false;
+  };
+  /// Gives the status that \p Call would have had with no dump.
+  template <class Function> int guard(const Function &Call, CallTraits Is) {
     unsigned Before = Steps.load(std::memory_order_acquire);
     int Status = Call();
+    if (Is.Waits && Status == CUDA_SUCCESS)
+      afterWait();
     unsigned After = Steps.load(std::memory_order_acquire);
     if (!After)
       return Status;
     bool IsEarly = (After != Before || After % 2) && !isFault(Status);
-    Outcome Known = outcome();
+    Outcome Latest = outcome();
     // What it waits for may be in another context than the current one.
-    if (IsEarly && IsRepeatable)
+    if (IsEarly && Is.IsRepeatable)
       Status = Call();
-    return correct(Status, Known, IsEarly);
+    return correct(Status, Latest, IsEarly);
   }
 
   bool hasBegun() const { return Steps.load(std::memory_order_acquire); }
@@ -61,7 +72,10 @@ public:
 private:
   /// Whether \p Status ends a context for good.
   static bool isFault(int Status);
-  int correct(int Status, const Outcome &Known, bool IsEarly) const;
+  int correct(int Status, const Outcome &Latest, bool IsEarly) const;
+  void afterWait();
+  void probe(Context &In);
+  void watchDebugger();
   bool openPipe();
   void readAll();
   std::string readOne() const;
@@ -69,8 +83,12 @@ private:
   CUresult awaitError();
 
   const Driver &Cuda;
+  Contexts &Known;
+  StallProbe Probe{Cuda};
   const std::function<void()> OnUnheard;
   std::atomic<bool> HasStarted{false}, IsOn{false}, IsStopped{false};
+  /// The debugger has started, and its first dump has not.
+  std::atomic<bool> IsCollecting{false};
   /// Rises when a dump begins, and again when its error has come.
   std::atomic<unsigned> Steps{0};
   std::mutex Lock;

@@ -54,14 +54,20 @@ std::vector<Suspect> Culprits::launchesOf(const DumpedFault &Dumped) {
       Found.push_back(std::move(S));
   };
   std::set<const void *> Graphs;
-  for (Suspect &S : Stages.Latest.all())
-    if (Stages.Launches.hasEnded(S.In, S.Stream, S.Period))
-      continue;
-    else if (S.Of)
-      Consider(std::move(S));
+  auto Visit = [&](const Suspect &S) {
+    if (S.Of)
+      Consider(S);
     else if (Graphs.insert(S.Graph).second)
       for (Suspect &Node : Replays.kernelsOf(S))
         Consider(std::move(Node));
+  };
+  std::vector<Suspect> All = Stages.Latest.all();
+  for (const Suspect &S : All)
+    if (!Stages.Launches.hasEnded(S.In, S.Stream, S.Period))
+      Visit(S);
+  // A wait for a bad store may have succeeded. Nothing has run since.
+  for (auto It = All.rbegin(); Found.empty() && It != All.rend(); ++It)
+    Visit(*It);
   return Found;
 }
 
@@ -189,7 +195,7 @@ Report Culprits::describe(CUresult Error, const DumpedFault &Dumped) {
       ErrorName = Stages.Cuda.errorName(Error);
   std::vector<Suspect> Launches = launchesOf(Dumped);
   std::string State = "unknown";
-  for (const LaunchStats::Line &L : Stages.Launches.since(nullptr))
+  for (const LaunchStats::Line &L : Stages.Launches.all())
     if (L.Kind.Described ? L.Kind.Described->Symbol == Symbol
                          : L.Kind.Name == Name)
       State = describeState(L.Kind);
@@ -212,8 +218,8 @@ Report Culprits::describe(CUresult Error, const DumpedFault &Dumped) {
   if (!Launches.empty())
     R.Lines.push_back(
         "the kernel" +
-        (Library.empty() ? "" : " comes from " + Library + ", and") + " ran " +
-        State);
+        (Library.empty() ? "" : " was launched from " + Library + ", and") +
+        " ran " + State);
   std::string Spot;
   if (Dumped.By) {
     Spot = " in the warp of " + describeThread(tripleOf(Dumped.By->FirstThread),

@@ -103,7 +103,7 @@ Report HostText::badTransfer(const CudaCall &Call, const Span &S,
   return R;
 }
 
-Report HostText::badOperand(const CudaCall &Call, const Operand &O,
+Report HostText::badOperand(const CudaCall &Call, const LibraryOperand &O,
                             const Buffer &Reach) {
   Wide Far = Wide(O.Count - 1) * O.Stride, Offset = std::min<Wide>(Far, 0),
        Bytes = (Far < 0 ? -Far : Far) + O.Bytes;

@@ -15,7 +15,7 @@ public:
   Report badPart(const CudaCall &Call, const Buffer &Parent, uint64_t Bytes);
   Report badTransfer(const CudaCall &Call, const Span &S,
                      const std::optional<Allocation> &A);
-  Report badOperand(const CudaCall &Call, const Operand &O,
+  Report badOperand(const CudaCall &Call, const LibraryOperand &O,
                     const Buffer &Reach);
 
 private:

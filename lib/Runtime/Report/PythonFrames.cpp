@@ -137,8 +137,12 @@ PythonFrames::Line PythonFrames::lineOf(const char *Frame, const char *Code) {
                    ? LineOfOffset(Code, int(Instruction - uintptr_t(Code) -
                                             at<size_t>(CodeType, BasicSizeAt)))
                    : LineOfFrame(Frame);
-  return Own = {Code, Instruction, fingerprint(Code),
-                Keep(File + ":" + std::to_string(Number)), isLibrary(File)};
+  return Own = {Code,
+                Instruction,
+                fingerprint(Code),
+                Keep(File + ":" + std::to_string(Number)),
+                isLibrary(File),
+                File == "<string>"};
 }
 
 uint32_t PythonFrames::readLine() {
@@ -148,6 +152,7 @@ uint32_t PythonFrames::readLine() {
   if (Frame && L.ThenAt >= 0)
     Frame = at(Frame, L.ThenAt);
   const char *Outermost = nullptr, *ItsCode = nullptr;
+  uint32_t Nameless = 0;
   for (; Frame; Frame = at(Frame, L.Caller)) {
     // From 3.14 on, its lowest bits are a tag.
     const auto *Code = reinterpret_cast<const char *>(
@@ -160,13 +165,19 @@ uint32_t PythonFrames::readLine() {
     if (Slot.load(std::memory_order_relaxed) != Code) {
       if (at(Code, TypeAt) != CodeType)
         continue;
-      if (Line Found = lineOf(Frame, Code); !Found.IsLibrary)
+      Line Found = lineOf(Frame, Code);
+      // Libraries make launchers with exec, but python -c has no file either.
+      if (Found.HasNoFile) {
+        Nameless = Nameless ? Nameless : Found.Number;
+        continue;
+      }
+      if (!Found.IsLibrary)
         return Found.Number;
       Slot.store(Code, std::memory_order_relaxed);
     }
     Outermost = Frame, ItsCode = Code;
   }
-  return Outermost ? lineOf(Outermost, ItsCode).Number : 0;
+  return Outermost && !Nameless ? lineOf(Outermost, ItsCode).Number : Nameless;
 }
 
 } // namespace gpubounds

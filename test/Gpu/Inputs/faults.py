@@ -60,7 +60,8 @@ def lines() -> None:
     package = Path(sys.argv[1] + ".packages", "torch")
     package.mkdir(parents=True, exist_ok=True)
     (package / "__init__.py").touch()
-    exec(compile("def launch(): library.launch(y, 65)", package / "nn/ops.py", "exec"), scope)
+    exec("def generated(): library.launch(y, 65)", scope)
+    exec(compile("def launch(): generated()", package / "nn/ops.py", "exec"), scope)
     for name in ("first.py", "other.py", "first.py", "gr\u00f6\u00dfe.py"):
         try:
             exec(compile("launch()", name, "exec"), {"launch": scope["launch"]})

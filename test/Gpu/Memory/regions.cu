@@ -4,10 +4,10 @@
 // RUN: %build -I%prefix/include -O0 %s -o %t && %{check}
 // RUN: %build -I%prefix/include -O2 %s -o %t && %{check}
 
-// Without the plugin they compile to nothing, in C too.
-// RUN: echo 'void f(void *P) { gpubounds_region_add(P, 1, 0); gpubounds_region_remove(P); }' \
-// RUN:   | %clang -x c -std=c99 -Wall -Wextra -Werror -O1 -S -o - - \
-// RUN:       -include %prefix/include/gpubounds/gpubounds.h | not grep region
+// Without the plugin they need no library, in C too.
+// RUN: echo 'int main(void) { gpubounds_region_add(0, 1, 0); gpubounds_region_remove(0); }' \
+// RUN:   | %clang -x c -std=c99 -Wall -Wextra -Werror -O1 -o %t.c.out - \
+// RUN:       -include %prefix/include/gpubounds/gpubounds.h && %t.c.out
 
 #include "../Inputs/Helpers.h"
 

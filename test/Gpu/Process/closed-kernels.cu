@@ -29,7 +29,7 @@ KERNEL trap() { __builtin_trap(); }
 
 // RUN: not %{run} named 2>&1 | %{check}=NAMED
 // NAMED:      gpubounds: unchecked-fault that no check caught: CUDA_ERROR_ILLEGAL_ADDRESS in kernel load(int*, Pair)
-// NAMED-NEXT:   the kernel comes from {{.*}}closed-kernels.cu.tmp, and ran unchecked, as it was not built with gpubounds
+// NAMED-NEXT:   the kernel was launched from {{.*}}closed-kernels.cu.tmp, and ran unchecked, as it was not built with gpubounds
 // NAMED-NEXT:   it stopped in the warp of thread (40,0,0) of block (2,0,0) at byte 0x
 // NAMED-NEXT:   launched as <<<3, 64>>>
 // NAMED-NEXT:     #0 named() at {{.*}}closed-kernels.cu:[[@LINE+8]]
@@ -81,6 +81,18 @@ void unmapped() {
           !cuMemUnmap(Start, Bytes));
   store<<<1, 1>>>(reinterpret_cast<int *>(Start), 0);
   cudaDeviceSynchronize();
+}
+
+// The kernel is loaded already and ends at once, and only one wait follows.
+// RUN: not %{run} brief 2>&1 | %{check}=BRIEF
+// BRIEF: in kernel store(int*, long)
+// BRIEF:   #0 brief() at {{.*}}closed-kernels.cu:[[@LINE+5]]
+void brief() {
+  int *Y = zeros(1), Copy;
+  store<<<1, 32>>>(Y, 0);
+  OK(cudaDeviceSynchronize());
+  store<<<1, 32>>>(Y, Far);
+  REQUIRE(cudaMemcpy(&Copy, Y, 4, cudaMemcpyDeviceToHost) != cudaSuccess);
 }
 
 // RUN: not %{run} replayed 2>&1 | %{check}=GRAPH
@@ -169,6 +181,6 @@ void traps() {
 int main(int, char **Arguments) {
   return runScenarios(Arguments,
                       {SCENARIO(named), SCENARIO(freed), SCENARIO(unmapped),
-                       SCENARIO(replayed), SCENARIO(unheard),
+                       SCENARIO(brief), SCENARIO(replayed), SCENARIO(unheard),
                        SCENARIO(survives), SCENARIO(asserts), SCENARIO(traps)});
 }

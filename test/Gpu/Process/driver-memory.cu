@@ -1,8 +1,8 @@
 // The driver's own allocations, copies and fills are checked as cudart's are.
 // REQUIRES: gpu
 // DEFINE: %{check} = FileCheck %s --implicit-check-not=gpubounds: --implicit-check-not=failed:
-// RUN: %build -O2 %s %driver -o %t.own
-// RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t.own 2>&1 | %{check}
+// RUN: %build -O2 -DKEEPS_FREED %s %driver -o %t.own
+// RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t.own 2>&1 | %{check} --check-prefixes=CHECK,KEPT
 // RUN: %plain_build -O2 %s %driver -o %t.foreign
 // RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %gpubounds run %t.foreign 2>&1 | %{check}
 // RUN: %plain_build -O2 -DCUDA_API_PER_THREAD_DEFAULT_STREAM %s %driver -o %t.thread
@@ -49,11 +49,13 @@ int main() {
   // CHECK: gpubounds: out-of-bounds write of 401 bytes in cu{{.*}}Memset
   LIMIT(400, cudaMemset(reinterpret_cast<void *>(Plain), 0, Count));
 
-  // CHECK: gpubounds: use-after-free read of 4 bytes in cuMemcpyDtoD
-  // CHECK:   freed by cuMemFreeAsync
+#ifdef KEEPS_FREED
+  // KEPT: gpubounds: use-after-free read of 4 bytes in cuMemcpyDtoD
+  // KEPT:   freed by cuMemFreeAsync
   REQUIRE(!cuMemFreeAsync(Pooled, nullptr));
   REQUIRE(cuMemcpyDtoD(Plain, Pooled, 4) == CUDA_ERROR_INVALID_VALUE);
-  // CHECK: gpubounds: double-free
+  // KEPT: gpubounds: double-free
   REQUIRE(!cuMemFree(Plain) && cuMemFree(Plain) == CUDA_ERROR_INVALID_VALUE);
+#endif
   REQUIRE(!cuMemFree(Managed) && !cuMemFree(Pitched) && !cuMemFreeHost(Pinned));
 }

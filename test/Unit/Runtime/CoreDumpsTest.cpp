@@ -135,7 +135,7 @@ protected:
   template <class... Ts> static CUresult succeed(Ts...) { return CUDA_SUCCESS; }
 
   template <class Function> int guard(Function Call) {
-    return Dumps.guard(Call, /*IsRepeatable=*/false);
+    return Dumps.guard(Call, {});
   }
 
   int waitThatMeets(uint32_t Exception, CUresult Later) {
@@ -158,7 +158,7 @@ protected:
 
   // Its threads never end.
   Driver &Cuda = *new Driver;
-  CoreDumps &Dumps = *new CoreDumps(Cuda, [] {});
+  CoreDumps &Dumps = *new CoreDumps(Cuda, *new Contexts(Cuda), [] {});
 };
 
 TEST_F(CoreDumpsTest, AWaitGivesTheErrorThatTheDriverHoldsBack) {
@@ -191,7 +191,7 @@ TEST_F(CoreDumpsTest, AWaitForAnotherContextIsMadeAgain) {
     Sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
     return Before;
   };
-  EXPECT_EQ(Dumps.guard(Wait, /*IsRepeatable=*/true),
+  EXPECT_EQ(Dumps.guard(Wait, {/*Waits=*/false, /*IsRepeatable=*/true}),
             CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
@@ -217,14 +217,13 @@ TEST_F(CoreDumpsTest, TheUsersOwnDumpsAreLeftAlone) {
   Dumps.start();
   Dumps.stop();
   EXPECT_EQ(Path, "");
-  EXPECT_FALSE(Dumps.mustFail());
+  EXPECT_TRUE(Dumps.beforeDebugger());
 }
 
 TEST_F(CoreDumpsTest, BesideAProfilerADumpMustFail) {
   Dumps.start();
-  EXPECT_FALSE(Dumps.mustFail());
   Dumps.stop();
-  EXPECT_TRUE(Dumps.mustFail());
+  EXPECT_FALSE(Dumps.beforeDebugger());
 }
 
 } // namespace

@@ -64,6 +64,14 @@ TEST_F(RegionsTest, WhatACaptureHadComesBackWithEachReplay) {
   EXPECT_EQ(at(0), Range(0, 100));
 }
 
+TEST_F(RegionsTest, SoDoesWhatACapturedKernelWasGiven) {
+  give(0, 400), give(512, 400);
+  Pool.noteReplayed(Base + 8);
+  takeBack(0), takeBack(512);
+  EXPECT_EQ(at(0), Range(0, 400));
+  EXPECT_EQ(at(512), Range());
+}
+
 TEST_F(RegionsTest, AReportSeesMemoryAsItWasAtTheLaunch) {
   give(0, 400);
   uint64_t Live = Memory.now();
