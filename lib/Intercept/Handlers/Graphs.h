@@ -11,6 +11,9 @@ template <class... Ts> int beginCapture(const CudaCall &Call, Ts...) {
 }
 
 inline int endCapture(const CudaCall &Call, CUstream Stream, CUgraph *) {
+  runtime().captures().claim();
+  if (!runtime().hasHooks())
+    return Call();
   // One that has gone wrong ends too, with an error.
   auto IsCapturing = [&] {
     return runtime().driver().isCapturing(streamOf(Call, Stream));

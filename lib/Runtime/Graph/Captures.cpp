@@ -24,7 +24,7 @@ void Captures::add(CapturedNode Made, Note Facts) {
 
 std::optional<Captures::Note> Captures::find(CapturedNode Node) {
   std::lock_guard Locked(Lock);
-  IsAnyClaimed = true;
+  claim();
   auto Own = Graphs.find(Node.Graph);
   if (Own == Graphs.end())
     return std::nullopt;

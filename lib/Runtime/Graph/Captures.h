@@ -34,8 +34,10 @@ public:
   /// \p Node is being instantiated.
   std::optional<Note> find(CapturedNode Node);
   void forget(CUgraph Graph);
-  /// The kernels with checks that were captured, if no graph was seen to be
-  /// instantiated at all.
+  /// The program makes its graphs where gpubounds sees it.
+  void claim() { IsAnyClaimed = true; }
+  /// The kernels with checks that were captured, if no capture was seen to end
+  /// and no graph to be instantiated.
   std::vector<const Kernel *> unclaimed();
 
   /// Only the hooks count these.
@@ -45,7 +47,7 @@ private:
   std::mutex Lock;
   std::map<CUgraph, std::unordered_map<CUgraphNode, Note>> Graphs;
   size_t NumNotes = 0;
-  bool IsAnyClaimed = false;
+  std::atomic<bool> IsAnyClaimed{false};
 };
 
 } // namespace gpubounds

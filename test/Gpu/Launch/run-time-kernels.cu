@@ -15,10 +15,10 @@
 // CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel first
 // CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel second
 
-// A launch by cudart, in code without the plugin, is a suspect.
+// A launch by cudart, in code without the plugin, is named.
 // RUN: not %gpubounds run -- %t 2>&1 | FileCheck %s --check-prefix=CLOSED
-// CLOSED: gpubounds: unchecked-fault
-// CLOSED: closed(int*) as <<<1, 1>>>: unchecked
+// CLOSED: gpubounds: unchecked-fault {{.*}} in kernel closed(int*)
+// CLOSED: launched as <<<1, 1>>>
 
 #ifdef AHEAD
 extern "C" __global__ void first(int *Y, int I) { Y[I] += 1; }
