@@ -4,34 +4,13 @@
 // RUN: %build -O0 %s -o %t && %{check}
 // RUN: %build -O2 %s -o %t && %{check}
 
-#include "../Inputs/Helpers.h"
-
-cudaStream_t Stream;
-
-template <class Work> cudaGraph_t capture(Work Launch) {
-  cudaGraph_t Graph;
-  OK(cudaStreamBeginCapture(Stream, cudaStreamCaptureModeGlobal));
-  Launch();
-  OK(cudaStreamEndCapture(Stream, &Graph));
-  return Graph;
-}
-
-cudaGraphExec_t instantiate(cudaGraph_t Graph) {
-  cudaGraphExec_t Exec;
-  OK(cudaGraphInstantiate(&Exec, Graph, 0));
-  return Exec;
-}
-
-void run(cudaGraphExec_t Exec) {
-  OK(cudaGraphLaunch(Exec, Stream));
-  OK(cudaStreamSynchronize(Stream));
-}
+#include "../Inputs/Graphs.h"
 
 KERNEL add(int *Y, const int *Index, int Value) { Y[*Index] += Value; }
 
 // CHECK:      gpubounds: out-of-bounds write of 4 bytes in kernel onData(
 // CHECK:        wrote element 4 of Y, which has 4
-// CHECK:        launched in a graph at {{.*}}graphs.cu:{{[0-9]+}}, called from {{.*}}graphs.cu:[[@LINE+14]]{{.*}} as <<<1, 1>>>
+// CHECK:        launched in a graph at {{.*}}Graphs.h:{{[0-9]+}}, called from {{.*}}graphs.cu:[[@LINE+14]]{{.*}} as <<<1, 1>>>
 KERNEL onData(int *Y, const int *Index) { Y[*Index] = 1; }
 void replayed() {
   int *Y = zeros(4), *Index = holding({3}), Bad = 4;

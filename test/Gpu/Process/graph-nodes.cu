@@ -35,26 +35,7 @@ void launch(int Which, cudaStream_t Stream, int *Y, const int *Index,
         Y, Index);
 }
 #else
-cudaStream_t Stream;
-
-template <class Work> cudaGraph_t capture(Work Launch) {
-  cudaGraph_t Graph;
-  OK(cudaStreamBeginCapture(Stream, cudaStreamCaptureModeGlobal));
-  Launch();
-  OK(cudaStreamEndCapture(Stream, &Graph));
-  return Graph;
-}
-
-cudaGraphExec_t instantiate(cudaGraph_t Graph) {
-  cudaGraphExec_t Exec;
-  OK(cudaGraphInstantiate(&Exec, Graph, 0));
-  return Exec;
-}
-
-void run(cudaGraphExec_t Exec) {
-  OK(cudaGraphLaunch(Exec, Stream));
-  OK(cudaStreamSynchronize(Stream));
-}
+#include "../Inputs/Graphs.h"
 
 cudaGraphNode_t onlyNode(cudaGraph_t Graph) {
   cudaGraphNode_t Node;
