@@ -133,8 +133,8 @@ void Runtime::atExit() {
   Faults.drain();
   Dumps.beforeExit();
   Failures.explainUnheard();
-  for (const Kernel *K : Captured.unclaimed())
-    if (!hasHooks())
+  if (!hasHooks())
+    for (const Kernel *K : Captured.unclaimed())
       Launches.note(Launches.entry({nullptr, K->Name, K, Ran::Unchecked, false,
                                     Loss::UnseenGraph}),
                     {}, {});

@@ -2,6 +2,7 @@
 // library or to PyTorch's pool comes to the runtime's hooks.
 #include "Intercept/Preload/Hooks.h"
 #include "Intercept/Rows.h"
+#include "Support/Arithmetic.h"
 
 #include <algorithm>
 #include <atomic>
@@ -54,7 +55,7 @@ bool beforeDebugger() {
 class Link {
 public:
   void *of(const char *Name, const void *Caller) {
-    auto &First = Lists[uintptr_t(Caller) * 0x9e3779b97f4a7c15 >> 58];
+    auto &First = Lists[bucketOf(uintptr_t(Caller), 6)];
     for (const Found *F = First.load(std::memory_order_acquire); F; F = F->Next)
       if (F->Caller == Caller)
         return F->Hook;
@@ -82,7 +83,7 @@ private:
   }
 
   /// Triton builds a caller for each kernel.
-  std::atomic<const Found *> Lists[64] = {};
+  std::atomic<const Found *> Lists[1 << 6] = {};
 };
 
 // It is an error in each of these libraries.

@@ -1,10 +1,7 @@
 #include "Runtime/Memory/Borders.h"
+#include "Support/Arithmetic.h"
 
 namespace gpubounds {
-
-static uint64_t roundUp(uint64_t Bytes, uint64_t Unit) {
-  return (Bytes + Unit - 1) / Unit * Unit;
-}
 
 /// The memory that each of many such allocations takes.
 static uint64_t footprintOf(uint64_t Bytes) {

@@ -2,6 +2,7 @@
 // library with no search, and with no need for the regions to be up to date.
 #pragma once
 
+#include "Support/Arithmetic.h"
 #include "Support/Expr.h"
 
 #include <array>
@@ -33,9 +34,7 @@ private:
     uint64_t Key = 0, Value = 0;
   };
   static constexpr unsigned Bits = 12;
-  static size_t hashOf(uint64_t Address) {
-    return Address * 0x9e3779b97f4a7c15 >> (64 - Bits);
-  }
+  static size_t hashOf(uint64_t Address) { return bucketOf(Address, Bits); }
 
   std::array<Pair, 1 << Bits> Ends, Starts;
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Runtime/Memory/Allocations.h"
+#include "Support/Arithmetic.h"
 
 #include <array>
 
@@ -14,7 +15,7 @@ public:
   void beginLaunch() { ++Launch; }
   /// The driver's id for \p Address, as it was at some time in this launch.
   uint64_t idAt(uint64_t Address, const Allocations &All) {
-    Heard &Known = Ids[hashOf(Address, IdBits)];
+    Heard &Known = Ids[bucketOf(Address, IdBits)];
     if (Known.Launch != Launch || Known.Address != Address)
       Known = {Launch, Address, All.idAt(Address)};
     return Known.Id;
@@ -28,7 +29,7 @@ public:
   };
   /// The only one that may be for \p Pointer.
   const Answer &find(uint64_t Pointer) const {
-    return Answers[hashOf(Pointer, AnswerBits)];
+    return Answers[bucketOf(Pointer, AnswerBits)];
   }
   /// It makes more room for a thread that uses many pointers.
   void keep(const Answer &New) {
@@ -37,14 +38,10 @@ public:
     if (Old.NumLosses == New.NumLosses && AnswerBits < MostBits &&
         ++NumCrowdedOut > Answers.size())
       Answers.assign(size_t(1) << ++AnswerBits, {}), NumCrowdedOut = 0;
-    Answers[hashOf(New.Found.Pointer, AnswerBits)] = New;
+    Answers[bucketOf(New.Found.Pointer, AnswerBits)] = New;
   }
 
 private:
-  static size_t hashOf(uint64_t Address, unsigned Bits) {
-    return Address * 0x9e3779b97f4a7c15 >> (64 - Bits);
-  }
-
   struct Heard {
     uint64_t Launch = 0, Address = 0, Id = 0;
   };

@@ -1,4 +1,5 @@
 #include "Runtime/Memory/Regions.h"
+#include "Support/Arithmetic.h"
 
 #include <algorithm>
 #include <utility>
@@ -102,9 +103,9 @@ void Regions::applyBacklog() {
   if (Backlog.empty())
     return;
   // No block has gone meanwhile, and most regions start where others did.
-  std::array<std::pair<uint64_t, uint64_t>, 128> Ids{};
+  std::array<std::pair<uint64_t, uint64_t>, 1 << 7> Ids{};
   auto BlockAt = [&](uint64_t Start) {
-    auto &[Address, Id] = Ids[Start * 0x9e3779b97f4a7c15 >> 57];
+    auto &[Address, Id] = Ids[bucketOf(Start, 7)];
     if (std::exchange(Address, Start) != Start)
       Id = Cuda.bufferId(Start);
     return Id;

@@ -1,4 +1,5 @@
 #include "Runtime/Memory/SpacedRanges.h"
+#include "Support/Arithmetic.h"
 
 #include <algorithm>
 #include <cstring>
@@ -7,10 +8,6 @@
 namespace gpubounds {
 
 constexpr size_t GroupSlots = SpacedRanges::GroupSlots;
-
-static size_t roundUp(size_t Count, size_t Unit) {
-  return (Count + Unit - 1) / Unit * Unit;
-}
 
 /// One group may be full, but the whole array only from a quarter to three
 /// quarters. So a stretch that has been evened out lasts for many changes.

@@ -1,4 +1,5 @@
 #include "Runtime/Report/PythonFrames.h"
+#include "Support/Arithmetic.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -117,8 +118,7 @@ PythonFrames::Line PythonFrames::lineOf(const char *Frame, const char *Code) {
   uint64_t Instruction = L.Minor == 10 ? at<uint32_t>(Frame, L.Instruction)
                                        : at<uint64_t>(Frame, L.Instruction);
   std::lock_guard Locked(Lock);
-  Line &Own = Lines[(uintptr_t(Code) * 31 + Instruction) * 0x9e3779b97f4a7c15 >>
-                    (64 - LineBits)];
+  Line &Own = Lines[bucketOf(uintptr_t(Code) * 31 + Instruction, LineBits)];
   if (Own.Code == Code && Own.Instruction == Instruction &&
       Own.Print == fingerprint(Code))
     return Own;
@@ -157,8 +157,7 @@ uint32_t PythonFrames::readLine() {
     // From 3.14 on, its lowest bits are a tag.
     const auto *Code = reinterpret_cast<const char *>(
         at<uintptr_t>(Frame, L.Code) & ~uintptr_t(3));
-    std::atomic<const void *> &Slot =
-        LibraryCode[uintptr_t(Code) * 0x9e3779b97f4a7c15 >> 56];
+    std::atomic<const void *> &Slot = LibraryCode[bucketOf(uintptr_t(Code), 8)];
     // An entry from C has no code, but in 3.12.
     if (!Code || (L.Minor == 12 && !at(Frame, L.Caller)))
       continue;
