@@ -58,14 +58,17 @@ bool CoreDumps::watch(Context &In) {
   return IsOn && !IsStopped;
 }
 
-void CoreDumps::probe(Context &In) {
-  Probe.run(In, [&] { return IsCollecting.load(); });
+void CoreDumps::probe(Context &In, std::chrono::milliseconds Patience) {
+  Probe.run(In, Patience, [&] { return IsCollecting.load(); });
 }
 
 void CoreDumps::afterWait() {
+  // The driver hears of a fault in 2 to 13 ms, or 80 ms if two processes share
+  // an H100.
+  constexpr std::chrono::milliseconds Patience(250);
   if (IsOn && !IsStopped && Probe.isAffordable())
     if (Context *In = Known.current(); In && In->IsWatched)
-      probe(*In);
+      probe(*In, Patience);
 }
 
 static bool isTraced() {
@@ -99,11 +102,13 @@ void CoreDumps::watchDebugger() {
 
 void CoreDumps::beforeExit() {
   constexpr int LongestWaitMs = 100;
+  // No later call can give the error, and other processes' dumps may delay it.
+  constexpr std::chrono::seconds Patience(10);
   for (Context *C = Known.first(); C && IsOn && !IsStopped; C = C->Next)
     if (CurrentContext Current(Cuda, *C);
         Current.IsAlive && C->IsWatched &&
         Cuda.await(nullptr, LongestWaitMs, C->Handle))
-      probe(*C);
+      probe(*C, Patience);
   stop();
   while (IsCollecting)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));

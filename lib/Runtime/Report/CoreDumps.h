@@ -74,7 +74,7 @@ private:
   static bool isFault(int Status);
   int correct(int Status, const Outcome &Latest, bool IsEarly) const;
   void afterWait();
-  void probe(Context &In);
+  void probe(Context &In, std::chrono::milliseconds Patience);
   void watchDebugger();
   bool openPipe();
   void readAll();

@@ -15,11 +15,8 @@ void ProbeAllowance::charge(Clock::time_point Start, Clock::time_point End) {
   OpensAt = Spare ? End : End + Interval;
 }
 
-void StallProbe::run(Context &In, const std::function<bool()> &IsFaulting) {
-  using namespace std::chrono;
-  // Other streams may fill the GPU, so a stall is no proof of a fault. The
-  // driver hears of one in 2 to 13 ms, or 80 ms if processes share an H100.
-  constexpr auto Patience = milliseconds(250);
+void StallProbe::run(Context &In, Clock::duration Patience,
+                     const std::function<bool()> &IsFaulting) {
   if (!Cuda.FillRows || !Cuda.QueryStream)
     return;
   RelaxedCapture Relaxed(Cuda);

@@ -35,9 +35,10 @@ public:
   explicit StallProbe(const Driver &Cuda) : Cuda(Cuda) {}
 
   bool isAffordable() const { return Allowance.isOpenAt(Clock::now()); }
-  /// Waits briefly for a kernel to run in \p In, which is current. It goes on
-  /// waiting for as long as \p IsFaulting gives true.
-  void run(Context &In, const std::function<bool()> &IsFaulting);
+  /// Waits for a kernel to run in \p In, which is current. Other streams may
+  /// fill the GPU, so a stall is no proof of a fault, and it gives up after \p
+  /// Patience unless \p IsFaulting gives true.
+  void run(Context &In, Clock::duration Patience, const std::function<bool()> &IsFaulting);
 
 private:
   const Driver &Cuda;
