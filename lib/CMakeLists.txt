@@ -1,4 +1,4 @@
 foreach(folder Support Format Solver Normalize Analysis Prover Instrument Host Frontend Plugin
-    Runtime Intercept Tools/Nvcc Tools/Nvrtc Tools/Ptx Tools/Report Tools/Verify)
+    Runtime Intercept Tools/Nvcc Tools/Ptx Tools/Report Tools/Verify)
   add_subdirectory(${folder})
 endforeach()

@@ -1,4 +1,4 @@
-foreach(folder gpubounds gpubounds-nvcc gpubounds-nvrtc gpubounds-ptx gpubounds-solver)
+foreach(folder gpubounds gpubounds-nvcc gpubounds-ptx gpubounds-solver)
   add_subdirectory(${folder})
 endforeach()
 

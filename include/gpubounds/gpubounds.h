@@ -7,7 +7,8 @@
 #define GPUBOUNDS_VERSION_MAJOR 0
 #define GPUBOUNDS_VERSION_MINOR 1
 
-/* Leaves a kernel or a device function, and what it calls, unchecked. */
+/* With clang, leaves a kernel or a device function, and what it calls,
+   unchecked. */
 #if defined(__clang__) && defined(__CUDA_ARCH__)
 #define GPUBOUNDS_UNCHECKED __attribute__((disable_sanitizer_instrumentation))
 #else
@@ -31,12 +32,15 @@ __host__ __device__
 }
 
 /* The plugin gives the functions below their meaning. Without it they call
-   these, which exist only under gpubounds run. */
+   these, which gpubounds run and gpubounds-nvcc define. */
 #ifdef __cplusplus
 extern "C" {
 #endif
 __attribute__((weak, visibility("default"))) void
 gpubounds_run_region_add(const void *Start, size_t Bytes, const char *Name);
+__attribute__((weak, visibility("default"))) void
+gpubounds_run_region_add_captured(const void *Start, size_t Bytes,
+                                  const char *Name);
 __attribute__((weak, visibility("default"))) void
 gpubounds_run_region_remove(const void *Start);
 #ifdef __cplusplus
@@ -56,7 +60,8 @@ static inline void gpubounds_region_add(const void *Start, size_t Bytes,
 static inline void gpubounds_region_add_captured(const void *Start,
                                                  size_t Bytes,
                                                  const char *Name) {
-  gpubounds_region_add(Start, Bytes, Name);
+  if (gpubounds_run_region_add_captured)
+    gpubounds_run_region_add_captured(Start, Bytes, Name);
 }
 
 /* The pool has taken back the region at Start. */

@@ -16,7 +16,27 @@
 
 #include "nvcc_atomics.h"
 #include "nvcc_functions.h"
-#include "nvcc_keywords.h"
+
+// clang would drop these keywords in silence.
+#ifndef __gpubounds_keyword
+#define __gpubounds_keyword(...)                                               \
+  _Pragma(                                                                     \
+      "GCC error \"clang lacks this keyword, so build this file with nvcc\"")
+#endif
+#undef __block_size__
+#undef __cluster_dims__
+#undef __managed__
+#undef __maxnreg__
+#define __block_size__(...) __gpubounds_keyword()
+#define __cluster_dims__(...) __gpubounds_keyword()
+#define __managed__ __gpubounds_keyword() __attribute__((device))
+#define __maxnreg__(...) __gpubounds_keyword()
+
+// For the host, clang would warn that it ignores the third argument.
+#ifndef __CUDA_ARCH__
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+#endif
 
 #ifndef __CUDACC_VER_MAJOR__
 #define __CUDACC_VER_MAJOR__ (CUDA_VERSION / 1000)
@@ -42,11 +62,6 @@
 // cooperative_groups.h has clusters only for the compilers that it knows.
 #ifndef _CG_CLUSTER_INTRINSICS_AVAILABLE
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE 1
-#endif
-
-#if defined(GPUBOUNDS_AS_NVCC) && __has_attribute(gpubounds_unconstructed)
-#define __NVCC__ 1
-#pragma gpubounds_program_macro __NVCC__
 #endif
 
 #endif

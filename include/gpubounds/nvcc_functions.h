@@ -86,24 +86,3 @@ __host__ __gpubounds_number<_Left, _Right> max(_Left __x, _Right __y) {
   __gpubounds_number<_Left, _Right> __left = __x, __right = __y;
   return __right > __left || __left != __left ? __right : __left;
 }
-
-// sm_100's operations on pairs round each half as the plain ones do.
-#define __gpubounds_pairwise(Mode)                                             \
-  template <class = void>                                                      \
-  __device__ float2 __fadd2_##Mode(float2 __x, float2 __y) {                   \
-    return {__fadd_##Mode(__x.x, __y.x), __fadd_##Mode(__x.y, __y.y)};         \
-  }                                                                            \
-  template <class = void>                                                      \
-  __device__ float2 __fmul2_##Mode(float2 __x, float2 __y) {                   \
-    return {__fmul_##Mode(__x.x, __y.x), __fmul_##Mode(__x.y, __y.y)};         \
-  }                                                                            \
-  template <class = void>                                                      \
-  __device__ float2 __ffma2_##Mode(float2 __x, float2 __y, float2 __z) {       \
-    return {__fmaf_##Mode(__x.x, __y.x, __z.x),                                \
-            __fmaf_##Mode(__x.y, __y.y, __z.y)};                               \
-  }
-__gpubounds_pairwise(rn);
-__gpubounds_pairwise(rz);
-__gpubounds_pairwise(ru);
-__gpubounds_pairwise(rd);
-#undef __gpubounds_pairwise

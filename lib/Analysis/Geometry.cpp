@@ -10,9 +10,7 @@ namespace gpubounds {
 std::optional<Input> dimensionReadBy(const Value *V) {
   const auto *Call = dyn_cast<IntrinsicInst>(V);
   StringRef Name = Call ? Call->getCalledFunction()->getName() : "";
-  // Under __block_size__, a launch's numbers are not the kernel's geometry.
-  if (!Name.consume_front("llvm.nvvm.read.ptx.sreg.") ||
-      Call->getFunction()->hasFnAttribute("nvvm.blocksareclusters"))
+  if (!Name.consume_front("llvm.nvvm.read.ptx.sreg."))
     return std::nullopt;
   auto [Register, Axis] = Name.split('.');
   for (auto [Known, Kind] : {std::pair("tid", InputKind::ThreadIdx),

@@ -24,6 +24,15 @@ struct ModuleRecord {
   int (*GetFunction)(void **Function, const void *Symbol);
 };
 
+/// A kernel that nvcc's code has registered with cudart.
+struct NvccStub {
+  const void *Function;
+  const char *Symbol;
+  void **Handle;          ///< cudart's, for the fat binary.
+  const char *Companions; ///< The object's list of them.
+  U64 CompanionBytes;
+};
+
 /// The calls in progress that lead to CUDA, in a ring with the newest last. A
 /// call site is its module's base plus the offset of its text.
 struct CallChain {
@@ -114,6 +123,7 @@ struct Runtime {
   /// The bytes that an at::TensorBase spans, or 0 if it is not to be bounded.
   U64 (*BytesOfView)(const void *Tensor);
   decltype(AddRegion) AddCapturedRegion;
+  void (*AddStub)(void *Module, const NvccStub *);
 };
 
 /// The one function that programs look up. For another \p Version it gives

@@ -1,5 +1,5 @@
 gpubounds_library(GpuboundsFormat
-  Companion.cpp Compilation.cpp Descriptor.cpp Encoding.cpp Tally.cpp Wording.cpp
+  Companion.cpp Descriptor.cpp Encoding.cpp Images.cpp Tally.cpp Wording.cpp
   USES GpuboundsSupport)
 
 gpubounds_library(GpuboundsFatBinary FatBinary.cpp

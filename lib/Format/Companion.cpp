@@ -1,76 +1,127 @@
 #include "Format/Companion.h"
+#include "Support/Channel.h"
 
-#include <algorithm>
 #include <cstring>
-#include <elf.h>
+#include <filesystem>
 
 namespace gpubounds {
 
-template <class T> static T readAt(const char *Bytes) {
-  T Value;
-  std::memcpy(&Value, Bytes, sizeof Value);
-  return Value;
-}
-
-std::string_view cubinWithPtx(const void *Image) {
-  const auto *Start = static_cast<const char *>(Image);
-  if (std::strncmp(Start, ELFMAG, SELFMAG) != 0 ||
-      Start[EI_CLASS] != ELFCLASS64)
-    return {};
-  auto File = readAt<Elf64_Ehdr>(Start);
-  auto Section = [&](uint64_t Index) {
-    return readAt<Elf64_Shdr>(Start + File.e_shoff + Index * File.e_shentsize);
-  };
-  if (File.e_shstrndx >= File.e_shnum)
-    return {};
-  Elf64_Shdr Names = Section(File.e_shstrndx);
-  uint64_t End =
-      std::max(File.e_shoff + uint64_t(File.e_shnum) * File.e_shentsize,
-               File.e_phoff + uint64_t(File.e_phnum) * File.e_phentsize);
-  bool HasPtx = false;
-  for (uint64_t I = 0; I < File.e_shnum; ++I) {
-    Elf64_Shdr S = Section(I);
-    // NVIDIA's own kinds of section may have a size and no bytes.
-    if (S.sh_type != SHT_NOBITS && S.sh_type < SHT_LOPROC)
-      End = std::max(End, S.sh_offset + S.sh_size);
-    HasPtx |= S.sh_name < Names.sh_size &&
-              !std::strcmp(Start + Names.sh_offset + S.sh_name, PtxSection);
-  }
-  return {Start, HasPtx ? End : 0};
-}
+using std::to_string;
 
 static uint64_t numberIn(const std::string &Text) {
   return std::strtoull(Text.c_str(), nullptr, 10);
 }
 
-std::string encode(const CompanionRequest &R) {
-  return pack({{R.Cubin, R.Kernel, R.Architecture, std::to_string(R.Budget)}});
+std::string CompanionRequest::key() const {
+  return pack({{Digest, Kernel, to_string(Architecture), to_string(Budget)}});
 }
 
-std::string encode(const CompanionReply &R) {
-  return pack({{R.Cubin, std::to_string(R.AddressesAt), R.Problem,
+std::string encode(const CompanionRequest &R) {
+  return pack({{std::string(R.Code.Bytes), to_string(R.Code.Packed),
+                to_string(R.Code.PlainBytes), R.Kernel,
+                to_string(R.Architecture), to_string(R.Budget)},
+               R.Sources});
+}
+
+static std::string encodeWith(const std::string &Cubin,
+                              const CompanionReply &R) {
+  return pack({{Cubin, to_string(R.AddressesAt), R.Problem,
                 R.IsLasting ? "lasting" : ""},
                R.Variables});
 }
 
-std::optional<CompanionRequest>
-decodeCompanionRequest(const std::string &Text) {
+std::string encode(const CompanionReply &R) { return encodeWith(R.Cubin, R); }
+
+std::optional<CompanionRequest> decodeCompanionRequest(std::string_view Text,
+                                                       std::string &Code) {
   std::vector<Texts> L = unpack(Text).value_or(std::vector<Texts>());
-  if (L.size() != 1 || L[0].size() != 4)
+  if (L.size() != 2 || L[0].size() != 6 || L[1].size() % 2 ||
+      numberIn(L[0][1]) > CodePart::Zstd)
     return std::nullopt;
-  return CompanionRequest{L[0][0], L[0][1], L[0][2],
-                          unsigned(numberIn(L[0][3]))};
+  Code = std::move(L[0][0]);
+  CompanionRequest R{{Code}};
+  R.Code.Packed = CodePart::Packing(numberIn(L[0][1]));
+  R.Code.PlainBytes = numberIn(L[0][2]);
+  R.Kernel = L[0][3], R.Sources = L[1];
+  R.Architecture = numberIn(L[0][4]), R.Budget = numberIn(L[0][5]);
+  return R;
 }
 
-std::optional<CompanionReply> decodeCompanionReply(const std::string &Text) {
+static std::optional<CompanionReply> decodeWith(std::string_view Cubin,
+                                                std::string_view Text) {
   std::vector<Texts> L = unpack(Text).value_or(std::vector<Texts>());
   if (L.size() != 2 || L[0].size() != 4)
     return std::nullopt;
-  CompanionReply R{L[0][0], L[1], numberIn(L[0][1]), L[0][2], !L[0][3].empty()};
+  CompanionReply R{L[0][0].append(Cubin), L[1], numberIn(L[0][1]), L[0][2],
+                   !L[0][3].empty()};
   if (R.AddressesAt > R.Cubin.size() ||
       R.Variables.size() * sizeof(uint64_t) > R.Cubin.size() - R.AddressesAt)
     return std::nullopt;
   return R;
+}
+
+std::optional<CompanionReply> decodeCompanionReply(std::string_view Text) {
+  return decodeWith("", Text);
+}
+
+CompanionReply askFor(const CompanionRequest &Request,
+                      const std::string &Worker, const DiskCache &Cache) {
+  constexpr int LongestWaitMs = 120000;
+  namespace fs = std::filesystem;
+  std::string Key = Request.key();
+  std::error_code Ignored;
+  // Each build of these may make other code.
+  for (const fs::path &Tool :
+       {fs::path(Worker),
+        fs::path(Worker).replace_filename("gpubounds-passes.so")})
+    Key += to_string(
+        fs::last_write_time(Tool, Ignored).time_since_epoch().count());
+  if (auto Known = decodeCompanionReply(Cache.get(Key).value_or("")))
+    return *Known;
+
+  Child Maker;
+  std::string Answer;
+  if (!Maker.start({Worker}, /*IsQuiet=*/true) &&
+      sendMessage(Maker.socket(), encode(Request), LongestWaitMs))
+    Answer = receiveMessage(Maker.socket(), LongestWaitMs).value_or("");
+  std::optional<CompanionReply> Reply = decodeCompanionReply(Answer);
+  if (!Reply)
+    return {"",
+            {},
+            0,
+            Worker + " did not start, failed or took over two minutes",
+            /*IsLasting=*/false};
+  if (Reply->IsLasting)
+    Cache.put(Key, Answer);
+  return *Reply;
+}
+
+// Each text of a list follows its size, so that a search reads little. Cubins
+// stand as they are, for gpubounds report.
+void addToList(std::string &List, const CompanionRequest &Request,
+               const CompanionReply &Reply) {
+  for (const std::string &Text :
+       {Request.key(), encodeWith("", Reply), Reply.Cubin}) {
+    uint64_t Size = Text.size();
+    List.append(reinterpret_cast<const char *>(&Size), sizeof Size) += Text;
+  }
+}
+
+std::optional<CompanionReply> findInList(std::string_view List,
+                                         const CompanionRequest &Request) {
+  auto Take = [&] {
+    uint64_t Size = 0;
+    List.remove_prefix(List.copy(reinterpret_cast<char *>(&Size), sizeof Size));
+    std::string_view Text = List.substr(0, Size);
+    List.remove_prefix(Text.size());
+    return Text;
+  };
+  for (std::string Wanted = Request.key(); !List.empty();) {
+    std::string_view Key = Take(), Reply = Take(), Cubin = Take();
+    if (Key == Wanted)
+      return decodeWith(Cubin, Reply);
+  }
+  return std::nullopt;
 }
 
 } // namespace gpubounds

@@ -2,23 +2,26 @@
 // that was built without gpubounds. A worker makes it from that kernel's PTX.
 #pragma once
 
-#include "Format/Compilation.h"
-
-#include <cstdint>
-#include <string_view>
+#include "Format/Images.h"
+#include "Support/DiskCache.h"
+#include "Support/Texts.h"
 
 namespace gpubounds {
 
-constexpr const char *PtxSection = ".nv_debug_ptx_txt";
-
-/// The cubin at \p Image, which the driver has accepted. Empty if that is
-/// another kind of image, or holds no PTX.
-std::string_view cubinWithPtx(const void *Image);
+constexpr unsigned UsualBudget = 100000;
 
 struct CompanionRequest {
-  std::string Cubin, Kernel;
-  std::string Architecture; ///< The GPU's, as in sm_90.
-  unsigned Budget = 0;
+  CodePart Code;
+  std::string Digest; ///< Of the code.
+  std::string Kernel;
+  /// That of the original's machine code, or 0 for that of the PTX.
+  unsigned Architecture = 0;
+  unsigned Budget = UsualBudget;
+  /// Sources that are in no file: a name, its text, another name and so on.
+  Texts Sources;
+
+  /// Requests with the same key get the same reply.
+  std::string key() const;
 };
 
 struct CompanionReply {
@@ -34,7 +37,19 @@ struct CompanionReply {
 
 std::string encode(const CompanionRequest &Request);
 std::string encode(const CompanionReply &Reply);
-std::optional<CompanionRequest> decodeCompanionRequest(const std::string &Text);
-std::optional<CompanionReply> decodeCompanionReply(const std::string &Text);
+/// \p Code receives the bytes that the result refers to.
+std::optional<CompanionRequest> decodeCompanionRequest(std::string_view Text,
+                                                       std::string &Code);
+std::optional<CompanionReply> decodeCompanionReply(std::string_view Text);
+
+/// The reply from \p Cache, or else from a new process of \p Worker.
+CompanionReply askFor(const CompanionRequest &Request,
+                      const std::string &Worker, const DiskCache &Cache);
+
+/// An object that gpubounds-nvcc has built holds a list of replies.
+void addToList(std::string &List, const CompanionRequest &Request,
+               const CompanionReply &Reply);
+std::optional<CompanionReply> findInList(std::string_view List,
+                                         const CompanionRequest &Request);
 
 } // namespace gpubounds

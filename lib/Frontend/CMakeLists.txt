@@ -1,16 +1,15 @@
-gpubounds_library(GpuboundsNvccKeywords
-  Nvcc/KernelAttributes.cpp Nvcc/Linkage.cpp Nvcc/ManagedVariables.cpp
-  USES GpuboundsAnalysis)
+gpubounds_library(GpuboundsNvccLinkage Nvcc/Linkage.cpp USES GpuboundsAnalysis)
 
 gpubounds_library(GpuboundsPtx
   Ptx/ControlFlow.cpp Ptx/Cubin.cpp Ptx/Frame.cpp Ptx/Integers.cpp Ptx/Lexer.cpp
-  Ptx/ModuleLifter.cpp Ptx/OwnAccesses.cpp Ptx/Parser.cpp Ptx/PassThrough.cpp Ptx/Syntax.cpp
-  USES GpuboundsFormat gpubounds_llvm_headers)
+  Ptx/ModuleLifter.cpp Ptx/OwnAccesses.cpp Ptx/Parser.cpp Ptx/PassThrough.cpp Ptx/Source.cpp
+  Ptx/Syntax.cpp
+  USES GpuboundsFatBinary)
 
 # All that needs clang's symbols. Without it, the passes load into opt too.
 add_library(gpubounds-clang MODULE
-  Clang/CommentFinder.cpp Clang/Frontend.cpp Clang/LaunchBrackets.cpp Clang/NameAnnotator.cpp
-  Clang/PartAnnotator.cpp Clang/ProgramMacros.cpp Clang/SharedAttribute.cpp)
+  Clang/CommentFinder.cpp Clang/Frontend.cpp Clang/NameAnnotator.cpp
+  Clang/PartAnnotator.cpp)
 target_link_libraries(gpubounds-clang PRIVATE gpubounds-plugin GpuboundsFormat gpubounds_llvm_headers)
 # The loader has loaded the passes by then, so they need no search path.
 set_target_properties(gpubounds-clang PROPERTIES SKIP_BUILD_RPATH ON)

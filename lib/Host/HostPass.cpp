@@ -2,6 +2,7 @@
 #include "Host/CallSites.h"
 #include "Host/Calls.h"
 #include "Host/LaunchChecker.h"
+#include "Host/ModuleRecord.h"
 #include "Host/Origins/Origins.h"
 #include "Host/Pools.h"
 #include "Host/Registration.h"
@@ -10,13 +11,10 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
 namespace gpubounds {
-
-constexpr StringLiteral ModuleRecordName = "__gpubounds_module";
 
 bool usesCuda(Module &M) {
   return any_of(M, isCudaCall) || usesRegions(M) ||
@@ -94,70 +92,6 @@ static std::string rewriteCalls(Module &M, const StringSet<> &InShim,
   return CallSites;
 }
 
-static Constant *privateConstant(Module &M, Constant *Content,
-                                 const Twine &Name = "") {
-  return new GlobalVariable(M, Content->getType(), true,
-                            GlobalValue::InternalLinkage, Content, Name);
-}
-
-/// Builds an abi::ModuleRecord.
-static Constant *describeModule(Module &M, const Registration &Kernels,
-                                StringRef CallSites) {
-  IRBuilder<> B(M.getContext());
-  Constant *Null = ConstantPointerNull::get(B.getPtrTy());
-  auto Text = [&](StringRef Bytes) {
-    return B.CreateGlobalString(Bytes, "", 0, &M);
-  };
-  std::string Descriptors;
-  for (std::string_view One : Kernels.Descriptors)
-    Descriptors += One;
-  SmallVector<Constant *> Stubs;
-  if (!Descriptors.empty())
-    for (auto [Stub, Symbol] : Kernels.Stubs)
-      Stubs.append({Stub, Text(Symbol)});
-
-  Constant *Anchor = Null, *GetFunction = Null;
-  if (!Stubs.empty()) {
-    Anchor = registerAnchor(M);
-    GetFunction = cast<Constant>(
-        M.getOrInsertFunction("cudaGetFuncBySymbol", B.getInt32Ty(),
-                              B.getPtrTy(), B.getPtrTy())
-            .getCallee());
-  }
-  Constant *Table = privateConstant(
-      M, ConstantArray::get(ArrayType::get(B.getPtrTy(), Stubs.size()), Stubs),
-      "__gpubounds_stubs");
-  return privateConstant(
-      M,
-      ConstantStruct::getAnon(
-          {Text(Descriptors), B.getInt64(Descriptors.size()), Text(CallSites),
-           B.getInt64(CallSites.size()), Table, B.getInt64(Stubs.size() / 2),
-           Anchor, GetFunction}),
-      ModuleRecordName);
-}
-
-static void registerModule(Module &M, Constant *Record, StringRef RuntimePath) {
-  // Before the program's own constructors, which may allocate or launch.
-  constexpr int Early = 101, Default = 65535;
-  IRBuilder<> B(M.getContext());
-  Function *Constructor = Function::Create(
-      FunctionType::get(B.getVoidTy(), false), GlobalValue::InternalLinkage,
-      "__gpubounds_constructor", M);
-  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Constructor));
-  B.CreateCall(M.getOrInsertFunction("__gpubounds_add_module", B.getVoidTy(),
-                                     B.getPtrTy(), B.getPtrTy()),
-               {Record, B.CreateGlobalString(RuntimePath)});
-  B.CreateRetVoid();
-  appendToGlobalCtors(M, Constructor, Early);
-  // With this priority, dlclose runs it before CUDA unloads the module.
-  appendToGlobalDtors(
-      M,
-      cast<Function>(
-          M.getOrInsertFunction("__gpubounds_remove_module", B.getVoidTy())
-              .getCallee()),
-      Default);
-}
-
 Error instrumentHost(Module &M, FunctionAnalysisManager &FAM,
                      const HostOptions &Options, Solver &Z3, SourceMap &Sources,
                      Diagnostics &Out) {
@@ -176,7 +110,7 @@ Error instrumentHost(Module &M, FunctionAnalysisManager &FAM,
   if (!InShim)
     return InShim.takeError();
   std::string CallSites = rewriteCalls(M, *InShim, Sources);
-  registerModule(M, describeModule(M, Kernels, CallSites), Options.RuntimePath);
+  registerModule(M, Kernels, CallSites, Options.RuntimePath);
   return linkShim(M);
 }
 

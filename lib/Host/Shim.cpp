@@ -2,6 +2,8 @@
 #include "Host/Calls.h"
 #include "Normalize/Bitcode.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -17,6 +19,11 @@ std::string wrapperOf(const Function &Call) {
 }
 
 Expected<StringSet<>> shimFunctions() { return functionsIn(Bitcode); }
+
+Expected<std::unique_ptr<Module>> shimDeclarations(LLVMContext &Context) {
+  return getLazyBitcodeModule({toStringRef(ArrayRef(Bitcode)), "gpubounds"},
+                              Context);
+}
 
 Error linkShim(Module &M) {
   if (Error Failure = linkBitcode(M, Bitcode))

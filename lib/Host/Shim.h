@@ -6,6 +6,7 @@
 
 namespace llvm {
 class Function;
+class LLVMContext;
 class Module;
 } // namespace llvm
 
@@ -15,6 +16,9 @@ namespace gpubounds {
 std::string wrapperOf(const llvm::Function &Call);
 
 llvm::Expected<llvm::StringSet<>> shimFunctions();
+/// The same with their types. No body is read.
+llvm::Expected<std::unique_ptr<llvm::Module>>
+shimDeclarations(llvm::LLVMContext &Context);
 
 /// Adds what \p M uses of the shim.
 llvm::Error linkShim(llvm::Module &M);

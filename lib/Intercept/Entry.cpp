@@ -54,6 +54,10 @@ constexpr abi::Runtime Table{
        const abi::CallChain *Where) {
       runtime().addRegion(Start, Bytes, Name, *Where,
                           {/*IsPartial=*/false, /*IsCaptured=*/true});
+    },
+    [](void *Handle, const abi::NvccStub *Stub) {
+      if (Handle)
+        runtime().companions().noteStub(*static_cast<Module *>(Handle), *Stub);
     }};
 
 } // namespace

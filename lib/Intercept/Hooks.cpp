@@ -186,8 +186,15 @@ void *gpubounds_get_hook(const char *Name, void *Real) {
 
 bool gpubounds_before_debugger() { return runtime().dumps().beforeDebugger(); }
 
-void gpubounds_add_region(const void *Start, size_t Bytes, const char *Name) {
-  runtime().addRegion(Start, Bytes, Name, {});
+void gpubounds_keep_sources(const void *Image, const char *const *First,
+                            size_t Count) {
+  runtime().companionStore().keepSources(Image, Texts(First, First + Count));
+}
+
+void gpubounds_add_region(const void *Start, size_t Bytes, const char *Name,
+                          bool IsCaptured) {
+  runtime().addRegion(Start, Bytes, Name, {},
+                      {/*IsPartial=*/false, IsCaptured});
 }
 
 void gpubounds_note_tensor(const void *Start, int64_t Bytes) {

@@ -13,6 +13,7 @@ namespace gpubounds {
 
 /// "cuMemcpyDtoH" for "cuMemcpyDtoH_v2_ptds".
 constexpr std::string_view stemOf(std::string_view Symbol) {
+  Symbol.remove_prefix(Symbol.find_first_not_of('_'));
   return Symbol.substr(0, Symbol.find('_'));
 }
 constexpr bool has(std::string_view Symbol, std::string_view Part) {

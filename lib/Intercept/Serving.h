@@ -30,7 +30,7 @@ private:
 template <size_t Size> constexpr auto nameOf(const char (&Symbol)[Size]) {
   std::array<char, Size> Name{};
   for (size_t I = 0; I < stemOf(Symbol).size(); ++I)
-    Name[I] = Symbol[I];
+    Name[I] = stemOf(Symbol)[I];
   return Name;
 }
 

@@ -60,6 +60,14 @@ void __gpubounds_remove_module() {
     Loaded->RemoveModule(Module);
 }
 
+void __gpubounds_add_stub(void **Handle, const void *Function,
+                          const char *Symbol, const char *Companions,
+                          U64 CompanionBytes) {
+  NvccStub Stub{Function, Symbol, Handle, Companions, CompanionBytes};
+  if (Loaded)
+    Loaded->AddStub(Module, &Stub);
+}
+
 U32 __gpubounds_call_depth() { return chain()->Depth; }
 
 void __gpubounds_enter_call(U32 Depth, U32 Site) {
@@ -132,7 +140,7 @@ static Handler handlerOf(const char *Name, Handler &Known) {
   int wrapper Types asm("__gpubounds_" Name);                                  \
   int wrapper GPUBOUNDS_PARAMETERS Types {                                     \
     static Handler Known;                                                      \
-    constexpr bool IsCudart = std::string_view(Name).substr(0, 4) == "cuda";   \
+    constexpr bool IsCudart = gpubounds::stemOf(Name).substr(0, 4) == "cuda";  \
     return gpubounds::Row<int Types>::through(                                 \
         handlerOf(Name, Known), real,                                          \
         {nullptr, nullptr, nullptr, Module, chain(),                           \

@@ -14,5 +14,5 @@ add_dependencies(gpubounds gpubounds-clang)
 add_library(gpubounds-plugin SHARED
   BuildLog.cpp Options.cpp OwnWarnings.cpp Pass.cpp Plugin.cpp Printers.cpp)
 target_link_libraries(gpubounds-plugin PRIVATE
-  GpuboundsHost GpuboundsInstrument GpuboundsNvccKeywords ${CMAKE_DL_LIBS})
+  GpuboundsHost GpuboundsInstrument GpuboundsNvccLinkage ${CMAKE_DL_LIBS})
 gpubounds_ship(gpubounds-plugin lib/gpubounds gpubounds-passes.so)

@@ -1,4 +1,5 @@
 #include "Plugin/Pass.h"
+#include "Host/StandIns.h"
 #include "Instrument/Backend/Fallback.h"
 #include "Instrument/Backend/Fusion.h"
 #include "Instrument/Backend/Registers.h"
@@ -50,8 +51,9 @@ void warn(const Twine &Text) {
 
 class DiskFrontend : public Frontend {
 public:
-  DiskFrontend(LLVMContext &Context, std::string Ptxas)
-      : Context(Context), Ptxas(std::move(Ptxas)) {}
+  DiskFrontend(LLVMContext &Context, std::string Ptxas,
+               ArrayRef<std::string> Sources)
+      : Context(Context), Ptxas(std::move(Ptxas)), Sources(Sources) {}
 
   bool isRelocatable() const override { return Ptxas.empty(); }
   std::string ptxas() const override { return Ptxas; }
@@ -64,7 +66,12 @@ public:
   StringRef line(StringRef Path, unsigned Line) override {
     auto [It, IsNew] = Buffers.try_emplace(Path);
     std::string Ignored;
-    if (IsNew)
+    // NVRTC puts the working folder before a name.
+    for (size_t I = 0; IsNew && !It->second && I < Sources.size(); I += 2)
+      if (Path == Sources[I] || Path.ends_with("/" + Sources[I]))
+        It->second = Files.AddNewSourceBuffer(
+            MemoryBuffer::getMemBuffer(Sources[I + 1]), {});
+    if (IsNew && !It->second)
       It->second = Files.AddIncludeFile(Path.str(), {}, Ignored);
     SMLoc Start = It->second
                       ? Files.FindLocForLineAndColumn(It->second, Line, 1)
@@ -91,6 +98,7 @@ public:
 private:
   LLVMContext &Context;
   std::string Ptxas;
+  ArrayRef<std::string> Sources;
   SourceMgr Files;
   StringMap<unsigned> Buffers;
 };
@@ -156,9 +164,15 @@ std::shared_ptr<Frontend> frontendOf(Module &M, ModuleAnalysisManager &MAM) {
 
 } // namespace
 
-std::shared_ptr<Frontend> diskFrontend(LLVMContext &Context,
-                                       std::string Ptxas) {
-  return std::make_shared<DiskFrontend>(Context, std::move(Ptxas));
+std::shared_ptr<Frontend> diskFrontend(LLVMContext &Context, std::string Ptxas,
+                                       ArrayRef<std::string> Sources) {
+  return std::make_shared<DiskFrontend>(Context, std::move(Ptxas), Sources);
+}
+
+Expected<std::vector<std::string>>
+makeStandIns(Module &M, ArrayRef<StringRef> Used, StringRef Prefix,
+             StringRef Companions, StringRef RuntimePath) {
+  return addStandIns(M, Used, Prefix, Companions, RuntimePath);
 }
 
 PreservedAnalyses FinishVariantsPass::run(Module &M,

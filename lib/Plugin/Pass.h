@@ -63,15 +63,23 @@ LLVM_ATTRIBUTE_VISIBILITY_DEFAULT void
 attachFrontend(llvm::PassBuilder &Builder, std::shared_ptr<Frontend> Compiler);
 
 /// Stands in for clang's front end, from the files on disk. With \p Ptxas, the
-/// code is a whole program.
-std::shared_ptr<Frontend> diskFrontend(llvm::LLVMContext &Context,
-                                       std::string Ptxas = "");
+/// code is a whole program. \p Sources are names and texts, in turn, of files
+/// that are not on disk.
+std::shared_ptr<Frontend>
+diskFrontend(llvm::LLVMContext &Context, std::string Ptxas = "",
+             llvm::ArrayRef<std::string> Sources = {});
 
 /// Runs the passes and the optimiser on a whole program that was lifted from
 /// PTX.
 LLVM_ATTRIBUTE_VISIBILITY_DEFAULT void
 instrumentLifted(llvm::Module &M, llvm::TargetMachine &Machine,
-                 const std::string &Ptxas);
+                 const std::string &Ptxas, llvm::ArrayRef<std::string> Sources);
+
+/// As addStandIns in Host/StandIns.h, for programs that link to the passes.
+LLVM_ATTRIBUTE_VISIBILITY_DEFAULT llvm::Expected<std::vector<std::string>>
+makeStandIns(llvm::Module &M, llvm::ArrayRef<llvm::StringRef> Used,
+             llvm::StringRef Prefix, llvm::StringRef Companions,
+             llvm::StringRef RuntimePath);
 
 /// Whether \p Path is in the CUDA toolkit, whose headers -I may have named.
 LLVM_ATTRIBUTE_VISIBILITY_DEFAULT bool isToolkitHeader(llvm::StringRef Path);

@@ -1,5 +1,5 @@
 // The only file that sees PassBuilder's headers, which are slow to compile.
-#include "Frontend/Nvcc/Passes.h"
+#include "Frontend/Nvcc/Linkage.h"
 #include "Normalize/Rewrites.h"
 #include "Plugin/Options.h"
 #include "Plugin/Pass.h"
@@ -20,7 +20,7 @@ void attachFrontend(PassBuilder &Builder, std::shared_ptr<Frontend> Compiler) {
 }
 
 void instrumentLifted(Module &M, TargetMachine &Machine,
-                      const std::string &Ptxas) {
+                      const std::string &Ptxas, ArrayRef<std::string> Sources) {
   // The first compiler has made these choices.
   PipelineTuningOptions Tuning;
   Tuning.LoopUnrolling = Tuning.LoopInterleaving = false;
@@ -30,7 +30,7 @@ void instrumentLifted(Module &M, TargetMachine &Machine,
   CGSCCAnalysisManager CGAM;
   ModuleAnalysisManager MAM;
   PassBuilder Builder(&Machine, Tuning);
-  attachFrontend(Builder, diskFrontend(M.getContext(), Ptxas));
+  attachFrontend(Builder, diskFrontend(M.getContext(), Ptxas, Sources));
   Builder.registerModuleAnalyses(MAM);
   Builder.registerCGSCCAnalyses(CGAM);
   Builder.registerFunctionAnalyses(FAM);
@@ -70,10 +70,6 @@ static bool addModulePass(StringRef Name, ModulePassManager &Passes,
     Passes.addPass(GpuboundsPass());
   else if (Name == "gpubounds-finish")
     Passes.addPass(FinishVariantsPass(/*OptimisationLevel=*/3));
-  else if (Name == "gpubounds-nvcc-attributes")
-    Passes.addPass(PassOf{{}, applyKernelAttributes});
-  else if (Name == "gpubounds-nvcc-managed")
-    Passes.addPass(PassOf{{}, manageVariables});
   else if (Name == "gpubounds-nvcc-linkage")
     Passes.addPass(PassOf{{}, linkLikeNvcc});
   else if (std::optional<PrinterPass> Printer = PrinterPass::named(Name))
@@ -96,8 +92,6 @@ static void registerPass(PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(addFunctionPass);
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(PassOf{{}, applyKernelAttributes});
-        Passes.addPass(PassOf{{}, manageVariables});
         Passes.addPass(PassOf{{}, linkLikeNvcc});
         if (addsChecks())
           Passes.addPass(GpuboundsPass());

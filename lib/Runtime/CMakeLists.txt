@@ -1,7 +1,7 @@
 gpubounds_library(GpuboundsRuntime
   Driver.cpp Libraries.cpp Options.cpp Runtime.cpp
   Graph/Captures.cpp Graph/Graphs.cpp Graph/Nodes.cpp Graph/Outline.cpp
-  Launch/Companions.cpp Launch/Contexts.cpp Launch/Contract.cpp Launch/ExprMemo.cpp
+  Launch/CompanionStore.cpp Launch/Companions.cpp Launch/Contexts.cpp Launch/Contract.cpp Launch/ExprMemo.cpp
   Launch/Identify.cpp Launch/Journal.cpp Launch/Judge.cpp
   Launch/LaunchCache.cpp Launch/LaunchRecords.cpp Launch/LaunchStats.cpp Launch/Launcher.cpp
   Launch/LoadedModules.cpp Launch/Modules.cpp Launch/Resolve.cpp Launch/StackLimit.cpp

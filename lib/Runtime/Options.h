@@ -1,6 +1,8 @@
 // GPUBOUNDS_OPTIONS=name=value:name=value
 #pragma once
 
+#include "Format/Companion.h"
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +26,7 @@ struct RuntimeOptions {
   int Solver = 1;
   int SolverWait = 0;
   int Stress = 0;
-  int Budget = 100000;
+  int Budget = UsualBudget;
   int CacheMb = 256;
   std::string LogPath, JsonPath, CacheDir, DumpDir, SolverPath,
       SuppressionsPath;

@@ -60,7 +60,8 @@ void Runtime::removeModule(const Module &M) {
   if (std::any_of(
           Running.begin(), Running.end(), [&](const LaunchStats::Line &L) {
             return (L.Kind.How == Ran::Residual || L.Kind.How == Ran::Full) &&
-                   M.Stubs.count(L.Kind.Described->Symbol);
+                   (M.Stubs.count(L.Kind.Described->Symbol) ||
+                    Lifted.hasStub(M, L.Kind.Described->Symbol));
           }))
     Faults.drain();
   else if (Faults.hasNews())
@@ -69,6 +70,7 @@ void Runtime::removeModule(const Module &M) {
   GraphLaunches.forget(M);
   for (Context *C = Known.first(); C; C = C->Next)
     C->forget(M.Serial);
+  Lifted.forget(M);
   Code.remove(M);
 }
 

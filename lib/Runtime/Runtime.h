@@ -82,6 +82,7 @@ public:
   Libraries &libraries() { return Closed; }
   CallSites &sites() { return Sites; }
   Companions &companions() { return Lifted; }
+  const CompanionStore &companionStore() const { return Store; }
   Allocations &allocations() { return Memory; }
   Captures &captures() { return Captured; }
   CoreDumps &dumps() { return Dumps; }
@@ -113,7 +114,8 @@ private:
   PythonBridge Script;
   Reporter Reports{Options, Script, [this] { return summary(); }};
   Modules Code;
-  Companions Lifted{Cuda, Options, Code, besideRuntime("gpubounds-ptx")};
+  CompanionStore Store{Options, besideRuntime("gpubounds-ptx")};
+  Companions Lifted{Cuda, Store, Code};
   Contexts Known{Cuda};
   Allocations Memory{Cuda};
   PointerTables Tables{Cuda, Options, Memory};

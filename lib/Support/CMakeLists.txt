@@ -1,2 +1,2 @@
 gpubounds_library(GpuboundsSupport
-  Channel.cpp DiskCache.cpp Expr.cpp Logic.cpp PlainText.cpp)
+  Channel.cpp DiskCache.cpp Expr.cpp Logic.cpp PlainText.cpp Texts.cpp)

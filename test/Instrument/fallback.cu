@@ -6,7 +6,7 @@
 // RUN: %gpubounds report %t.o | FileCheck %s --check-prefix=REPORT
 // REPORT: accesses in 5 kernels: {{.*}} 1 checked, {{[1-9][0-9]*}} unchecked
 // RUN: %{compile} -Xcuda-ptxas -warn-lmem-usage -Xcuda-ptxas -Werror -o %t.o 2>&1 | FileCheck %s --check-prefix=STRICT
-// RUN: %prefix/bin/gpubounds-nvcc -arch=sm_90a -Xptxas -warn-lmem-usage,-Werror -c %s -o %t.o 2>&1 \
+// RUN: %prefix/bin/gpubounds-nvcc --use-clang -arch=sm_90a -Xptxas -warn-lmem-usage,-Werror -c %s -o %t.o 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=STRICT
 // STRICT: kernel roles will run unchecked, as its checked copy does not compile: Local memory used
 // RUN: %{compile} -fgpu-rdc --offload-new-driver -DEXPORTS -o %t.o 2>&1 \

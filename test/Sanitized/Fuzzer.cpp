@@ -1,15 +1,16 @@
 // Feeds libFuzzer's inputs to the parser that $PARSER names.
 #include "Analysis/InlinePtx.h"
-#include "Format/Compilation.h"
 #include "Format/Encoding.h"
 #include "Format/FatBinary.h"
 #include "Frontend/Ptx/Lifter.h"
+#include "Frontend/Ptx/Source.h"
 #include "Runtime/Options.h"
 #include "Runtime/Proofs/Family.h"
 #include "Runtime/Report/CoreDump.h"
 #include "Runtime/Report/Suppressions.h"
 #include "Support/DiskCache.h"
 #include "Support/Hash.h"
+#include "Support/Texts.h"
 #include "Tools/Nvcc/NvccFlags.h"
 #include "Tools/Report/Reader.h"
 #include "Tools/Verify/Description.h"
@@ -64,6 +65,8 @@ static void fuzzDescriptor(StringRef Bytes) {
 static void fuzzBinary(StringRef Bytes) {
   for (const std::string &Found : descriptorsIn(Bytes))
     require(findDescriptors(Found).size() >= 1, "what it found is damaged");
+  for (const CodePart &Part : partsOf(Bytes))
+    consumeError(PtxSource::read(Part).takeError());
 }
 
 static void fuzzPtx(StringRef Text) {

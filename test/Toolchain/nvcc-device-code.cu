@@ -69,19 +69,10 @@ __global__ void reread(int *Y, long *Time) {
 // CHECK:       atom.sys.max.u32
 // CHECK:       atom.cta.min.u64
 // CHECK:       atom.add.v4.f32
-// CHECK:       membar.cta
-// CHECK:       atom{{.*}}.sys{{.*}}.add.{{[us]}}32
-// CHECK:       membar.cta
-// CHECK:       ld.relaxed.sys
-// CHECK:       membar.gl
-// CHECK:       atom.relaxed.sys{{.*}}.cas.b128
 __global__ void atomics(unsigned *Y, unsigned long long *Long, float4 *Four) {
   atomicMax_system(Y, 1u);
   atomicMin_block(Long, 1ull);
   atomicAdd(Four, float4{});
-  __nv_atomic_fetch_add(Y, 1, __NV_ATOMIC_ACQ_REL, __NV_THREAD_SCOPE_BLOCK);
-  Y[1] = __nv_atomic_load_n(Y, __NV_ATOMIC_ACQUIRE, __NV_THREAD_SCOPE_DEVICE);
-  atomicCAS(Four, float4{}, float4{1});
   static_assert(std::is_same<decltype(__reduce_add_sync(1, -1)), int>::value);
 }
 }

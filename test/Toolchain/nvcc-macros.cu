@@ -1,4 +1,4 @@
-// A program sees nvcc's macros, and NVIDIA's headers still see clang.
+// With clang, a program sees nvcc's macros.
 // DEFINE: %{nvcc} = %prefix/bin/gpubounds-nvcc -mllvm -gpubounds-budget=0 -c %s -o %t.o
 // RUN: %{nvcc} -DARCH=800,SPECIFIC=0,FAMILY=0 -gencode arch=compute_80,code=sm_90 -DLIBRARIES --extended-lambda -dc
 // RUN: %{nvcc} -DARCH=900,SPECIFIC=900,FAMILY=900 -arch=sm_90a
@@ -11,19 +11,12 @@
 #ifdef LIBRARIES
 #include <cooperative_groups.h>
 #include <cub/device/device_reduce.cuh>
-#include <cuda/pipeline>
 #if !defined(__CUDACC_EXTENDED_LAMBDA__) || !defined(__CUDACC_RDC__)
 #error
 #endif
-
-template <int Stages> __global__ void piped() {
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, Stages> State;
-  cuda::make_pipeline(cooperative_groups::this_thread_block(), &State);
-}
-template __global__ void piped<2>();
 #endif
 
-#if !defined(__NVCC__) || __CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10 != CUDA_VERSION
+#if __CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10 != CUDA_VERSION
 #error
 #endif
 static_assert(__CUDA_ARCH_LIST__ == ARCH);

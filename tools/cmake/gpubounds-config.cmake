@@ -2,9 +2,10 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/flags.cmake")
 
-if(GPUBOUNDS AND CMAKE_CUDA_COMPILER_ID AND NOT CMAKE_CUDA_COMPILER_ID STREQUAL "Clang")
+if(GPUBOUNDS AND CMAKE_CUDA_COMPILER_ID AND NOT CMAKE_CUDA_COMPILER_ID STREQUAL "Clang"
+    AND NOT CMAKE_CUDA_COMPILER MATCHES "gpubounds-nvcc$")
   message(FATAL_ERROR
-    "gpubounds needs clang, but the CUDA compiler is ${CMAKE_CUDA_COMPILER}. In a new build "
+    "gpubounds needs clang or its own wrapper, but the CUDA compiler is ${CMAKE_CUDA_COMPILER}. In a new build "
     "folder, pass -DCMAKE_CUDA_COMPILER=${GPUBOUNDS_PREFIX}/bin/gpubounds-clang++, or find "
     "gpubounds before CUDA is enabled. -DGPUBOUNDS=OFF builds without checks.")
 endif()

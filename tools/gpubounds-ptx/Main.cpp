@@ -1,11 +1,13 @@
-// Answers one request of the runtime, on stdin. Given a file, it prints a
-// stage.
+// Answers one request for a companion, on stdin. Given a file, it prints a
+// stage, or adds checks to an object of nvcc's.
 #include "Support/Channel.h"
 #include "Tools/Nvcc/Installation.h"
 #include "Tools/Ptx/Companion.h"
+#include "Tools/Ptx/Objects.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -21,11 +23,13 @@ constexpr const char *Patience = "-gpubounds-solver-timeout=700";
 
 static int answer(const char *Self, const std::string &Ptxas) {
   std::optional<CompanionRequest> Request;
+  std::string Code;
   if (!isatty(STDIN_FILENO))
-    Request =
-        decodeCompanionRequest(receiveMessage(STDIN_FILENO, -1).value_or(""));
+    Request = decodeCompanionRequest(
+        receiveMessage(STDIN_FILENO, -1).value_or(""), Code);
   if (!Request) {
-    errs() << "usage: gpubounds-ptx [--print=ir|ptx|cubin] FILE KERNEL\n";
+    errs() << "usage: gpubounds-ptx [--print=ir|ptx|cubin] FILE KERNEL\n"
+              "       gpubounds-ptx --object FILE\n";
     return 2;
   }
   std::string Budget = "-gpubounds-budget=" + std::to_string(Request->Budget);
@@ -45,9 +49,18 @@ int main(int Argc, char **Argv) {
   std::signal(SIGCHLD, SIG_DFL);
   LLVMInitializeNVPTXTargetInfo(), LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC(), LLVMInitializeNVPTXAsmPrinter();
-  std::string Ptxas = Installation::find(Argv[0]).Cuda + "/bin/ptxas";
+  Installation Tools = Installation::find(Argv[0]);
+  // This program lies one folder deeper than those in bin.
+  Tools.Prefix = sys::path::parent_path(Tools.Prefix).str();
+  std::string Ptxas = Tools.Cuda + "/bin/ptxas";
   if (Argc == 1)
     return answer(Argv[0], Ptxas);
+  if (Argc == 3 && StringRef(Argv[1]) == "--object") {
+    InitializeNativeTarget(), InitializeNativeTargetAsmPrinter();
+    ExitOnError("gpubounds: warning: " + std::string(Argv[2]) +
+                " will run unchecked: ")(addChecksToObject(Argv[2], Tools));
+    return 0;
+  }
 
   cl::opt<std::string> Path(cl::Positional, cl::Required,
                             cl::desc("<PTX or cubin>")),
@@ -64,7 +77,7 @@ int main(int Argc, char **Argv) {
   std::unique_ptr<MemoryBuffer> File =
       Exit(errorOrToExpected(MemoryBuffer::getFileOrSTDIN(Path)));
   CompanionReply Made =
-      Exit(makeCompanion({File->getBuffer().str(), Kernel, ""}, Ptxas, Last));
+      Exit(makeCompanion({{File->getBuffer()}, "", Kernel}, Ptxas, Last));
   if (!Made.Problem.empty())
     Exit(createStringError(Made.Problem));
   outs() << Made.Cubin;

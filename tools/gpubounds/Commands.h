@@ -15,9 +15,8 @@ inline llvm::cl::SubCommand
     VerifyCommand("verify", "Verify kernels, with no host code and no GPU"),
     ReportCommand("report",
                   "Merge verdicts and logs into a summary, SARIF or HTML"),
-    RunCommand(
-        "run",
-        "Run a program, and check the kernels that it compiles with NVRTC"),
+    RunCommand("run",
+               "Run a program, and check its kernels, whoever built them"),
     DoctorCommand("doctor",
                   "Check clang, CUDA, the driver, the solver and the runtime");
 

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -106,6 +107,24 @@ static int supervise(ArrayRef<const char *> Words) {
   return endLike(Status);
 }
 
+/// What these frameworks have compiled without gpubounds holds no PTX. So what
+/// they compile under it is cached apart.
+static void separateCaches() {
+  SmallString<128> Shared;
+  if (!sys::path::cache_directory(Shared))
+    return;
+  for (const char *Variable : {"CUPY_CACHE_DIR", "PYTORCH_KERNEL_CACHE_PATH"}) {
+    constexpr StringLiteral Own = "/with-ptx";
+    std::string Folder =
+        sys::Process::GetEnv(Variable).value_or((Shared + "/gpubounds").str());
+    if (!StringRef(Folder).ends_with(Own))
+      Folder += Own;
+    // PyTorch does not make it, and warns if it cannot be made.
+    std::ignore = sys::fs::create_directories(Folder);
+    setenv(Variable, Folder.c_str(), 1);
+  }
+}
+
 int runChecked(StringRef Prefix, ArrayRef<const char *> Command) {
   std::string Preload = (Prefix + "/lib/gpubounds/preload.so").str();
   if (Command.empty())
@@ -122,9 +141,7 @@ int runChecked(StringRef Prefix, ArrayRef<const char *> Command) {
   std::string Earlier = sys::Process::GetEnv("LD_PRELOAD").value_or("");
   setenv("LD_PRELOAD",
          (Earlier.empty() ? Preload : Earlier + ":" + Preload).c_str(), 1);
-  // These frameworks would otherwise load what they compiled without checks.
-  setenv("CUPY_CACHE_IN_MEMORY", "1", 1);
-  setenv("USE_PYTORCH_KERNEL_CACHE", "0", 1);
+  separateCaches();
 
   // Python then declares the arrays in CuPy's pool.
   std::string Startup = (Prefix + "/share/gpubounds/python/startup").str();

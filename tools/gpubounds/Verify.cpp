@@ -67,7 +67,9 @@ Toolchain findToolchain(const Installation &Found,
                   {"--cuda-path=" + Found.Cuda, "-isystem",
                    Found.Cuda + "/include/cccl", "-idirafter",
                    Found.Prefix + "/include", "-DGPUBOUNDS_AS_NVCC", "-include",
-                   Found.Prefix + "/include/gpubounds/nvcc.h"}};
+                   Found.Prefix + "/include/gpubounds/nvcc.h",
+                   // No code is made, so nothing is lost with a keyword.
+                   "-D__gpubounds_keyword(...)="}};
   if (!Clang.empty()) {
     ErrorOr<std::string> Named = sys::findProgramByName(Clang);
     Tools.Clang = Named ? *Named : std::string(Clang);

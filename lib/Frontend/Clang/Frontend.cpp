@@ -1,5 +1,4 @@
 // The part of the plugin that runs inside clang's front end.
-#include "Frontend/Clang/LaunchBrackets.h"
 #include "Frontend/Clang/NameAnnotator.h"
 #include "Plugin/Options.h"
 #include "Plugin/Pass.h"
@@ -112,8 +111,6 @@ class FrontendAction : public PluginASTAction {
 protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
-    if (Compiler.getLangOpts().CUDA)
-      joinLaunchBrackets(Compiler.getPreprocessor());
     if (!addsChecks())
       return std::make_unique<ASTConsumer>();
     CodeGenOptions &CodeGen = Compiler.getCodeGenOpts();

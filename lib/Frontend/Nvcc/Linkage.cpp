@@ -1,4 +1,4 @@
-#include "Frontend/Nvcc/Passes.h"
+#include "Frontend/Nvcc/Linkage.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"

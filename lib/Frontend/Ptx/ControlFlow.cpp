@@ -90,7 +90,9 @@ void BodyLifter::call(const Statement &S) {
                            Param.getType());
   Value *Result = B.CreateCall(&Target, Given);
   if (!Result->getType()->isVoidTy())
-    B.CreateStore(Result, Places.back());
+    B.CreateStore(Result->getType()->isPointerTy() ? F.addressOf(Result)
+                                                   : Result,
+                  Places.back());
 }
 
 void BodyLifter::leave(const Statement &S) {

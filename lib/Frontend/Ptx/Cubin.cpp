@@ -1,5 +1,5 @@
 #include "Frontend/Ptx/Cubin.h"
-#include "Format/Companion.h"
+#include "Format/Images.h"
 
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/DebugInfo/DWARF/DWARFDebugLine.h"
@@ -29,12 +29,27 @@ static StringRef contentsOf(const Elf &File, StringRef Name) {
                  : "";
 }
 
+/// A linked cubin has a section for each file. \p LinesBefore is told where in
+/// the whole each starts.
+static std::string textIn(const Elf &File, StringMap<unsigned> &LinesBefore) {
+  std::string Text;
+  for (SectionRef Section : File.sections())
+    if (StringRef Name = expectedToStdOptional(Section.getName()).value_or("");
+        Name.starts_with(PtxSection) && Text.size() <= MostTextBytes) {
+      LinesBefore[Name] = count(Text, '\0');
+      Text += expectedToStdOptional(Section.getContents()).value_or("");
+      Text += '\0';
+    }
+  replace(Text, '\0', '\n');
+  return Text;
+}
+
 Expected<std::string> textInCubin(StringRef Cubin) {
   std::optional<Elf> File = open(Cubin);
-  std::string Text = File ? contentsOf(*File, PtxSection).str() : "";
+  StringMap<unsigned> Unused;
+  std::string Text = File ? textIn(*File, Unused) : "";
   if (Text.empty())
     return createStringError("its cubin holds no PTX");
-  replace(Text, '\0', '\n');
   return Text;
 }
 
@@ -42,43 +57,25 @@ namespace {
 /// Each function's addresses count from 0.
 struct LineTable {
   LineTable(const Elf &File, StringRef Section, const DWARFContext &Context);
+
+  /// Those of each linked file, whose numbers of files are made to differ.
+  std::vector<DWARFDebugLine::Row> Rows;
+  std::vector<std::string> Files{""};
   /// For each row, the number in its sequence of the row that it was inlined
   /// at, from 1, or 0.
-  std::vector<uint64_t> callers();
-
-  DWARFDataExtractor Data;
-  DWARFDebugLine::LineTable Parsed;
+  std::vector<uint64_t> Callers;
   /// By the function's symbol, its rows.
   std::map<uint32_t, std::pair<size_t, size_t>> Sequences;
 };
 } // namespace
 
-LineTable::LineTable(const Elf &File, StringRef Section,
-                     const DWARFContext &Context)
-    : Data(contentsOf(File, Section), /*IsLittleEndian=*/true,
-           /*AddressSize=*/8) {
-  uint64_t Offset = 0;
-  if (errorToBool(Parsed.parse(Data, &Offset, Context, nullptr, consumeError)))
-    return;
-  // A sequence starts with the one relocation that names its function.
-  std::map<uint64_t, uint32_t> Starts;
-  for (StringRef Prefix : {".rela", ".rel"})
-    if (auto Relocations = sectionNamed(File, (Prefix + Section).str()))
-      for (RelocationRef R : Relocations->relocations())
-        Starts[R.getOffset()] = R.getSymbol()->getRawDataRefImpl().d.b;
-  auto Start = Starts.begin();
-  for (size_t First = 0, I = 0; I < Parsed.Rows.size() && Start != Starts.end();
-       ++I)
-    if (Parsed.Rows[I].EndSequence)
-      Sequences[Start++->second] = {std::exchange(First, I + 1), I};
-}
-
 /// LLVM skips NVIDIA's opcode for that.
-std::vector<uint64_t> LineTable::callers() {
+static std::vector<uint64_t> callersIn(const DWARFDebugLine::LineTable &Parsed,
+                                       DataExtractor Data, uint64_t Start) {
   constexpr uint8_t InlinedCall = 0x90;
   const DWARFDebugLine::Prologue &Head = Parsed.Prologue;
   std::vector<uint64_t> All;
-  DataExtractor::Cursor At(Head.getLength());
+  DataExtractor::Cursor At(Start + Head.getLength());
   for (uint64_t Caller = 0; At && All.size() < Parsed.Rows.size();) {
     uint8_t Opcode = Data.getU8(At);
     if (Opcode == dwarf::DW_LNS_extended_op) {
@@ -103,6 +100,37 @@ std::vector<uint64_t> LineTable::callers() {
   return All;
 }
 
+LineTable::LineTable(const Elf &File, StringRef Section,
+                     const DWARFContext &Context) {
+  DWARFDataExtractor Data(contentsOf(File, Section), /*IsLittleEndian=*/true,
+                          /*AddressSize=*/8);
+  for (uint64_t Offset = 0; Data.isValidOffset(Offset);) {
+    DWARFDebugLine::LineTable Parsed;
+    uint64_t Start = Offset;
+    if (errorToBool(
+            Parsed.parse(Data, &Offset, Context, nullptr, consumeError)) ||
+        Offset <= Start)
+      break;
+    append_range(Callers, callersIn(Parsed, Data, Start));
+    for (const DWARFDebugLine::Row &Row : Parsed.Rows)
+      Rows.emplace_back(Row).File += Files.size() - 1;
+    for (uint64_t I = 1; Parsed.hasFileAtIndex(I); ++I)
+      Parsed.getFileNameByIndex(
+          I, "", DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath,
+          Files.emplace_back());
+  }
+  // A sequence starts with the one relocation that names its function.
+  std::map<uint64_t, uint32_t> Starts;
+  for (StringRef Prefix : {".rela", ".rel"})
+    if (auto Relocations = sectionNamed(File, (Prefix + Section).str()))
+      for (RelocationRef R : Relocations->relocations())
+        Starts[R.getOffset()] = R.getSymbol()->getRawDataRefImpl().d.b;
+  auto Start = Starts.begin();
+  for (size_t First = 0, I = 0; I < Rows.size() && Start != Starts.end(); ++I)
+    if (Rows[I].EndSequence)
+      Sequences[Start++->second] = {std::exchange(First, I + 1), I};
+}
+
 void addSourcePositions(Listing &Whole, StringRef Cubin) {
   std::optional<Elf> File = open(Cubin);
   if (!File)
@@ -113,13 +141,13 @@ void addSourcePositions(Listing &Whole, StringRef Cubin) {
       OfPtx(*File, ".nv_debug_line_sass", *Context);
   if (OfSource.Sequences.empty())
     return;
-  for (uint64_t I = 1; OfSource.Parsed.hasFileAtIndex(I); ++I)
-    OfSource.Parsed.getFileNameByIndex(
-        I, "", DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath,
-        Whole.Files[I]);
+  for (auto [Number, Path] : drop_begin(enumerate(OfSource.Files)))
+    Whole.Files[Number] = Path;
+  StringMap<unsigned> LinesBefore;
+  textIn(*File, LinesBefore);
 
-  std::vector<uint64_t> Callers = OfSource.callers();
-  const auto &Rows = OfSource.Parsed.Rows;
+  const auto &Callers = OfSource.Callers;
+  const auto &Rows = OfSource.Rows;
   DenseMap<uint64_t, unsigned> ByPtxLine;
   for (auto [Symbol, Sequence] : OfSource.Sequences) {
     auto [First, End] = Sequence;
@@ -131,11 +159,15 @@ void addSourcePositions(Listing &Whole, StringRef Cubin) {
                                      : 0});
     size_t Next = First;
     for (auto [I, Last] = OfPtx.Sequences[Symbol]; I < Last; ++I) {
-      const DWARFDebugLine::Row &Made = OfPtx.Parsed.Rows[I];
+      const DWARFDebugLine::Row &Made = OfPtx.Rows[I];
       while (Next < End && Rows[Next].Address.Address <= Made.Address.Address)
         ++Next;
+      StringRef Section = Made.File < OfPtx.Files.size()
+                              ? StringRef(OfPtx.Files[Made.File])
+                              : "";
       if (Next > First)
-        ByPtxLine.try_emplace(Made.Line, Before + Next - First);
+        ByPtxLine.try_emplace(uint64_t(LinesBefore.lookup(Section)) + Made.Line,
+                              Before + Next - First);
     }
   }
   for (Function &F : Whole.Functions)

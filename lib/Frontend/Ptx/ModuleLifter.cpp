@@ -22,6 +22,8 @@ ModuleLifter::ModuleLifter(const Listing &Whole, llvm::Module &Into,
                            StringRef Architecture,
                            function_ref<bool(StringRef)> IsLibrary)
     : Whole(Whole), Into(Into), Architecture(Architecture), Debug(Into) {
+  for (const Declaration &D : Whole.Variables)
+    Declared[D.Name].push_back(&D);
   for (const auto &[Number, Path] : Whole.Files)
     if (!IsLibrary(Path))
       Files[Number] = Debug.createFile(Path, "");
@@ -50,10 +52,15 @@ DILocation *ModuleLifter::locate(unsigned Position, llvm::Function &In) {
 }
 
 GlobalVariable *ModuleLifter::variable(StringRef Name) {
-  for (const Declaration &D : Whole.Variables)
-    if (D.Name == Name)
-      return variable(D);
-  return nullptr;
+  const Declaration *Found = nullptr;
+  for (const Declaration *D : Declared.lookup(Name)) {
+    if (Found && !Found->IsExtern && !D->IsExtern &&
+        !(Found->IsVisible && D->IsVisible))
+      refuse("several of its files have a variable " + Name);
+    if (!Found || Found->IsExtern)
+      Found = D;
+  }
+  return Found ? variable(*Found) : nullptr;
 }
 
 GlobalVariable *ModuleLifter::variable(const Declaration &D) {
@@ -138,6 +145,10 @@ static FunctionType *typeOf(const Function &F, LLVMContext &Context) {
   SmallVector<Type *> Params(map_range(F.Params, TypeOf));
   if (F.HasBody)
     Params.append(F.Results.size(), Pointer);
+  else if (F.Name == "malloc")
+    Result = Pointer;
+  else if (F.Name == "free")
+    Params = {Pointer};
   else if (!F.Results.empty())
     Result = TypeOf(F.Results[0]);
   return FunctionType::get(Result, Params, false);
@@ -187,7 +198,8 @@ void ModuleLifter::makeKernel(const Function &F, llvm::Function &Kernel) {
 llvm::Function &ModuleLifter::declare(const Function &F) {
   if (llvm::Function *Known = Functions.lookup(&F))
     return *Known;
-  if (!F.HasBody && F.Name != "vprintf" && F.Name != "__assertfail")
+  if (!F.HasBody &&
+      !is_contained({"vprintf", "__assertfail", "malloc", "free"}, F.Name))
     refuse("it calls " + F.Name + ", which its PTX does not define");
   llvm::Function &New = *llvm::Function::Create(
       typeOf(F, Into.getContext()),

@@ -39,6 +39,8 @@ private:
   llvm::DIBuilder Debug;
   llvm::DenseMap<uint64_t, llvm::DIFile *> Files;
   llvm::MapVector<const Function *, llvm::Function *> Functions;
+  llvm::DenseMap<llvm::StringRef, llvm::SmallVector<const Declaration *, 1>>
+      Declared;
   llvm::DenseMap<const Declaration *, llvm::GlobalVariable *> Variables;
   std::string Problem;
 };

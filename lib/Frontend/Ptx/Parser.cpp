@@ -326,15 +326,17 @@ void Parser::file() {
 
 void Parser::topLevel() {
   unsigned Line = Tokens.line();
-  if (!Whole.Version && Tokens.takeIf(".version")) {
+  // A linked cubin holds several files, one after another.
+  if (Tokens.takeIf(".version")) {
     auto [Major, Minor] = Tokens.peek().split('.');
     if (unsigned High, Low;
         to_integer(Major, High, 10) && to_integer(Minor, Low, 10) && High < 100)
-      Whole.Version = 10 * High + Low, Tokens.take();
+      Whole.Version = std::max(Whole.Version, 10 * High + Low), Tokens.take();
     else
       fail("a version");
   } else if (Tokens.takeIf(".target")) {
-    Whole.Target = name();
+    StringRef Own = name();
+    Whole.Target = Own.compare_numeric(Whole.Target) > 0 ? Own : Whole.Target;
     while (Tokens.takeIf(","))
       if (!Tokens.takeIf("debug") && !Tokens.takeIf("texmode_unified"))
         fail("a known target");
@@ -350,12 +352,14 @@ void Parser::topLevel() {
     skipLine(Line);
   } else {
     bool IsExtern = Tokens.takeIf(".extern");
-    for (StringRef Linkage : {".visible", ".weak", ".common"})
-      Tokens.takeIf(Linkage);
+    bool IsVisible = Tokens.takeIf(".visible") || Tokens.takeIf(".weak") ||
+                     Tokens.takeIf(".common");
     if (Tokens.peek() == ".entry" || Tokens.peek() == ".func")
       return function(Tokens.take() == ".entry");
-    for (const Declaration &D : declarations())
-      Whole.Variables.emplace_back(D).IsExtern = IsExtern;
+    for (Declaration &D : declarations()) {
+      D.IsExtern = IsExtern, D.IsVisible = IsVisible;
+      Whole.Variables.push_back(D);
+    }
   }
 }
 

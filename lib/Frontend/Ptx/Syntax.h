@@ -39,7 +39,7 @@ struct Declaration {
   uint64_t Alignment = 0;
   /// If not 0, as in %r<4>, it declares this many numbered names.
   uint64_t NumNames = 0;
-  bool IsArray = false, IsExtern = false, IsPointer = false;
+  bool IsArray = false, IsExtern = false, IsVisible = false, IsPointer = false;
 
   uint64_t bytes() const { return Elements * Bits / 8; }
   llvm::Align align() const {

@@ -50,6 +50,11 @@ bool beforeDebugger() {
   return !Ask || Ask();
 }
 
+void keepSources(const void *Image, const char *const *Texts, size_t Count) {
+  if (auto Keep = fromRuntime<decltype(&keepSources)>("gpubounds_keep_sources"))
+    Keep(Image, Texts, Count);
+}
+
 /// What an exported symbol leads to, by its caller. Each may have its own
 /// version of a library.
 class Link {
@@ -105,12 +110,22 @@ constexpr int NotLoaded = CUDA_ERROR_NOT_INITIALIZED;
 #include "Intercept/CudaCalls.def"
 GPUBOUNDS_FIRST_CALLS(EXPORT)
 
+static void addRegion(const void *Start, size_t Bytes, const char *Name,
+                      bool IsCaptured) {
+  static const auto Add =
+      fromRuntime<decltype(&addRegion)>("gpubounds_add_region");
+  if (Add)
+    Add(Start, Bytes, Name, IsCaptured);
+}
+
 EXPORTED void gpubounds_run_region_add(const void *Start, size_t Bytes,
                                        const char *Name) {
-  static const auto Add =
-      fromRuntime<decltype(&gpubounds_run_region_add)>("gpubounds_add_region");
-  if (Add)
-    Add(Start, Bytes, Name);
+  addRegion(Start, Bytes, Name, /*IsCaptured=*/false);
+}
+
+EXPORTED void gpubounds_run_region_add_captured(const void *Start, size_t Bytes,
+                                                const char *Name) {
+  addRegion(Start, Bytes, Name, /*IsCaptured=*/true);
 }
 
 EXPORTED void gpubounds_run_region_remove(const void *Start) {

@@ -23,8 +23,11 @@ bool isInDriver(const void *Caller);
 /// As CoreDumps::beforeDebugger.
 bool beforeDebugger();
 
+/// As CompanionStore::keepSources.
+void keepSources(const void *Image, const char *const *Texts, size_t Count);
+
 /// What the program is to get in place of \p Real.
 void *hookCall(const char *Name, void *Real);
-void *hookNvrtcCall(const char *Name, void *Real, void *Library);
+void *hookCompilerCall(const char *Name, void *Real, void *Library);
 
 } // namespace gpubounds

@@ -77,12 +77,17 @@ static void *startOfTool(void *Library, const char *Name) {
   return isInDriver(Real) && !beforeDebugger() ? nullptr : Real;
 }
 
+static bool isCompilerCall(const char *Name) {
+  return !std::strncmp(Name, "nvrtc", 5) ||
+         std::strstr(Name, "nvJitLinkCreate");
+}
+
 static void *dlsymWithHooks(void *Library, const char *Name) {
   void *Real = realSymbol(Library, Name);
   if (!Real)
     return nullptr;
-  return !std::strncmp(Name, "nvrtc", 5) ? hookNvrtcCall(Name, Real, Library)
-                                         : hookCall(Name, Real);
+  return isCompilerCall(Name) ? hookCompilerCall(Name, Real, Library)
+                              : hookCall(Name, Real);
 }
 
 } // namespace gpubounds
@@ -95,8 +100,8 @@ gpubounds_choose_dlsym(void *Library, const char *Name, const void *Caller) {
     return libcDlsym();
   if (!std::strcmp(Name, "InitializeInjection"))
     return startOfTool;
-  bool IsOurs = !std::strncmp(Name, "nvrtc", 5) ||
-                !std::strncmp(Name, "cu", 2) || !std::strncmp(Name, "nccl", 4);
+  bool IsOurs = isCompilerCall(Name) || !std::strncmp(Name, "cu", 2) ||
+                !std::strncmp(Name, "nccl", 4);
   return IsOurs && !isInDriver(Caller) ? dlsymWithHooks : libcDlsym();
 }
 

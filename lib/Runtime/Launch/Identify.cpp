@@ -78,7 +78,8 @@ std::string demangled(const char *Symbol) {
   return Plain ? Plain.get() : Symbol;
 }
 
-Identity LaunchStages::identify(Context &In, const KernelName &Given) const {
+Identity LaunchStages::identify(Context &In, const KernelName &Given,
+                                bool IsLaunched) const {
   RelaxedCapture Relaxed(Cuda);
   const Module *Owner = Code.owner(Given.Handle, Given.Caller);
   const char *Symbol = Owner ? Owner->Symbols.at(Given.Handle) : nullptr;
@@ -91,9 +92,15 @@ Identity LaunchStages::identify(Context &In, const KernelName &Given) const {
       Cuda.cuFuncGetModule(&Home, Found.Function) == CUDA_SUCCESS) {
     if (Memory.SeesAll)
       Found.Facts = &Latest.factsOf(Found.Function, Symbol);
-    Lifted.noteModuleOf(Library, In.OwnerId, Home);
-    CUmodule Companion = Lifted.of(In.OwnerId, Home, Symbol);
-    Found.Loaded = In.kernel(Companion ? Companion : Home, Symbol, Owner, Code);
+    Found.Loaded = In.kernel(Home, Symbol, Owner, Code);
+    if (!Found.Loaded && !Owner) {
+      Lifted.noteModuleOf(Library, In.OwnerId, Home);
+      auto [Companion, IsWatched, IsProvisional] =
+          Lifted.of(In.OwnerId, Home, Found.Function, Symbol, IsLaunched);
+      Found.IsAdopted = IsWatched, Found.IsProvisional = IsProvisional;
+      if (Companion)
+        Found.Loaded = In.kernel(Companion, Symbol, nullptr, Code);
+    }
     if (Found.Loaded)
       Found.Loaded->OriginalHome = Home;
   }

@@ -42,8 +42,8 @@ Launcher::ThreadState &Launcher::threadState() {
 }
 
 /// Null if there is no context to run it in.
-Launcher::Binding *Launcher::bind(ThreadState &Thread,
-                                  const KernelName &Given) {
+Launcher::Binding *Launcher::bind(ThreadState &Thread, const KernelName &Given,
+                                  bool IsLaunched) {
   std::optional<uint64_t> ContextId = contextFor(Given);
   if (!ContextId)
     return nullptr;
@@ -52,17 +52,18 @@ Launcher::Binding *Launcher::bind(ThreadState &Thread,
   uint64_t Now = Loader.epoch();
   // Else its module may be unloaded, or its attributes set, unseen.
   auto IsWatched = [&] {
-    return !Bound.Loaded || Bound.IsRegistered || Memory.SeesAll;
+    return !Bound.Loaded || Bound.IsRegistered || Bound.IsAdopted ||
+           Memory.SeesAll;
   };
   if (Bound.Given.Handle == Given.Handle &&
       Bound.Given.Caller == Given.Caller && Bound.ContextId == *ContextId &&
-      Bound.Epoch == Now && IsWatched())
+      Bound.Epoch == Now && IsWatched() && !(IsLaunched && Bound.IsProvisional))
     return &Bound;
 
   Context *In = Known.current();
   if (!In)
     return nullptr;
-  Bound = {identify(*In, Given), Given, *ContextId, Now, In};
+  Bound = {identify(*In, Given, IsLaunched), Given, *ContextId, Now, In};
   if (LoadedKernel *K = Bound.Loaded) {
     if (!IsWatched())
       for (LoadedVariant &V : K->Variants)
@@ -74,7 +75,9 @@ Launcher::Binding *Launcher::bind(ThreadState &Thread,
 }
 
 void Launcher::preload(const KernelName &Given) {
-  if (Binding *Bound = Known.current() ? bind(threadState(), Given) : nullptr;
+  if (Binding *Bound = Known.current()
+                           ? bind(threadState(), Given, /*IsLaunched=*/false)
+                           : nullptr;
       Bound && Bound->Loaded)
     Loader.preload(*Bound->In, *Bound->Loaded, /*IsLaunched=*/false);
 }
@@ -160,7 +163,8 @@ Launcher::run(const CudaCall &Call, LaunchRequest &Request, Binding *Bound,
   LaunchOutcome Result;
   if (K)
     Result = check(*Bound, Request, Here, Thread.Work);
-  else if (Tables.doubtHeap(*Bound->In); Bound->IsRegistered)
+  else if (Tables.doubtHeap(*Bound->In);
+           Bound->IsRegistered || Bound->IsAdopted)
     Result = {Ran::Unchecked, Loss::NoDescriptor};
   bool IsStarted = Result.How == Ran::Residual || Result.How == Ran::Full;
   // Hooks must know that it is being served. And at the first launch cudart may

@@ -24,7 +24,8 @@ private:
   struct ThreadState;
 
   ThreadState &threadState();
-  Binding *bind(ThreadState &Thread, const KernelName &Given);
+  Binding *bind(ThreadState &Thread, const KernelName &Given,
+                bool IsLaunched = true);
   int run(const CudaCall &Call, LaunchRequest &Request, Binding *Bound,
           ThreadState &Thread, bool IsCaptured);
   LaunchOutcome check(Binding &Bound, const LaunchRequest &Request,

@@ -21,6 +21,10 @@ struct Identity {
   std::string Name;
   /// An instrumented object has registered it, and tells when it goes.
   bool IsRegistered = false;
+  /// The same for an object from gpubounds-nvcc.
+  bool IsAdopted = false;
+  /// It holds only until the kernel is launched.
+  bool IsProvisional = false;
   /// Null without the hooks.
   KernelFacts *Facts = nullptr;
 };
@@ -55,7 +59,8 @@ struct LaunchStages {
 
   /// The id of the context in which \p Given would run, if there can be one.
   std::optional<uint64_t> contextFor(const KernelName &Given) const;
-  Identity identify(Context &In, const KernelName &Given) const;
+  Identity identify(Context &In, const KernelName &Given,
+                    bool IsLaunched = true) const;
   /// Whether \p Given is a stub for which cudart would start \p Found.
   bool isCudartsChoice(const Identity &Found, const KernelName &Given) const;
   /// Gives \p Request a list of arguments, if it has them in one buffer. False

@@ -38,7 +38,8 @@ public:
   /// Waits for a kernel to run in \p In, which is current. Other streams may
   /// fill the GPU, so a stall is no proof of a fault, and it gives up after \p
   /// Patience unless \p IsFaulting gives true.
-  void run(Context &In, Clock::duration Patience, const std::function<bool()> &IsFaulting);
+  void run(Context &In, Clock::duration Patience,
+           const std::function<bool()> &IsFaulting);
 
 private:
   const Driver &Cuda;

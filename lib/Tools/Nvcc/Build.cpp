@@ -1,24 +1,8 @@
 #include "Tools/Nvcc/Build.h"
 
-#include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/Path.h"
-
 using namespace llvm;
 
 namespace gpubounds {
-
-StringRef Build::languageOf(StringRef File) const {
-  StringRef Extension = sys::path::extension(File);
-  if (is_contained({".o", ".a", ".so"}, Extension) || File.contains(".so."))
-    return "";
-  if (!Command.Language.empty())
-    return Command.Language;
-  return StringSwitch<StringRef>(Extension)
-      .Case(".cu", "cuda")
-      .Case(".c", "c")
-      .Cases({".cpp", ".cc", ".cxx", ".C"}, "c++")
-      .Default("");
-}
 
 Words Build::clang(StringRef Language) const {
   // The program was written for other compilers' warnings.
@@ -36,7 +20,7 @@ Words Build::clang(StringRef Language) const {
   if (!ActsAsClang)
     append_range(Step, Words{"-fpass-plugin=" + Tools.plugin(), "-idirafter",
                              Tools.Prefix + "/include"});
-  // Code without checks needs the plugin too, for nvcc's keywords.
+  // Code without checks needs the plugin too, to link as nvcc's does.
   else if (Language == "cuda" && none_of(Command.SharedFlags, IsPlugin))
     append_range(Step, Words{"-fpass-plugin=" + Tools.plugin(),
                              "-mllvm=-gpubounds-checks=false"});

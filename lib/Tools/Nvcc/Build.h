@@ -16,8 +16,6 @@ struct Build {
   std::vector<GpuTarget> Targets;
   Steps &Work;
 
-  /// As for clang's -x. It is empty for what goes to the linker.
-  llvm::StringRef languageOf(llvm::StringRef File) const;
   /// clang, with the flags that every side of a file in \p Language gets.
   Words clang(llvm::StringRef Language) const;
 };

@@ -76,9 +76,6 @@ Words CudaFile::bothSides() const {
   // clang stops at the PTX of the last toolkit that it knows.
   if (B.Cuda.Major >= 13)
     Step.emplace_back("--cuda-feature=+ptx90");
-  // CMake must learn that it has clang.
-  if (sys::path::stem(Source) != "CMakeCUDACompilerId" && !has({"-U__NVCC__"}))
-    Step.emplace_back("-DGPUBOUNDS_AS_NVCC");
   if (Command.IsDebug)
     Step.emplace_back("-D__CUDACC_DEBUG__");
   if (Command.IsRelocatable)
@@ -297,7 +294,7 @@ Error CudaFile::make(Goal Wanted, const std::string &Output) const {
 
 Error compile(const Build &B, const std::string &Source, Goal Wanted,
               std::string Output) {
-  StringRef Language = B.languageOf(Source);
+  StringRef Language = B.Command.languageOf(Source);
   if (Output.empty() && Wanted != Goal::Text)
     Output = B.Work.output(sys::path::stem(Source) +
                            (Wanted == Goal::Ptx         ? ".ptx"

@@ -168,7 +168,7 @@ bool Doctor::plugin(const std::string &Folder) {
       }))
     return error("plugin", toString(std::move(Failure)),
                  "set TMPDIR to a folder with room");
-  if (execute(Words{Tools.Prefix + "/bin/gpubounds-nvcc",
+  if (execute(Words{Tools.Prefix + "/bin/gpubounds-nvcc", "--use-clang",
                     "-arch=" + Architecture, Source, "-o", Folder + "/overrun"},
               &Said))
     return error("plugin", "a sample does not build:\n" + Said, Reinstall);

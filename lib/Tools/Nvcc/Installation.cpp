@@ -42,6 +42,15 @@ Installation Installation::find(const char *Argv0) {
           findClang(), findCuda()};
 }
 
+std::string Installation::nvcc() const {
+  // Debian's packages keep cicc apart.
+  bool HasCompiler =
+      sys::fs::can_execute(Cuda + "/nvvm/bin/cicc") ||
+      sys::fs::can_execute(Cuda + "/lib/nvidia-cuda-toolkit/bin/cicc");
+  std::string Path = Cuda + "/bin/nvcc";
+  return HasCompiler && sys::fs::can_execute(Path) ? Path : "";
+}
+
 unsigned Installation::cudaVersion() const {
   unsigned Version = 0;
   if (auto Header = MemoryBuffer::getFile(Cuda + "/include/cuda.h"))

@@ -18,6 +18,9 @@ struct Installation {
   std::string solver() const {
     return Prefix + "/lib/gpubounds/gpubounds-solver";
   }
+  std::string lifter() const { return Prefix + "/lib/gpubounds/gpubounds-ptx"; }
+  /// Empty if the toolkit has none, or only its driver.
+  std::string nvcc() const;
   /// As CUDA_VERSION, or 0 if it cannot be read.
   unsigned cudaVersion() const;
 

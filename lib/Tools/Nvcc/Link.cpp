@@ -17,7 +17,7 @@ using Items = std::vector<NvccCommand::Item>;
 static Expected<Items> compileSources(const Build &B) {
   Items Inputs = B.Command.Inputs;
   for (auto &[Text, IsFile] : Inputs) {
-    if (!IsFile || B.languageOf(Text).empty())
+    if (!IsFile || B.Command.languageOf(Text).empty())
       continue;
     Expected<std::string> Object = B.Work.scratch(Text, ".o");
     if (!Object)

@@ -2,8 +2,10 @@
 #include "Tools/Nvcc/NvccOptions.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
@@ -19,6 +21,18 @@ constexpr StringLiteral ClangSeparate[] = {
     "-Xarch_device", "-target",   "-iquote",          "-idirafter",
     "-imacros",      "-isysroot", "-include-pch",     "--sysroot",
     "-Xpreprocessor"};
+
+/// A command with such a flag was written for clang.
+bool isClangsOwn(StringRef Flag) {
+  constexpr StringLiteral Starts[] = {
+      "-mllvm",  "-Xclang",    "-Xcuda-",    "-Xarch_",
+      "--cuda-", "--offload-", "-Rpass",     "-fpass-plugin",
+      "-fgpu-",  "-fcuda-",    "-emit-llvm", "-fsave-optimization-record",
+      "-###",    UseClang};
+  return Flag == "-S" || Flag == "-fsyntax-only" ||
+         any_of(Starts,
+                [&](StringRef Start) { return Flag.starts_with(Start); });
+}
 
 /// How the -f flags start that shape the language or the messages, on which
 /// both sides of a file must agree, or that only clang has.
@@ -101,6 +115,7 @@ private:
   ArrayRef<const char *> Rest;
   StringRef Word, Value;
   std::string Problem;
+  NvccCommand::Piece::Role Kind = NvccCommand::Piece::Flag;
   /// From -code, which may come before its -arch.
   Words LooseCodes;
   NvccCommand Command;
@@ -189,7 +204,9 @@ void Reader::addUnknown(StringRef Flag) {
 bool Reader::readRefused() {
   for (const auto &[Name, Reason] : nvcc::Refused)
     if (is(Name) || takes(Name)) {
-      Problem = ("is not supported: " + Reason).str();
+      Problem = ("is not supported with clang: " + Reason).str();
+      if (is_contained({"cuda", "optix-ir", "ltoir", "clean"}, Name.Short))
+        Command.Wanted = std::max(Command.Wanted, nvcc::Goal::Text);
       return true;
     }
   bool Protects = false;
@@ -197,7 +214,7 @@ bool Reader::readRefused() {
                     Protects))
     return false;
   if (Protects)
-    Problem = "is not supported: clang has no canaries for a GPU, and "
+    Problem = "is not supported with clang: it has no canaries for a GPU, and "
               "gpubounds checks local arrays itself";
   return true;
 }
@@ -214,6 +231,7 @@ bool Reader::readWithoutValue() {
   // The earliest step wins, as in "-c -E".
   auto Want = [&](nvcc::Goal Goal) {
     Command.Wanted = std::max(Command.Wanted, Goal);
+    Kind = NvccCommand::Piece::Result;
   };
   Apply(nvcc::Goals, Want);
   Apply(nvcc::TextGoals, [&](StringRef Flag) {
@@ -224,6 +242,8 @@ bool Reader::readWithoutValue() {
   Apply(nvcc::PlainFlags, [&](const nvcc::Translation &To) {
     (Command.*To.For).push_back(To.Flag.str());
   });
+  if (is({"run", "run"}) || is({"relocatable-link", "r"}))
+    Kind = NvccCommand::Piece::Result;
   if (is({"use_fast_math", "use_fast_math"}))
     Command.Device.IsFast = true;
   else if (is({"shared", "shared"}))
@@ -256,8 +276,11 @@ bool Reader::readWithValue() {
                  for (const std::string &Element : valueAsList(Flag))
                    addUnknown(Flag.str() + Element);
                }) ||
-         Apply(nvcc::Names,
-               [&](auto Member) { Command.*Member = Value.str(); });
+         Apply(nvcc::Names, [&](auto Member) {
+           Command.*Member = Value.str();
+           if (Member == &NvccCommand::Output)
+             Kind = NvccCommand::Piece::Result;
+         });
 }
 
 bool Reader::readTarget() {
@@ -312,6 +335,7 @@ bool Reader::readChoice() {
     Command.OptimisesDebug = true;
   } else if (takes({"x", "x"})) {
     Command.Language = Value == "cu" ? "cuda" : Value;
+    Kind = NvccCommand::Piece::Language;
   } else {
     return takesOneOf({"machine", "m"}, {"64"}) ||
            takesBoolean({"relocatable-device-code", "rdc"},
@@ -395,19 +419,29 @@ Error Reader::readFiles(unsigned Depth) {
 
 Error Reader::read(ArrayRef<const char *> Given, unsigned Depth) {
   for (Rest = Given; !Rest.empty();) {
+    const char *const *Start = Rest.begin();
     Word = Rest.consume_front();
+    Kind = NvccCommand::Piece::Flag;
+    Command.WantsClang |= isClangsOwn(Word);
+    if (Word == UseClang)
+      continue;
     if (Word.size() < 2 || Word[0] != '-') {
       Command.Inputs.push_back({Word.str(), true});
+      Kind = NvccCommand::Piece::File;
     } else if (takes({"options-file", "optf"})) {
       if (Error Failure = readFiles(Depth))
         return Failure;
+      continue;
     } else if (!readWithoutValue() && !readRefused() && !readPassedOn() &&
                !readTarget() && !readChoice() && !readDiagnostics() &&
                !readWithValue()) {
       addUnknown(Word);
+      Command.HasUnknownFlag |= !Word.starts_with("-O");
     }
-    if (!Problem.empty())
-      return createStringError(Word.split('=').first + " " + Problem);
+    Command.Pieces.push_back({Words(Start, Rest.begin()), Kind});
+    if (!Problem.empty() && Command.NotForClang.empty())
+      Command.NotForClang = (Word.split('=').first + " " + Problem).str();
+    Problem.clear();
   }
   return Error::success();
 }
@@ -431,6 +465,19 @@ NvccCommand Reader::finish() {
 }
 
 } // namespace
+
+StringRef NvccCommand::languageOf(StringRef File) const {
+  StringRef Extension = sys::path::extension(File);
+  if (is_contained({".o", ".a", ".so"}, Extension) || File.contains(".so."))
+    return "";
+  if (!Language.empty())
+    return Language;
+  return StringSwitch<StringRef>(Extension)
+      .Case(".cu", "cuda")
+      .Case(".c", "c")
+      .Cases({".cpp", ".cc", ".cxx", ".C"}, "c++")
+      .Default("");
+}
 
 Expected<NvccCommand> readNvccCommand(ArrayRef<const char *> Given,
                                       bool ActsAsClang) {

@@ -1,4 +1,5 @@
-// Reads a command line of nvcc's. What it does not know, it takes for clang's.
+// Reads a command line of nvcc's. What it does not know, it takes for the host
+// compiler's, or clang's.
 #pragma once
 
 #include "Tools/Nvcc/DeviceCode.h"
@@ -9,6 +10,8 @@
 namespace gpubounds {
 
 using Words = std::vector<std::string>;
+
+constexpr llvm::StringLiteral UseClang = "--use-clang";
 
 struct NvccCommand {
   /// What is asked for. Text is that of -E, -M and -S, which one run of clang
@@ -30,11 +33,25 @@ struct NvccCommand {
     std::string Text;
     bool IsFile;
   };
+  /// An option with its value, or a file, as it was given.
+  struct Piece {
+    /// A result's options say what is made of the objects, and where.
+    enum Role : uint8_t { Flag, File, Language, Result };
+    Words Text;
+    Role Kind;
+  };
   /// As in -gencode: compute_80, and sm_86 or compute_80.
   struct Code {
     std::string From, To;
   };
 
+  /// clang's name for it, or nothing if \p File is no source.
+  llvm::StringRef languageOf(llvm::StringRef File) const;
+
+  std::vector<Piece> Pieces;
+  bool WantsClang = false, HasUnknownFlag = false;
+  /// Why clang cannot give the command its meaning. nvcc judges it for itself.
+  std::string NotForClang;
   Goal Wanted = Goal::Program;
   /// clang's flags: for both sides of a CUDA file, and for host code alone.
   Words SharedFlags, HostFlags;

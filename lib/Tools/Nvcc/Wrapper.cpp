@@ -1,5 +1,6 @@
 #include "Tools/Nvcc/Wrapper.h"
 #include "Tools/Nvcc/Build.h"
+#include "Tools/Nvcc/RealNvcc.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Process.h"
@@ -11,13 +12,14 @@ namespace gpubounds {
 using Goal = NvccCommand::Goal;
 
 constexpr const char *Help =
-    R"(usage: gpubounds-nvcc [NVCC FLAGS] [CLANG FLAGS] FILE...
+    R"(usage: gpubounds-nvcc [NVCC FLAGS] [--use-clang [CLANG FLAGS]] FILE...
 
-Builds with clang and the gpubounds plugin what nvcc would build.
+Builds with nvcc, and adds checks. With --use-clang, or if the toolkit has no nvcc,
+it builds with clang and the gpubounds plugin, whose checks are finer.
 
   make NVCC=gpubounds-nvcc
   gpubounds-nvcc -arch=sm_90 -O2 app.cu -o app
-  gpubounds-nvcc --dryrun -gencode arch=compute_90,code=sm_90 -c app.cu
+  gpubounds-nvcc --use-clang -gencode arch=compute_90,code=sm_90 -c app.cu
 
 GPUBOUNDS_FLAGS adds flags, GPUBOUNDS_CLANG names clang, and CUDA_PATH the toolkit.
 )";
@@ -31,13 +33,9 @@ static Expected<NvccCommand> readCommand(ArrayRef<const char *> Given,
     cl::TokenizeGNUCommandLine(sys::Process::GetEnv(Name).value_or(""), Saver,
                                All);
   };
-  if (std::string Name = sys::Process::GetEnv("NVCC_CCBIN").value_or("");
-      !Name.empty() && !ActsAsClang)
-    All.push_back(Saver.save("-ccbin=" + Name).begin());
   AddVariable("NVCC_PREPEND_FLAGS");
   append_range(All, Given);
   AddVariable("NVCC_APPEND_FLAGS");
-  AddVariable("GPUBOUNDS_FLAGS");
   if (Error Failure = cl::ExpansionContext(Memory, cl::TokenizeGNUCommandLine)
                           .expandResponseFiles(All))
     return Failure;
@@ -94,6 +92,12 @@ static Error obey(const Installation &Tools, ArrayRef<const char *> Given,
     outs() << Help;
     return Error::success();
   }
+  if (!ActsAsClang && !Command->WantsClang && !Tools.nvcc().empty())
+    return buildWithNvcc(Tools, *Command, Words(Given.begin(), Given.end()));
+  if (!Command->NotForClang.empty())
+    return createStringError(Command->NotForClang);
+  if (Command->HostCompiler.empty() && !ActsAsClang)
+    Command->HostCompiler = sys::Process::GetEnv("NVCC_CCBIN").value_or("");
   Steps Work(*Command, Command->IsVerbose && !ActsAsClang);
   Build B{Tools, *Command, ActsAsClang, {}, {}, {}, Work};
   if (Error Failure = Toolkit::examine(Tools).moveInto(B.Cuda))
@@ -109,9 +113,14 @@ static Error obey(const Installation &Tools, ArrayRef<const char *> Given,
 
 int runWrapper(const Installation &Tools, ArrayRef<const char *> Given,
                bool ActsAsClang) {
+  BumpPtrAllocator Memory;
+  StringSaver Saver(Memory);
+  SmallVector<const char *> All(Given);
+  cl::TokenizeGNUCommandLine(
+      sys::Process::GetEnv("GPUBOUNDS_FLAGS").value_or(""), Saver, All);
   int Status = 0;
   handleAllErrors(
-      obey(Tools, Given, ActsAsClang),
+      obey(Tools, All, ActsAsClang),
       [&](const StepFailed &Step) { Status = Step.Status; },
       [&](const ErrorInfoBase &Problem) {
         errs() << "gpubounds: error: " << Problem.message() << "\n";

@@ -1,1 +1,2 @@
-gpubounds_library(GpuboundsCompanion Companion.cpp USES GpuboundsPtx GpuboundsNvcc gpubounds-plugin gpubounds_llvm)
+gpubounds_library(GpuboundsCompanion Companion.cpp Objects.cpp
+  USES GpuboundsPtx GpuboundsNvcc gpubounds-plugin gpubounds_llvm)

@@ -2,9 +2,11 @@
 #include "Format/Encoding.h"
 #include "Frontend/Ptx/Cubin.h"
 #include "Frontend/Ptx/Lifter.h"
+#include "Frontend/Ptx/Source.h"
 #include "Plugin/Pass.h"
 #include "Tools/Nvcc/Installation.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -25,21 +27,16 @@ constexpr StringLiteral AddressesSymbol = "__gpubounds_addresses";
 
 static Expected<std::unique_ptr<Module>>
 liftKernel(const CompanionRequest &Request, LLVMContext &Context) {
-  bool IsCubin = StringRef(Request.Cubin).starts_with("\177ELF");
-  Expected<std::string> Text =
-      IsCubin ? ptx::textInCubin(Request.Cubin) : Request.Cubin;
-  if (!Text)
-    return Text.takeError();
-  Expected<ptx::Listing> Whole = ptx::parse(*Text);
-  if (!Whole)
-    return Whole.takeError();
-  if (IsCubin)
-    ptx::addSourcePositions(*Whole, Request.Cubin);
+  Expected<std::unique_ptr<PtxSource>> Source = PtxSource::read(Request.Code);
+  if (!Source)
+    return Source.takeError();
+  const ptx::Listing &Whole = (*Source)->Whole;
   // A target such as sm_90a has instructions that sm_90 lacks.
-  bool IsPlain = isdigit(Whole->Target.back()) && !Request.Architecture.empty();
-  return ptx::lift(*Whole, Request.Kernel,
-                   IsPlain ? StringRef(Request.Architecture) : Whole->Target,
-                   isToolkitHeader, Context);
+  std::string Architecture = Whole.Target.str();
+  if (Request.Architecture && isDigit(Architecture.back()))
+    Architecture = "sm_" + utostr(Request.Architecture);
+  return ptx::lift(Whole, Request.Kernel, Architecture, isToolkitHeader,
+                   Context);
 }
 
 /// Has the code take each variable's address from a table, and gives their
@@ -144,7 +141,7 @@ Expected<CompanionReply> makeCompanion(const CompanionRequest &Request,
               M->getTargetTriple(), Architecture,
               Kernel->getFnAttribute("target-features").getValueAsString(), {},
               std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
-  instrumentLifted(*M, *Machine, Ptxas);
+  instrumentLifted(*M, *Machine, Ptxas, Request.Sources);
   // The program's own machine code is the original.
   Kernel->eraseFromParent();
   Reply.Variables = borrowVariables(*M);

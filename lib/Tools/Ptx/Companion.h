@@ -10,8 +10,6 @@ namespace gpubounds {
 /// How far to go. Each stage but the last gives text.
 enum class Stage : uint8_t { Lifted, Ptx, Cubin };
 
-/// The request may hold the text of PTX in place of a cubin. With no
-/// architecture, it is for that of the PTX.
 llvm::Expected<CompanionReply> makeCompanion(const CompanionRequest &Request,
                                              const std::string &Ptxas,
                                              Stage Last = Stage::Cubin);

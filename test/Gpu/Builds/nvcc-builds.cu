@@ -3,13 +3,18 @@
 // DEFINE: %{nvcc} = %prefix/bin/gpubounds-nvcc -DARCH=800,CUDA_API_PER_THREAD_DEFAULT_STREAM %s
 // RUN: %{nvcc} -gencode arch=compute_80,code=sm_%capability -ccbin g++ -o %t -run 2>&1 | count 0
 // RUN: not %t overrun 2>&1 | FileCheck %s
+// RUN: %{nvcc} --use-clang -gencode arch=compute_80,code=sm_%capability -ccbin g++ -o %t -run 2>&1 | count 0
+// RUN: not %t overrun 2>&1 | FileCheck %s
+// RUN: %{nvcc} --use-clang -arch=compute_80 -G -o %t && %t 2>&1 | count 0
 // RUN: %{nvcc} -arch=compute_80 -G -o %t && %t 2>&1 | count 0
+// RUN: not %t overrun 2>&1 | FileCheck %s
 // RUN: %{nvcc} -arch=compute_80 -code=sm_%capability -dlto -o %t && %t 2>&1 | count 0
+// RUN: not %t overrun 2>&1 | FileCheck %s
 
 #include "../Inputs/Helpers.h"
 
 KERNEL tell(int *Y, int At) {
-#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+#if defined(__CUDA_ARCH__)
   // CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel tell(
   Y[At] = __CUDA_ARCH__;
 #endif

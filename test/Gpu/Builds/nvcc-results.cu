@@ -2,7 +2,7 @@
 // REQUIRES: gpu
 // DEFINE: %{flags} =
 // DEFINE: %{compare} = %toolkit/bin/nvcc -w -arch=sm_90 %{flags} %s -o %t.nvcc && %t.nvcc > %t.expected && \
-// DEFINE:   %prefix/bin/gpubounds-nvcc -w -arch=sm_90 %{flags} %s -o %t && %t > %t.got && diff %t.expected %t.got
+// DEFINE:   %prefix/bin/gpubounds-nvcc --use-clang -w -arch=sm_90 %{flags} %s -o %t && %t > %t.got && diff %t.expected %t.got
 // RUN: %{compare}
 // REDEFINE: %{flags} = -Xcompiler -ffast-math,-O2
 // RUN: %{compare}
@@ -46,13 +46,6 @@ KERNEL compute(const float *X, unsigned *All, unsigned *Same) {
   *Y++ = __ldcg(Cell);
   atomicMin_block(Cell, U ^ V);
   *Y++ = __ldcg(Cell);
-  *Y++ = __nv_atomic_fetch_sub(Cell, 3, __NV_ATOMIC_ACQ_REL, __NV_THREAD_SCOPE_BLOCK);
-  *Y++ = __nv_atomic_fetch_max((int *)Cell, int(V), __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE);
-  *Y++ = __nv_atomic_exchange_n(Cell, 9, __NV_ATOMIC_SEQ_CST, __NV_THREAD_SCOPE_SYSTEM);
-  unsigned Expected = 8 + threadIdx.x % 2;
-  *Y++ = __nv_atomic_compare_exchange_n(Cell, &Expected, 5, false, __NV_ATOMIC_ACQUIRE,
-                                        __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE);
-  *Y++ = Expected + __nv_atomic_load_n(Cell, __NV_ATOMIC_ACQUIRE, __NV_THREAD_SCOPE_DEVICE);
 
   __stcg((float4 *)Cell, float4{1, 2, 3, 4});
   atomicAdd((float4 *)Cell, float4{A, B, A, B});

@@ -9,7 +9,7 @@
 
 // CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel put
 // CHECK-NEXT:   asModule.cu:2:{{[0-9]+}} y[i] += 1;
-// CHECK-NEXT:   read element 4 of y, which has 4
+// CHECK-NEXT:   read bytes 16 to 19 of parameter 1, which has 16
 // CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel put
 // CHECK-NEXT:   asLibrary.cu:2:
 // CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel first

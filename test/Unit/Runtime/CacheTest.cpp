@@ -1,6 +1,6 @@
-#include "Format/Compilation.h"
 #include "Runtime/Proofs/Family.h"
 #include "Support/DiskCache.h"
+#include "Support/Texts.h"
 
 #include <gtest/gtest.h>
 

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 namespace {
 
 /// An ELF file with one section, which holds its own name and comes last.
-std::string cubinWith(const std::string &Section) {
+std::string cubinWith(std::string_view Section) {
   struct {
     Elf64_Ehdr File;
     Elf64_Shdr Names;
@@ -24,16 +24,63 @@ std::string cubinWith(const std::string &Section) {
   Head.File.e_shentsize = sizeof Head.Names, Head.File.e_shnum = 1;
   Head.Names.sh_type = SHT_STRTAB;
   Head.Names.sh_offset = sizeof Head, Head.Names.sh_size = Section.size() + 1;
-  return std::string(reinterpret_cast<char *>(&Head), sizeof Head) + Section +
-         '\0';
+  return std::string(reinterpret_cast<char *>(&Head), sizeof Head) +
+         std::string(Section) + '\0';
 }
 
-TEST(Cubins, OnlyThoseWithPtxAreKeptAndWhole) {
+bool hasSource(std::string_view Image) {
+  return sourceAmong(partsOf(Image), {90, 90}).has_value();
+}
+
+TEST(Images, OnlyThoseWithPtxAreKeptAndWhole) {
   std::string Cubin = cubinWith(PtxSection);
-  EXPECT_EQ(cubinWithPtx((Cubin + "more").c_str()), Cubin);
-  EXPECT_EQ(cubinWithPtx(cubinWith(".text").c_str()), "");
-  EXPECT_EQ(cubinWithPtx(".version 8.0"), "");
-  EXPECT_EQ(cubinWithPtx(""), "");
+  EXPECT_EQ(extentOf((Cubin + "more").c_str()), Cubin);
+  EXPECT_TRUE(hasSource(Cubin));
+  EXPECT_TRUE(hasSource(".version 8.0"));
+  EXPECT_FALSE(hasSource(cubinWith(".text")));
+  EXPECT_FALSE(hasSource(""));
+}
+
+CodePart part(std::string_view Name, unsigned Architecture, char Suffix = 0) {
+  return {Name,
+          Name[0] == 's',
+          CodePart::Plain,
+          0,
+          Architecture,
+          Suffix,
+          Name[0] != 's' || Name.back() == '+'};
+}
+
+std::string_view chosen(const std::vector<CodePart> &Parts, unsigned Binary,
+                        unsigned Ptx) {
+  return sourceAmong(Parts, {Binary, Ptx}).value_or(CodePart{"none"}).Bytes;
+}
+
+TEST(Images, OnlyThePtxOfTheRunningCodeWillDo) {
+  EXPECT_EQ(chosen({part("compute_80", 80), part("sm_90", 90)}, 90, 90),
+            "none");
+  EXPECT_EQ(chosen({part("compute_80", 80), part("sm_90", 90)}, 90, 80),
+            "compute_80");
+  EXPECT_EQ(chosen({part("compute_80", 80), part("sm_90+", 90)}, 90, 90),
+            "sm_90+");
+  std::vector Specific{part("compute_90", 90), part("sm_90a", 90, 'a')};
+  EXPECT_EQ(chosen(Specific, 90, 90), "none");
+  Specific.push_back(part("compute_90a", 90, 'a'));
+  EXPECT_EQ(chosen(Specific, 90, 90), "compute_90a");
+  EXPECT_EQ(chosen(Specific, 100, 90), "compute_90");
+}
+
+TEST(Replies, AListHasEachUnderItsOwnKey) {
+  std::string List;
+  addToList(List, {{}, "digest", "k", 80}, {{"a\0b", 3}});
+  addToList(List, {{}, "digest", "k", 90}, {"", {}, 0, "too large"});
+  auto Find = [&](unsigned Architecture) {
+    return findInList(List, {{}, "digest", "k", Architecture})
+        .value_or(CompanionReply{"", {}, 0, "missing"});
+  };
+  EXPECT_EQ(Find(80).Cubin, std::string("a\0b", 3));
+  EXPECT_EQ(Find(90).Problem, "too large");
+  EXPECT_EQ(Find(100).Problem, "missing");
 }
 
 TEST(Replies, AddressesMustFitInTheCubin) {
@@ -46,8 +93,7 @@ TEST(Replies, AddressesMustFitInTheCubin) {
 class CompanionsTest : public testing::Test {
 protected:
   CompanionsTest() {
-    Cuda.cuCtxGetDevice = [](CUdevice *) { return CUDA_SUCCESS; };
-    Cuda.cuDeviceGetAttribute = [](int *, CUdevice_attribute, CUdevice) {
+    Cuda.cuFuncGetAttribute = [](int *, CUfunction_attribute, CUfunction) {
       return CUDA_SUCCESS;
     };
     Cuda.cuModuleGetGlobal = [](CUdeviceptr *At, size_t *, CUmodule In,
@@ -74,6 +120,11 @@ protected:
     fs::permissions(Path, fs::perms::owner_all);
     return Path;
   }
+  static CUmodule launch(Companions &All, uint64_t ContextId, CUmodule Home,
+                         const char *Symbol) {
+    return All.of(ContextId, Home, nullptr, Symbol, /*IsLaunched=*/true)
+        .Companion;
+  }
   uintmax_t numRuns() const { return fs::file_size(Folder + "/runs"); }
 
   std::string Folder = testing::TempDir() + "companions-XXXXXX";
@@ -84,42 +135,59 @@ protected:
 };
 
 TEST_F(CompanionsTest, EachModuleLendsItsOwnVariablesToOneBuild) {
-  Companions All(Cuda, Options, Code,
-                 workerThatGives({"12345678", {"x"}, 0, ""}));
+  CompanionStore Store(Options, workerThatGives({"12345678", {"x"}, 0, ""}));
+  Companions All(Cuda, Store, Code);
   All.noteLoad(1, module(100), Cubin.c_str());
   All.noteLoad(1, module(200), Cubin.c_str());
-  EXPECT_EQ(All.of(1, module(100), "k"), module(107));
-  EXPECT_EQ(All.of(1, module(200), "k"), module(207));
+  EXPECT_EQ(launch(All, 1, module(100), "k"), module(107));
+  EXPECT_EQ(launch(All, 1, module(200), "k"), module(207));
   EXPECT_EQ(numRuns(), 1u);
-  All.of(1, module(100), "other");
+  launch(All, 1, module(100), "other");
   EXPECT_EQ(numRuns(), 2u);
 }
 
 TEST_F(CompanionsTest, AHandleThatIsUsedAgainIsAnotherModule) {
-  Companions All(Cuda, Options, Code, workerThatGives({"12345678", {}, 0, ""}));
+  CompanionStore Store(Options, workerThatGives({"12345678", {}, 0, ""}));
+  Companions All(Cuda, Store, Code);
   All.noteLoad(1, module(100), Cubin.c_str());
-  EXPECT_NE(All.of(1, module(100), "k"), nullptr);
-  EXPECT_EQ(All.of(2, module(100), "k"), nullptr);
-  All.noteLoad(1, module(100), ".version 8.0");
-  EXPECT_EQ(All.of(1, module(100), "k"), nullptr);
+  EXPECT_NE(launch(All, 1, module(100), "k"), nullptr);
+  EXPECT_EQ(launch(All, 2, module(100), "k"), nullptr);
+  All.noteLoad(1, module(100), cubinWith(".text").c_str());
+  EXPECT_EQ(launch(All, 1, module(100), "k"), nullptr);
 }
 
 TEST_F(CompanionsTest, AVariableThatIsNotFoundLeavesTheKernelAlone) {
-  Companions All(Cuda, Options, Code,
-                 workerThatGives({"12345678", {"y"}, 0, ""}));
+  CompanionStore Store(Options, workerThatGives({"12345678", {"y"}, 0, ""}));
+  Companions All(Cuda, Store, Code);
   All.noteLoad(1, module(100), Cubin.c_str());
-  EXPECT_EQ(All.of(1, module(100), "k"), nullptr);
+  EXPECT_EQ(launch(All, 1, module(100), "k"), nullptr);
 }
 
 TEST_F(CompanionsTest, APassingProblemIsTriedOnceForEachLoad) {
-  Companions All(Cuda, Options, Code,
-                 workerThatGives({"", {}, 0, "no ptxas", false}));
+  CompanionStore Store(Options,
+                       workerThatGives({"", {}, 0, "no ptxas", false}));
+  Companions All(Cuda, Store, Code);
   for (uintptr_t Home : {100, 200}) {
     All.noteLoad(1, module(Home), Cubin.c_str());
-    EXPECT_EQ(All.of(1, module(Home), "k"), nullptr);
-    EXPECT_EQ(All.of(1, module(Home), "k"), nullptr);
+    EXPECT_EQ(launch(All, 1, module(Home), "k"), nullptr);
+    EXPECT_EQ(launch(All, 1, module(Home), "k"), nullptr);
   }
   EXPECT_EQ(numRuns(), 2u);
+}
+
+TEST_F(CompanionsTest, FewAreMadeForKernelsThatAreNeverLaunched) {
+  CompanionStore Store(Options, workerThatGives({"12345678", {}, 0, ""}));
+  Companions All(Cuda, Store, Code);
+  All.noteLoad(1, module(100), Cubin.c_str());
+  auto Take = [&](unsigned Number) {
+    return All.of(1, module(100), nullptr, std::to_string(Number).c_str(),
+                  /*IsLaunched=*/false);
+  };
+  for (unsigned Number = 0; Number < 40; ++Number)
+    EXPECT_TRUE(Take(Number).IsProvisional);
+  EXPECT_EQ(numRuns(), 16u);
+  launch(All, 1, module(100), "0");
+  EXPECT_NE(Take(40).Companion, nullptr);
 }
 
 } // namespace

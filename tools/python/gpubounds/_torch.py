@@ -21,7 +21,8 @@ def _build(torch: ModuleType) -> Path:
     """The allocator has only a C++ interface, which differs between releases."""
     root = Path(torch.__path__[0])
     abi = int(torch.compiled_with_cxx11_abi())
-    command = [str(prefix() / "bin/gpubounds-nvcc"), "-std=c++20", "-O2", "-fPIC", "-shared", "-w"]
+    command = [str(prefix() / "bin/gpubounds-nvcc"), "--use-clang", "-std=c++20", "-O2"]
+    command += ["-fPIC", "-shared", "-w"]
     command += ["--cudart=none", f"-D_GLIBCXX_USE_CXX11_ABI={abi}", f"-I{root / 'include'}"]
     command += [str(SOURCE), f"-L{root / 'lib'}", "-lc10", "-lc10_cuda"]
     plugin = (prefix() / "lib/gpubounds.so").stat()

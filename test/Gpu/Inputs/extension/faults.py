@@ -15,12 +15,21 @@ BINDINGS, KERNELS = HERE / "Bindings.cpp", HERE / "Extension.cu"
 
 def build() -> Any:
     if sys.argv[1] == "load":
-        return gpubounds.torch.load("checked", [str(BINDINGS), str(KERNELS)])
+        return gpubounds.torch.load(
+            "checked", [str(BINDINGS), str(KERNELS)], extra_cuda_cflags=["--use-clang"]
+        )
     if sys.argv[1] == "load_inline":
         sources = BINDINGS.read_text(), KERNELS.read_text()
         return gpubounds.torch.load_inline("inlined", *sources, no_implicit_headers=True)
     gpubounds.enable()
     return importlib.import_module("extension")
+
+
+def is_past(fault: gpubounds.Fault, name: str, floats: int) -> bool:
+    """Only clang gives names and types."""
+    if sys.argv[1] == "load":
+        return f"of {name}, which has {floats}" in str(fault)
+    return f", which has {4 * floats}" in str(fault)
 
 
 def overrun(y: torch.Tensor) -> gpubounds.Fault:
@@ -30,7 +39,7 @@ def overrun(y: torch.Tensor) -> gpubounds.Fault:
         torch.cuda.synchronize()
     except gpubounds.Fault as fault:
         assert fault.launched_from == f"{__file__}:{line}", fault
-        assert f"element {y.numel()} of Y" in str(fault) and "// FAULT" in str(fault), fault
+        assert is_past(fault, "Y", y.numel()) and "// FAULT" in str(fault), fault
         return fault
     raise AssertionError("no fault was raised")
 
@@ -53,7 +62,7 @@ try:
     gpubounds.check()
     raise AssertionError("no fault was raised")
 except gpubounds.Fault as fault:
-    assert "of Table, which has 12" in str(fault), fault
+    assert is_past(fault, "Table", 12), fault
 
 # A graph goes on using the temporaries of its capture.
 graph, rows = torch.cuda.CUDAGraph(), torch.tensor([2, 0], device="cuda")

@@ -8,7 +8,9 @@ import torch
 
 HERE = Path(__file__).resolve().parent
 extension = gpubounds.torch.load(
-    "checked", [str(HERE / "Bindings.cpp"), str(HERE / "Extension.cu")]
+    "checked",
+    [str(HERE / "Bindings.cpp"), str(HERE / "Extension.cu")],
+    extra_cuda_cflags=["--use-clang"],
 )
 batch = torch.ones(16, 64, device="cuda")
 for slack in (0, 1):
