@@ -1,11 +1,20 @@
 #include "Analysis/Geometry.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;
 
 namespace gpubounds {
+
+unsigned requiredThreads(const Function &Kernel, unsigned Axis) {
+  SmallVector<StringRef, 3> Sizes;
+  SplitString(Kernel.getFnAttribute("nvvm.reqntid").getValueAsString(), Sizes,
+              ",");
+  unsigned Size = !Sizes.empty();
+  return Axis >= Sizes.size() || to_integer(Sizes[Axis], Size) ? Size : 0;
+}
 
 std::optional<Input> dimensionReadBy(const Value *V) {
   const auto *Call = dyn_cast<IntrinsicInst>(V);

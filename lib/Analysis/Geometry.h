@@ -4,6 +4,7 @@
 #include "Support/Expr.h"
 
 namespace llvm {
+class Function;
 class Value;
 } // namespace llvm
 
@@ -14,5 +15,9 @@ std::optional<Input> dimensionReadBy(const llvm::Value *V);
 
 /// Whether \p V reads a special register that a thread never sees change.
 bool isFixedRegister(const llvm::Value *V);
+
+/// The only size of a block along \p Axis with which \p Kernel can be launched,
+/// or 0.
+unsigned requiredThreads(const llvm::Function &Kernel, unsigned Axis);
 
 } // namespace gpubounds

@@ -127,6 +127,37 @@ std::optional<CountedLoop> countedLoop(const Loop &L,
   return std::nullopt;
 }
 
+SmallVector<std::pair<Value *, bool>, 2>
+conditionsToStay(const Loop &L, const DominatorTree &Dominators) {
+  using namespace PatternMatch;
+  SmallVector<std::pair<Value *, bool>, 2> All;
+  SmallVector<BasicBlock *> Exiting;
+  L.getExitingBlocks(Exiting);
+  for (BasicBlock *Block : Exiting)
+    if (auto *Exit = dyn_cast<BranchInst>(Block->getTerminator());
+        Exit && L.getLoopLatch() &&
+        Dominators.dominates(Block, L.getLoopLatch()) &&
+        none_of(L, [&](const Loop *Inner) { return Inner->contains(Block); })) {
+      auto &[Condition, IsTrue] = All.emplace_back(
+          Exit->getCondition(), L.contains(Exit->getSuccessor(0)));
+      for (Value *Opposite; match(Condition, m_Not(m_Value(Opposite)));)
+        Condition = Opposite, IsTrue = !IsTrue;
+    }
+  return All;
+}
+
+SmallVector<std::pair<Value *, Value *>, 1>
+equalitiesThatEnd(const Loop &L, const DominatorTree &Dominators) {
+  SmallVector<std::pair<Value *, Value *>, 1> All;
+  for (auto [Condition, IsTrue] : conditionsToStay(L, Dominators))
+    if (auto *Compare = dyn_cast<ICmpInst>(Condition);
+        Compare && Compare->isEquality() &&
+        Compare->isTrueWhenEqual() != IsTrue &&
+        Compare->getOperand(0)->getType()->getScalarSizeInBits() <= 64)
+      All.emplace_back(Compare->getOperand(0), Compare->getOperand(1));
+  return All;
+}
+
 std::optional<ClosingLoop> closingLoop(const Loop &L) {
   using namespace PatternMatch;
   BasicBlock *Header = L.getHeader(), *Entry, *Latch, *Body, *Exit;

@@ -46,6 +46,14 @@ struct CountedLoop {
 std::optional<CountedLoop> countedLoop(const llvm::Loop &L,
                                        const llvm::DominatorTree &Dominators);
 
+/// The conditions that each round of \p L has passed before the next, with the
+/// value that lets it pass.
+llvm::SmallVector<std::pair<llvm::Value *, bool>, 2>
+conditionsToStay(const llvm::Loop &L, const llvm::DominatorTree &Dominators);
+/// The pairs of integers or pointers among those that must differ.
+llvm::SmallVector<std::pair<llvm::Value *, llvm::Value *>, 1>
+equalitiesThatEnd(const llvm::Loop &L, const llvm::DominatorTree &Dominators);
+
 /// A loop that enters its Body only while `Low Stays High` holds, and carries
 /// both, as a binary search does.
 struct ClosingLoop {

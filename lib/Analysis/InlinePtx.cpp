@@ -1,4 +1,5 @@
 #include "Analysis/InlinePtx.h"
+#include "Ptx/Syntax.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
@@ -17,78 +18,44 @@ constexpr StringLiteral UnknownOperand =
 constexpr StringLiteral UnknownFlow =
     "its PTX decides by itself whether to run";
 
-/// As in "@!p ld.global.u32 $0, [$1+4]".
-struct Statement {
-  StringRef Guard;
-  SmallVector<StringRef> Opcode, Operands;
-  bool FollowsScope = false;
+constexpr StringLiteral UnknownSyntax = "its PTX cannot be read";
 
-  bool has(StringRef Part) const { return is_contained(Opcode, Part); }
-  bool hasPrefix(StringRef Start) const {
-    return any_of(Opcode,
-                  [&](StringRef Part) { return Part.starts_with(Start); });
-  }
-};
+using ptx::Operand;
+using ptx::Statement;
 
-std::string withoutComments(StringRef Text) {
-  std::string Kept;
-  while (!Text.empty()) {
-    if (Text.starts_with("//"))
-      Text = Text.substr(Text.find('\n'));
-    else if (Text.starts_with("/*"))
-      Text = Text.split("*/").second;
-    else
-      Kept += Text.front(), Text = Text.drop_front();
-  }
-  return Kept;
-}
-
-Statement parseStatement(StringRef Text) {
-  auto TakeWord = [&] {
-    StringRef Word = Text.take_until(
-        [](char C) { return isSpace(C) || C == '[' || C == '{' || C == '$'; });
-    Text = Text.drop_front(Word.size()).ltrim();
-    return Word;
-  };
-  Statement S;
-  size_t Begin = Text.find_first_not_of("{}$()| \t\r\n");
-  S.FollowsScope = Text.substr(0, Begin).find_first_of("})") != Text.npos;
-  Text = Text.substr(Begin);
-  if (Text.consume_front("@")) {
-    S.Guard = Text.take_until(isSpace);
-    Text = Text.drop_front(S.Guard.size()).ltrim();
-  }
-  TakeWord().split(S.Opcode, '.');
-  int Depth = 0;
-  size_t Start = 0;
-  for (auto [At, C] : enumerate(Text)) {
-    Depth += (C == '{' || C == '[') - (C == '}' || C == ']');
-    if (C == ',' && !Depth) {
-      S.Operands.push_back(Text.slice(Start, At).trim());
-      Start = At + 1;
+/// Undoes LLVM's escapes, and leaves each operand as $N.
+std::string plainText(StringRef Text) {
+  std::string Plain;
+  for (size_t At; (At = Text.find('$')) != StringRef::npos;) {
+    Plain += Text.take_front(At);
+    Text = Text.substr(At + 1);
+    if (Text.consume_front("{")) {
+      StringRef Number = Text.take_while(isDigit);
+      Plain += Number.empty() ? "_" : "$" + Number.str();
+      Text = Text.split('}').second;
+    } else if (size_t Mark = StringRef("()|$").find(Text.take_front());
+               !Text.empty() && Mark != StringRef::npos) {
+      Plain += "{}|_"[Mark], Text = Text.drop_front();
+    } else {
+      // A guard or an opcode may run straight into it.
+      Plain += " $";
     }
   }
-  S.Operands.push_back(Text.substr(Start).trim());
-  return S;
+  return Plain + Text.str();
 }
 
-/// Takes "$3" or "${3:x}" from the front of \p Text.
-std::optional<unsigned> takeOperand(StringRef &Text) {
+std::optional<unsigned> numberOf(StringRef Name) {
   unsigned Number = 0;
-  if (!Text.consume_front("$"))
-    return std::nullopt;
-  bool IsBraced = Text.consume_front("{");
-  if (Text.consumeInteger(10, Number) || Number > 1000)
-    return std::nullopt;
-  if (IsBraced)
-    Text = Text.split('}').second;
-  return Number;
+  return Name.consume_front("$") && to_integer(Name, Number, 10) &&
+                 Number <= 1000
+             ? std::optional(Number)
+             : std::nullopt;
 }
 
 /// The bytes that the types in an opcode such as ld.v4.f32 add up to.
 unsigned bytesOf(const Statement &S) {
   unsigned Count = 1, Bytes = 0;
-  for (StringRef Part : S.Opcode) {
+  for (StringRef Part : split(S.Text, '.')) {
     Count *= StringSwitch<unsigned>(Part)
                  .Case("v2", 2)
                  .Case("v4", 4)
@@ -110,65 +77,89 @@ public:
   PtxEffects Result;
 
 private:
-  std::optional<PtxValue> valueOf(StringRef Text) const;
+  std::optional<PtxValue> valueOf(const Operand &O) const;
+  std::optional<PtxCondition> conditionOf(Operand O) const;
+  void noteWritten(const Operand &Target);
   void noteResults(const Statement &S);
-  void add(const Statement &S, StringRef Address, PtxAccess A);
+  void add(const Statement &S, const Operand &Address, PtxAccess A);
   void readCopy(const Statement &S);
-  void readAccess(const Statement &S, StringRef Address);
+  void readTile(const Statement &S, const Operand &Address);
+  void readAccess(const Statement &S, const Operand &Address);
 
+  unsigned Scope = 0;
   const TiedOperands &Tied;
   StringMap<PtxCondition> Predicates;
   /// Operands that no longer hold what the program passed.
   DenseSet<unsigned> Overwritten;
 };
 
-std::optional<PtxValue> Reader::valueOf(StringRef Text) const {
-  Text = Text.trim();
-  PtxValue V;
-  if (!Text.starts_with("$"))
-    return Text.getAsInteger(0, V.Number) ? std::nullopt : std::optional(V);
-  V.Operand = takeOperand(Text);
-  if (!V.Operand || !Text.empty() || Overwritten.contains(*V.Operand))
+std::optional<PtxValue> Reader::valueOf(const Operand &O) const {
+  if (O.Kind != Operand::Word || !O.Added.empty())
     return std::nullopt;
-  return V;
+  if (std::optional<uint64_t> Number = O.integer())
+    return PtxValue{std::nullopt, int64_t(*Number + O.Offset)};
+  std::optional<unsigned> Number = numberOf(O.Text);
+  if (!Number || O.Sign || O.Offset || Overwritten.contains(*Number))
+    return std::nullopt;
+  return PtxValue{Number};
+}
+
+std::optional<PtxCondition> Reader::conditionOf(Operand O) const {
+  bool IsNegated = O.Sign == '!';
+  O.Sign = IsNegated ? 0 : O.Sign;
+  if (auto It = Predicates.find(O.Text); It != Predicates.end())
+    return PtxCondition{It->second.Operand, It->second.IfZero != IsNegated};
+  std::optional<PtxValue> V = valueOf(O);
+  return V && V->Operand ? std::optional(PtxCondition{*V->Operand, IsNegated})
+                         : std::nullopt;
+}
+
+void Reader::noteWritten(const Operand &Target) {
+  for (const Operand &Part : Target.Parts)
+    noteWritten(Part);
+  Predicates.erase(Target.Text);
+  // A video instruction may write a part, as in $0.h1.
+  if (std::optional<unsigned> Number = numberOf(Target.Text.split('.').first)) {
+    Overwritten.insert(*Number);
+    for (auto [Output, Input] : Tied)
+      if (Output == *Number || Input == *Number)
+        Overwritten.insert(Output), Overwritten.insert(Input);
+  }
 }
 
 void Reader::noteResults(const Statement &S) {
-  StringRef Target = S.Operands[0];
-  if (Target.starts_with("["))
+  if (S.Operands.empty() || S.Operands[0].Kind == Operand::Address)
     return;
-  for (StringRef Name : split(Target, '|'))
-    Predicates.erase(Name.trim());
-  if (S.Opcode[0] == "setp" && S.Guard.empty() && S.Operands.size() == 3 &&
-      (S.has("ne") || S.has("eq")) && !S.hasPrefix("f") && S.Operands[2] == "0")
+  const Operand &Target = S.Operands[0];
+  noteWritten(Target);
+  if (S.name() == "setp" && !S.Guard && S.Operands.size() == 3 &&
+      Target.Kind == Operand::Word && (S.has("ne") || S.has("eq")) &&
+      !S.hasFamily("f") && !S.hasFamily("bf") && !S.Operands[2].Offset &&
+      S.Operands[2].integer() == 0u)
     if (std::optional<PtxValue> V = valueOf(S.Operands[1]); V && V->Operand)
-      Predicates[Target] = {*V->Operand, S.has("eq")};
-  while (!(Target = Target.substr(Target.find('$'))).empty())
-    if (std::optional<unsigned> Operand = takeOperand(Target)) {
-      Overwritten.insert(*Operand);
-      for (auto [Output, Input] : Tied)
-        if (Output == *Operand || Input == *Operand)
-          Overwritten.insert(Output), Overwritten.insert(Input);
-    }
+      Predicates[Target.Text] = {*V->Operand, S.has("eq")};
 }
 
-void Reader::add(const Statement &S, StringRef Address, PtxAccess A) {
-  if (StringRef Guard = S.Guard; !Guard.empty()) {
-    bool IsNegated = Guard.consume_front("!");
-    if (auto It = Predicates.find(Guard); It != Predicates.end()) {
-      A.OnlyIf.push_back({It->second.Operand, It->second.IfZero != IsNegated});
-    } else if (std::optional<PtxValue> V = valueOf(Guard); V && V->Operand) {
-      A.OnlyIf.push_back({*V->Operand, IsNegated});
-    } else {
+void Reader::add(const Statement &S, const Operand &Address, PtxAccess A) {
+  if (S.Guard) {
+    std::optional<PtxCondition> Guard = conditionOf(*S.Guard);
+    if (!Guard) {
       Result.Unknown = UnknownFlow;
       return;
     }
+    A.OnlyIf.push_back(*Guard);
   }
-  auto [BaseText, OffsetText] = Address.trim("[]").split('+');
-  std::optional<PtxValue> Base = valueOf(BaseText),
-                          Offset = OffsetText.empty() ? PtxValue()
-                                                      : valueOf(OffsetText);
-  if (!Address.starts_with("[") || !Base || !Base->Operand || !Offset) {
+  std::optional<PtxValue> Base, Offset;
+  if (Address.Kind == Operand::Address && Address.Parts.size() == 1) {
+    const Operand &Place = Address.Parts[0];
+    if (Place.Kind == Operand::Word)
+      Base = valueOf({Operand::Word, Place.Text, Place.Sign});
+    if (Place.Added.empty())
+      Offset = PtxValue{std::nullopt, Place.Offset};
+    else if (!Place.Offset)
+      Offset = valueOf({Operand::Word, Place.Added});
+  }
+  if (!Base || !Base->Operand || !Offset) {
     Result.Unknown = UnknownOperand;
     return;
   }
@@ -192,9 +183,11 @@ void Reader::readCopy(const Statement &S) {
                                                          : 4;
   PtxAccess From{AccessKind::Read, false, 0, {}, *Size, Alignment};
   if (Count > 3) {
-    if (auto Ignore = Predicates.find(S.Operands[3]);
+    if (auto Ignore = Predicates.find(S.Operands[3].Text);
         Ignore != Predicates.end())
-      From.OnlyIf.push_back({Ignore->second.Operand, !Ignore->second.IfZero});
+      From.OnlyIf.push_back(
+          {Ignore->second.Operand,
+           Ignore->second.IfZero == (S.Operands[3].Sign == '!')});
     else if (std::optional<PtxValue> Part = valueOf(S.Operands[3]))
       From.Bytes = *Part;
     else
@@ -204,8 +197,24 @@ void Reader::readCopy(const Statement &S) {
   add(S, S.Operands[0], {AccessKind::Write, true, 0, {}, *Size, Alignment});
 }
 
-void Reader::readAccess(const Statement &S, StringRef Address) {
-  StringRef Name = S.Opcode[0];
+/// wmma.load.a.sync.aligned.row.m16n16k16.shared.f16 {...}, [from], stride
+void Reader::readTile(const Statement &S, const Operand &Address) {
+  SmallVector<StringRef> Words(split(S.Text, '.'));
+  PtxAccess A{S.has("load") ? AccessKind::Read : AccessKind::Write,
+              S.hasFamily("shared")};
+  A.Tile = PtxTile::of(Words);
+  bool HasStride = S.Operands.size() > 2;
+  A.Stride = HasStride ? valueOf(S.Operands[2]) : std::nullopt;
+  if (!A.Tile || (HasStride && !A.Stride))
+    Result.Unknown = A.Tile ? UnknownOperand : UnknownInstruction;
+  else
+    add(S, Address, A);
+}
+
+void Reader::readAccess(const Statement &S, const Operand &Address) {
+  StringRef Name = S.name();
+  if (Name == "wmma")
+    return readTile(S, Address);
   if (Name == "cp" && S.has("async") && (S.has("ca") || S.has("cg")))
     return readCopy(S);
   std::optional<AccessKind> Kind =
@@ -218,14 +227,14 @@ void Reader::readAccess(const Statement &S, StringRef Address) {
   unsigned Bytes = !IsMatrix ? bytesOf(S) : S.has("m8n8") ? 16 : 0;
   if (!Kind || !Bytes || S.has("async") || S.has("bulk") ||
       S.has("shared::cluster") || S.has("local") || S.has("const") ||
-      S.hasPrefix("param")) {
+      S.hasFamily("param")) {
     Result.Unknown = UnknownInstruction;
     return;
   }
   unsigned Lanes = !IsMatrix ? 0 : S.has("x4") ? 32 : S.has("x2") ? 16 : 8;
   add(S, Address,
       {*Kind,
-       S.hasPrefix("shared"),
+       S.hasFamily("shared"),
        0,
        {},
        {std::nullopt, Bytes},
@@ -235,38 +244,67 @@ void Reader::readAccess(const Statement &S, StringRef Address) {
 
 void Reader::read(const Statement &S) {
   // A name may stand for another register from here on.
-  if (S.FollowsScope || (S.has("reg") && S.Operands[0].starts_with(".pred")))
+  if (std::exchange(Scope, S.Scope) != S.Scope || S.Kind == Statement::Declare)
     Predicates.clear();
-  StringRef Name = S.Opcode[0];
-  const auto *Address =
-      find_if(S.Operands, [](StringRef O) { return O.contains('['); });
+  if (S.Kind != Statement::Instruction)
+    return;
+  StringRef Name = S.name();
+  auto Address = find_if(
+      S.Operands, [](const Operand &O) { return O.Kind == Operand::Address; });
   if (is_contained({"tex", "tld4", "suld", "sust", "sured"}, Name))
     Result.Unknown = UsesTexture;
   else if (Name == "call" || (Name == "wgmma" && S.has("mma_async")))
     Result.Unknown = UnknownInstruction;
-  else if (bool IsDirective = Name.empty() && S.Opcode.size() > 1;
-           Address != S.Operands.end() && !IsDirective &&
-           !Name.starts_with("prefetch"))
+  else if (Address != S.Operands.end() && !Name.starts_with("prefetch"))
     readAccess(S, *Address);
   noteResults(S);
 }
 
 } // namespace
 
+std::optional<PtxTile> PtxTile::of(ArrayRef<StringRef> Words) {
+  unsigned M = 0, N = 0, K = 0, Bits = 0;
+  for (StringRef Word : Words) {
+    Bits = StringSwitch<unsigned>(Word)
+               .Case("b1", 1)
+               .Cases({"s4", "u4"}, 4)
+               .Cases({"s8", "u8"}, 8)
+               .Cases({"f16", "bf16"}, 16)
+               .Cases({"f32", "tf32", "s32"}, 32)
+               .Case("f64", 64)
+               .Default(Bits);
+    if (Word.consume_front("m") && !Word.consumeInteger(10, M) &&
+        Word.consume_front("n") && !Word.consumeInteger(10, N) &&
+        Word.consume_front("k"))
+      Word.consumeInteger(10, K);
+  }
+  if (!Bits || !M || !N || !K)
+    return std::nullopt;
+  PtxTile Tile{is_contained(Words, "b") ? K : M,
+               is_contained(Words, "a") ? K : N, Bits};
+  if (is_contained(Words, "col"))
+    std::swap(Tile.Lines, Tile.Width);
+  return Tile;
+}
+
 PtxEffects readInlinePtx(StringRef Text, const TiedOperands &Tied) {
-  std::string Code = withoutComments(Text);
+  std::string Code = plainText(Text);
+  ptx::Function Whole = ptx::parseInline(Code);
   Reader R(Tied);
-  bool Jumps = false;
-  for (StringRef Part : split(Code, ';')) {
-    Statement S = parseStatement(Part);
-    // A label hides the instruction after it from the parser.
-    if (S.Opcode[0].contains(':') ||
-        is_contained({"bra", "brx", "exit", "ret"}, S.Opcode[0]))
-      Jumps = true;
+  bool Jumps = false, HasAddress = false;
+  for (const Statement &S : Whole.Body) {
+    Jumps |= S.Kind == Statement::Label ||
+             is_contained({"bra", "brx", "exit", "ret"}, S.name());
+    for (const Operand &O : S.Operands)
+      HasAddress |= O.Kind == Operand::Address;
     R.read(S);
   }
-  if (Jumps && StringRef(Code).contains('['))
+  if (Jumps && HasAddress)
     R.Result.Unknown = UnknownFlow;
+  if (!Whole.Problem.empty() &&
+      any_of(ArrayRef<StringRef>{"[", "call", "wgmma.mma_async"},
+             [&](StringRef Sign) { return Text.contains(Sign); }))
+    R.Result.Unknown = UnknownSyntax;
   if (!R.Result.Unknown.empty())
     R.Result.Accesses.clear();
   return R.Result;

@@ -3,6 +3,7 @@
 
 #include "Format/Descriptor.h"
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
@@ -23,6 +24,14 @@ struct PtxCondition {
   bool IfZero;
 };
 
+/// What wmma loads or stores: lines of elements, which lie a stride apart.
+struct PtxTile {
+  unsigned Lines, Width, ElementBits;
+
+  /// \p Words are those of the instruction, or of the intrinsic's name.
+  static std::optional<PtxTile> of(llvm::ArrayRef<llvm::StringRef> Words);
+};
+
 struct PtxAccess {
   AccessKind Kind = AccessKind::Read;
   bool IsShared = false; ///< The address is one in shared memory's own space.
@@ -32,6 +41,9 @@ struct PtxAccess {
   /// If not 0, a whole warp executes it, and this many lanes give an address.
   unsigned Lanes = 0;
   llvm::SmallVector<PtxCondition, 2> OnlyIf;
+  /// For a tile, in place of Bytes.
+  std::optional<PtxTile> Tile;
+  std::optional<PtxValue> Stride;
 };
 
 struct PtxEffects {

@@ -38,6 +38,11 @@ static Value *pointerBehind(Value *Address, IRBuilder<> &B,
 static Value *asPointer(Value *Address, bool IsShared, IRBuilder<> &B) {
   if (Address->getType()->isPointerTy())
     return Address;
+  if (Value *Pointer; !IsShared && Address->getType()->isIntegerTy(64) &&
+                      match(Address, m_PtrToInt(m_Value(Pointer))) &&
+                      Pointer->getType()->getPointerAddressSpace() <=
+                          NVPTXAS::ADDRESS_SPACE_GLOBAL)
+    return Pointer;
   if (Value *Pointer = IsShared ? pointerBehind(Address, B) : nullptr)
     return Pointer;
   return B.CreateIntToPtr(
@@ -51,15 +56,19 @@ static void makeOnlyIf(Access &A, Value *Condition, IRBuilder<> &B) {
 /// cp.async is masked by a source size of `mask ? n : 0`.
 static Access ofSize(CallBase &Call, AccessKind Kind, Value *Pointer,
                      Value *Size, unsigned Alignment, IRBuilder<> &B) {
-  Value *Mask, *Bytes;
-  bool IfTrue = match(Size, m_Select(m_Value(Mask), m_Value(Bytes), m_Zero()));
-  bool IsMasked =
-      IfTrue || match(Size, m_Select(m_Value(Mask), m_Zero(), m_Value(Bytes)));
+  constexpr size_t MostMasks = 8;
+  SmallVector<Value *> Masks;
+  for (Value *Mask, *Bytes; Masks.size() < MostMasks; Size = Bytes)
+    if (match(Size, m_Select(m_Value(Mask), m_Value(Bytes), m_Zero())))
+      Masks.push_back(Mask);
+    else if (match(Size, m_Select(m_Value(Mask), m_Zero(), m_Value(Bytes))))
+      Masks.push_back(B.CreateNot(Mask));
+    else
+      break;
   Access A = sizedAccess(Call, Kind, Pointer,
-                         B.CreateZExt(IsMasked ? Bytes : Size, B.getInt64Ty()),
-                         Align(Alignment));
-  if (IsMasked)
-    makeOnlyIf(A, IfTrue ? Mask : B.CreateNot(Mask), B);
+                         B.CreateZExt(Size, B.getInt64Ty()), Align(Alignment));
+  for (Value *Mask : Masks)
+    makeOnlyIf(A, Mask, B);
   return A;
 }
 
@@ -73,6 +82,20 @@ static void spreadOverWarp(Access &A, unsigned Lanes, IRBuilder<> &B) {
                    B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_laneid, {}),
                    B.getInt32(Lanes)),
                B);
+}
+
+/// With no \p Stride, the tile's lines follow each other.
+static Access ofTile(CallBase &Call, AccessKind Kind, Value *Pointer,
+                     const PtxTile &Tile, Value *Stride, IRBuilder<> &B) {
+  auto [Lines, Width, Bits] = Tile;
+  Stride = Stride ? B.CreateZExt(Stride, B.getInt64Ty()) : B.getInt64(Width);
+  Value *Elements = B.CreateAdd(B.CreateMul(Stride, B.getInt64(Lines - 1)),
+                                B.getInt64(Width));
+  Value *Length = Bits < 8 ? B.CreateUDiv(Elements, B.getInt64(8 / Bits))
+                           : B.CreateMul(Elements, B.getInt64(Bits / 8));
+  // The manual asks for 32 bytes, but many working kernels give less.
+  return sizedAccess(Call, Kind, Pointer, Length,
+                     Align(std::max(Bits / 8, 1u)));
 }
 
 /// The value that goes into each operand, or null.
@@ -101,6 +124,7 @@ static bool hasInputs(const PtxAccess &P, ArrayRef<Value *> Inputs) {
   };
   return P.Address < Inputs.size() && Inputs[P.Address] &&
          IsInteger(P.Offset.Operand) && IsInteger(P.Bytes.Operand) &&
+         (!P.Stride || IsInteger(P.Stride->Operand)) &&
          all_of(P.OnlyIf, [&](PtxCondition C) { return IsInteger(C.Operand); });
 }
 
@@ -125,7 +149,11 @@ Accesses accessesOfInlinePtx(CallBase &Call) {
       Pointer = B.CreatePtrAdd(Pointer,
                                B.CreateSExt(Integer(P.Offset), B.getInt64Ty()));
     Access &A = Result.emplace_back(
-        ofSize(Call, P.Kind, Pointer, Integer(P.Bytes), P.Alignment, B));
+        P.Tile
+            ? ofTile(Call, P.Kind, Pointer, *P.Tile,
+                     P.Stride ? Integer(*P.Stride) : nullptr, B)
+            : ofSize(Call, P.Kind, Pointer, Integer(P.Bytes), P.Alignment, B));
+    A.IsWarpWide = P.Tile.has_value();
     for (auto [Operand, IfZero] : P.OnlyIf) {
       Value *Mask = Inputs[Operand];
       if (!Mask->getType()->isIntegerTy(1))
@@ -138,49 +166,19 @@ Accesses accessesOfInlinePtx(CallBase &Call) {
   return Result;
 }
 
-/// As in wmma.m16n16k16.load.a.row.stride.f16. The rows, or the columns, of a
-/// tile lie a stride apart.
-static std::optional<Access> ofTile(CallBase &Call, ArrayRef<StringRef> Parts) {
-  unsigned M = 0, N = 0, K = 0;
-  StringRef Shape = Parts[1];
-  bool HasStride = Parts[5] == "stride";
-  unsigned Bits = StringSwitch<unsigned>(Parts[5 + HasStride])
-                      .Case("b1", 1)
-                      .Cases({"s4", "u4"}, 4)
-                      .Cases({"s8", "u8"}, 8)
-                      .Cases({"f16", "bf16"}, 16)
-                      .Cases({"f32", "tf32", "s32"}, 32)
-                      .Case("f64", 64)
-                      .Default(0);
-  if (!Bits || !Shape.consume_front("m") || Shape.consumeInteger(10, M) ||
-      !Shape.consume_front("n") || Shape.consumeInteger(10, N) ||
-      !Shape.consume_front("k") || Shape.consumeInteger(10, K))
-    return std::nullopt;
-  unsigned Lines = Parts[3] == "b" ? K : M, Width = Parts[3] == "a" ? K : N;
-  if (Parts[4] == "col")
-    std::swap(Lines, Width);
-  IRBuilder<> B(&Call);
-  Value *Stride = HasStride
-                      ? B.CreateZExt(Call.getArgOperand(Call.arg_size() - 1),
-                                     B.getInt64Ty())
-                      : B.getInt64(Width);
-  Value *Elements = B.CreateAdd(B.CreateMul(Stride, B.getInt64(Lines - 1)),
-                                B.getInt64(Width));
-  Value *Length = Bits < 8 ? B.CreateUDiv(Elements, B.getInt64(8 / Bits))
-                           : B.CreateMul(Elements, B.getInt64(Bits / 8));
-  // The manual asks for 32 bytes, but many working kernels give less.
-  return sizedAccess(
-      Call, Parts[2] == "load" ? AccessKind::Read : AccessKind::Write,
-      Call.getArgOperand(0), Length, Align(std::max(Bits / 8, 1u)));
-}
-
 Accesses accessesOfPtxBuiltin(CallBase &Call, StringRef Name) {
   SmallVector<StringRef> Parts;
   Name.split(Parts, '.');
   IRBuilder<> B(&Call);
+  // wmma.m16n16k16.load.a.row.stride.f16
   if (Parts[0] == "wmma" && Parts.size() >= 7)
-    if (std::optional<Access> Tile = ofTile(Call, Parts))
-      return {*Tile};
+    if (std::optional<PtxTile> Tile = PtxTile::of(Parts))
+      return {ofTile(
+          Call, Parts[2] == "load" ? AccessKind::Read : AccessKind::Write,
+          Call.getArgOperand(0), *Tile,
+          Parts[5] == "stride" ? Call.getArgOperand(Call.arg_size() - 1)
+                               : nullptr,
+          B)};
   // cp.async.ca.shared.global.16, and .s if it takes the source's size.
   if (unsigned Bytes; Name.starts_with("cp.async.c") && Parts.size() >= 6 &&
                       to_integer(Parts[5], Bytes))

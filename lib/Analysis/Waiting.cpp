@@ -51,6 +51,13 @@ static bool seesOtherBlocks(const Instruction &I) {
          });
 }
 
+bool isOrdered(const Instruction &I) {
+  StringRef Spelling = spellingOf(I);
+  return I.isVolatile() || I.isAtomic() || seesOtherBlocks(I) ||
+         Spelling.starts_with("red.") || Spelling.contains(" red.") ||
+         Spelling.contains(".release");
+}
+
 bool maySignalOtherKernels(const Function &Clean) {
   return any_of(instructions(Clean), [](const Instruction &I) {
     if (const auto *Store = dyn_cast<StoreInst>(&I))

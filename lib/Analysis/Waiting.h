@@ -3,6 +3,7 @@
 
 namespace llvm {
 class Function;
+class Instruction;
 } // namespace llvm
 
 namespace gpubounds {
@@ -14,5 +15,8 @@ bool mayWaitForOtherBlocks(const llvm::Function &Clean);
 /// Whether \p Clean writes as one does for a kernel that is running, beside
 /// which it then has to fit.
 bool maySignalOtherKernels(const llvm::Function &Clean);
+
+/// Whether \p I is atomic or volatile, also as inline PTX.
+bool isOrdered(const llvm::Instruction &I);
 
 } // namespace gpubounds

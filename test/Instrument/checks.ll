@@ -28,6 +28,6 @@ define ptx_kernel void @gather(ptr addrspace(1) %index, ptr addrspace(1) %x, i32
   %i = load i32, ptr addrspace(1) %from
   %at = getelementptr float, ptr addrspace(1) %x, i32 %i
   %mask = icmp slt i32 %thread, %n
-  call void asm sideeffect "@$1 st.global.b32 [$0], 0;", "l,b"(ptr addrspace(1) %at, i1 %mask)
+  call void asm sideeffect "@$1 st.global.b32 [$0], 0;", "l,b"(ptr addrspace(1) %at, i1 %mask) convergent
   ret void
 }

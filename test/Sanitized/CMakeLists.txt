@@ -25,7 +25,8 @@ set_target_properties(gpubounds-runtime-address gpubounds-runtime-thread PROPERT
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 sanitized_library(FuzzedParsers STATIC fuzzer-no-link,address,undefined
-  GpuboundsSupport GpuboundsFormat GpuboundsFatBinary GpuboundsPtx GpuboundsReport)
+  GpuboundsSupport GpuboundsFormat GpuboundsFatBinary GpuboundsPtx GpuboundsPtxSyntax
+  GpuboundsReport)
 set(parsers
   Analysis/InlinePtx.cpp Runtime/Options.cpp Runtime/Proofs/Family.cpp Runtime/Report/CoreDump.cpp
   Runtime/Report/Suppressions.cpp

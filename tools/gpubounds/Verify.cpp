@@ -66,7 +66,7 @@ Toolchain findToolchain(const Installation &Found,
                   Architecture,
                   {"--cuda-path=" + Found.Cuda, "-isystem",
                    Found.Cuda + "/include/cccl", "-idirafter",
-                   Found.Prefix + "/include", "-DGPUBOUNDS_AS_NVCC", "-include",
+                   Found.Prefix + "/include", "-include",
                    Found.Prefix + "/include/gpubounds/nvcc.h",
                    // No code is made, so nothing is lost with a keyword.
                    "-D__gpubounds_keyword(...)="}};

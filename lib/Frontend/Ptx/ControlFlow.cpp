@@ -111,8 +111,9 @@ void BodyLifter::lift(const Statement &S) {
   bool Leaves = is_contained({"ret", "exit", "trap"}, S.name());
   if (S.name() == "bra")
     return branch(S);
-  if (!Leaves && S.name() != "brx" && S.name() != "call" && !isOwnAccess(S)) {
-    if (!liftInteger(S, F))
+  if (!Leaves && S.name() != "brx" && S.name() != "call" &&
+      !isPlainAccess(S, F)) {
+    if (!liftInteger(S, F) && !liftShuffle(S, F))
       Verbatim.add(S);
     return;
   }
@@ -129,7 +130,7 @@ void BodyLifter::lift(const Statement &S) {
   else if (S.name() == "call")
     call(S);
   else
-    liftOwnAccess(S, F);
+    liftPlainAccess(S, F);
   if (After)
     B.CreateBr(After), B.SetInsertPoint(After);
 }

@@ -2,7 +2,7 @@
 // document that.
 #pragma once
 
-#include "Frontend/Ptx/Syntax.h"
+#include "Ptx/Syntax.h"
 
 namespace gpubounds::ptx {
 

@@ -1,8 +1,11 @@
 #include "Frontend/Ptx/Frame.h"
+#include "Frontend/Ptx/Recovery/Recovery.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -147,6 +150,13 @@ Value *Frame::addressOf(Value *Pointer, unsigned Bits) {
   return B.Insert(new PtrToIntInst(Pointer, B.getIntNTy(Bits)));
 }
 
+Value *Frame::asLoadedInto(StringRef Register, Value *Loaded) {
+  return Loaded->getType()->isIntegerTy(64) &&
+                 PointerRegisters.contains(Register)
+             ? addressOf(B.CreateIntToPtr(Loaded, B.getPtrTy()))
+             : Loaded;
+}
+
 Value *Frame::number(const Operand &O, unsigned Bits, bool IsFloat) {
   std::optional<uint64_t> Value = IsFloat ? std::nullopt : O.integer();
   if (uint64_t Exact;
@@ -168,10 +178,25 @@ Value *Frame::specialRegister(StringRef Name) {
       !(is_contained({"%tid", "%ntid", "%ctaid", "%nctaid"}, Stem) &&
         is_contained({"x", "y", "z"}, Axis)))
     return nullptr;
-  return B.CreateIntrinsic(
+  // No other block is ever launched.
+  uint64_t Threads = 0;
+  for (const Directive &D : From.Directives)
+    if (size_t Index = Axis.empty() ? 0 : Axis[0] - 'x';
+        D.Name == ".reqntid" && Stem.ends_with("tid"))
+      Threads = Index < D.Values.size() ? D.Values[Index] : 1;
+  if (Threads > 1024)
+    Threads = 0;
+  if (Threads && Stem == "%ntid")
+    return B.getInt32(Threads);
+  if (Threads == 1)
+    return B.getInt32(0);
+  CallInst *Read = B.CreateIntrinsic(
       Intrinsic::lookupIntrinsicID(
           ("llvm.nvvm.read.ptx.sreg." + Name.drop_front()).str()),
       {});
+  if (Threads)
+    Read->addRangeRetAttr({APInt(32, 0), APInt(32, Threads)});
+  return Read;
 }
 
 Value *Frame::read(const Operand &O, unsigned Bits, bool IsFloat) {
@@ -211,13 +236,40 @@ void Frame::write(const Operand &O, Value *V, bool IsSigned) {
     refuse();
 }
 
+/// Removes what nothing needs, and the blocks that only lead on.
+static void tidy(llvm::Function &F) {
+  SetVector<Instruction *> Needed;
+  for (Instruction &I : instructions(F))
+    if (isa<LoadInst>(I) || !wouldInstructionBeTriviallyDead(&I))
+      Needed.insert(&I);
+  for (size_t Next = 0; Next < Needed.size(); ++Next)
+    for (Value *Operand : Needed[Next]->operand_values())
+      if (auto *I = dyn_cast<Instruction>(Operand))
+        Needed.insert(I);
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (!Needed.contains(&I)) {
+      I.replaceAllUsesWith(PoisonValue::get(I.getType()));
+      I.eraseFromParent();
+    }
+  for (BasicBlock &Block : make_early_inc_range(drop_begin(F)))
+    if (!MergeBlockIntoPredecessor(&Block) && Block.size() == 1 &&
+        Block.getSingleSuccessor() && Block.getSinglePredecessor() &&
+        Block.getSingleSuccessor()->phis().empty())
+      TryToSimplifyUncondBranchFromEmptyBlock(&Block);
+  for (BasicBlock &Block : F)
+    ConstantFoldTerminator(&Block, /*DeleteDeadConditions=*/true);
+  removeUnreachableBlocks(F);
+}
+
 void Frame::finish() {
   removeUnreachableBlocks(To);
   DominatorTree Dominators(To);
   PromoteMemToReg(to_vector(make_second_range(Registers)), Dominators);
-  for (Instruction &I : make_early_inc_range(To.getEntryBlock()))
-    if (isInstructionTriviallyDead(&I))
-      I.eraseFromParent();
+  tidy(To);
+  recoverDivisions(To, recoverSums(To));
+  tidy(To);
+  recoverPointers(To);
+  tidy(To);
 }
 
 } // namespace gpubounds::ptx

@@ -38,8 +38,10 @@ public:
   /// Extends \p V to the register's width. It is for `_` too.
   void write(const Operand &O, llvm::Value *V, bool IsSigned = false);
   llvm::Value *addressOf(llvm::Value *Pointer, unsigned Bits = 64);
+  /// \p Loaded, marked as an address if \p Register holds pointers.
+  llvm::Value *asLoadedInto(llvm::StringRef Register, llvm::Value *Loaded);
   llvm::Value *load(llvm::AllocaInst &Register);
-  /// Puts the registers in SSA form.
+  /// Puts the registers in SSA form, and recovers indices and pointers.
   void finish();
 
   const Function &From;

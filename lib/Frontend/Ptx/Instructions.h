@@ -1,4 +1,4 @@
-// The three ways in which an instruction that does not branch is lifted.
+// The ways in which an instruction that does not branch is lifted.
 #pragma once
 
 #include "Frontend/Ptx/Frame.h"
@@ -8,10 +8,13 @@ namespace gpubounds::ptx {
 /// False if \p S is not one of the operations on integers that proofs need.
 bool liftInteger(const Statement &S, Frame &F);
 
-/// A load or a store in local memory or in parameters.
-bool isOwnAccess(const Statement &S);
+bool liftShuffle(const Statement &S, Frame &F);
+
+/// A load or a store with no hint and no order, or one in local memory or in
+/// parameters.
+bool isPlainAccess(const Statement &S, const Frame &F);
 /// It leaves the guard to the caller.
-void liftOwnAccess(const Statement &S, Frame &F);
+void liftPlainAccess(const Statement &S, Frame &F);
 
 /// Keeps any other instruction as inline PTX.
 class PassThrough {

@@ -144,7 +144,7 @@ Value *IntegerLifter::convertAddress() {
   if (!Number || Bits != 64 || !read({Bits}))
     return nullptr;
   if (!*Number)
-    return In[0];
+    return F.addressOf(B.CreateIntToPtr(In[0], B.getPtrTy()));
   PointerType *From = B.getPtrTy(*Number), *To = B.getPtrTy();
   if (S.has("to"))
     std::swap(From, To);
@@ -157,19 +157,22 @@ Value *IntegerLifter::multiply() {
   unsigned Width = Part == "wide" ? 2 * Bits : Bits;
   bool Adds = S.name() == "mad";
   if (!is_contained({"lo", "hi", "wide"}, Part) ||
-      (Part == "hi" && Bits < 32) ||
       !(Adds ? read({Bits, Bits, Width}) : read({Bits, Bits})))
     return nullptr;
   constexpr Intrinsic::ID High[][2] = {
       {Intrinsic::nvvm_mulhi_ui, Intrinsic::nvvm_mulhi_i},
       {Intrinsic::nvvm_mulhi_ull, Intrinsic::nvvm_mulhi_ll}};
   auto Widened = [&](Value *V) {
-    return B.CreateIntCast(V, B.getIntNTy(Width), IsSigned);
+    return B.CreateIntCast(
+        V, B.getIntNTy(Part == "hi" && Bits < 32 ? 2 * Bits : Width), IsSigned);
   };
   Value *Left = Widened(In[0]), *Right = Widened(In[1]);
-  Value *Product = Part == "hi" ? B.CreateIntrinsic(High[Bits == 64][IsSigned],
-                                                    {Left, Right})
-                                : B.CreateMul(Left, Right);
+  Value *Product =
+      Part == "hi" && Bits >= 32
+          ? B.CreateIntrinsic(High[Bits == 64][IsSigned], {Left, Right})
+          : B.CreateMul(Left, Right);
+  if (Part == "hi" && Bits < 32)
+    Product = B.CreateTrunc(B.CreateLShr(Product, Bits), B.getIntNTy(Bits));
   return Adds ? B.CreateAdd(Product, In[2]) : Product;
 }
 

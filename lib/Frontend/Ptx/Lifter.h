@@ -2,7 +2,7 @@
 // and addresses become instructions. All else stays as it is, in inline PTX.
 #pragma once
 
-#include "Frontend/Ptx/Syntax.h"
+#include "Ptx/Syntax.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 

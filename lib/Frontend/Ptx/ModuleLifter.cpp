@@ -14,6 +14,9 @@ namespace gpubounds::ptx {
 
 constexpr StringLiteral BorrowedAttribute = "gpubounds-borrowed";
 
+/// Triton's programs have no way to index it.
+constexpr StringLiteral TritonsMemory = "global_smem";
+
 StringRef borrowedName(const GlobalVariable &Lifted) {
   return Lifted.getAttribute(BorrowedAttribute).getValueAsString();
 }
@@ -32,6 +35,10 @@ ModuleLifter::ModuleLifter(const Listing &Whole, llvm::Module &Into,
                           DICompileUnit::NoDebug);
   Into.addModuleFlag(llvm::Module::Warning, "Debug Info Version",
                      DEBUG_METADATA_VERSION);
+}
+
+bool ModuleLifter::indexesSharedItself() const {
+  return Declared.contains(TritonsMemory);
 }
 
 void ModuleLifter::refuse(const Twine &Why) {
@@ -87,39 +94,9 @@ GlobalVariable *ModuleLifter::variable(const Declaration &D) {
   Lifted->setAlignment(D.align());
   if (!IsShared)
     Lifted->addAttribute(BorrowedAttribute, D.Name);
-  // Triton's programs have no way to index it.
-  if (IsShared && D.IsExtern && D.Name == "global_smem")
+  if (IsShared && D.IsExtern && D.Name == TritonsMemory)
     Lifted->addAttribute(IndexedByCompiler);
   return Lifted;
-}
-
-static bool takesGlobalAddress(const Statement &S) {
-  return is_contained({"ld", "st", "atom", "red"}, S.name()) &&
-         !S.Text.contains(".shared") && !S.Text.contains(".param") &&
-         !S.has("local") && !S.has("const");
-}
-
-DenseSet<StringRef> pointerRegistersOf(const Function &F) {
-  DenseSet<StringRef> Names;
-  DenseMap<StringRef, unsigned> NumWrites;
-  for (const Statement &S : F.Body) {
-    if (S.Text == "cvta.to.global.u64" && S.Operands.size() == 2)
-      Names.insert(S.Operands[1].Text);
-    for (const Operand &O : S.Operands)
-      if (O.Kind != Operand::Address && &O == S.Operands.data()) {
-        ++NumWrites[O.Text];
-        for (const Operand &Part : O.Parts)
-          ++NumWrites[Part.Text];
-      } else if (O.Kind == Operand::Address && O.Parts.size() == 1 &&
-                 takesGlobalAddress(S)) {
-        Names.insert(O.Parts[0].Text);
-      }
-  }
-  // Such a one may first hold an offset, and then the sum.
-  for (auto [Name, Count] : NumWrites)
-    if (Count > 1)
-      Names.erase(Name);
-  return Names;
 }
 
 static DenseSet<StringRef> pointerParametersOf(const Function &F) {

@@ -19,6 +19,9 @@ public:
   void refuse(const llvm::Twine &Why);
   bool hasRefused() const { return !Problem.empty(); }
 
+  /// Whether only the compiler indexes shared memory.
+  bool indexesSharedItself() const;
+
   /// A device function takes the address of each parameter that is an array
   /// and, if it has a body, then that of its result.
   llvm::Function &declare(const Function &F);

@@ -22,6 +22,15 @@ bool isPure(const Statement &S) {
                       S.name());
 }
 
+/// It involves no other thread, so it may run in any copy of its code.
+bool isThreadsOwn(const Statement &S) {
+  return is_contained(
+             {"ld", "ldu", "st", "atom", "red", "prefetch", "createpolicy"},
+             S.name()) ||
+         (S.name() == "cp" &&
+          (S.has("ca") || S.has("cg") || S.Text == "cp.async.commit_group"));
+}
+
 /// Only a first operand is ever written.
 bool mayHaveResult(const Statement &S) {
   return !S.Operands.empty() && S.Operands[0].Kind != Operand::Address &&
@@ -33,7 +42,7 @@ bool mayHaveResult(const Statement &S) {
 bool overwritesResult(const Statement &S) {
   return !S.Guard &&
          (isPure(S) || is_contained({"ld", "ldu", "ldmatrix", "atom", "shfl",
-                                     "mma", "vote", "redux"},
+                                     "mma", "wmma", "vote", "redux"},
                                     S.name()));
 }
 
@@ -47,7 +56,8 @@ public:
   std::string input(Value *V);
   enum class Use : uint8_t { Read, Written, Both };
   std::string spell(const Operand &O, Use How);
-  CallInst *emit(StringRef Text, bool IsPure);
+  enum class Effects : uint8_t { None, Own, Any };
+  CallInst *emit(StringRef Text, Effects Kind);
 
   bool ReadsSpecialRegister = false;
 
@@ -127,7 +137,8 @@ StringRef Assembly::constraintFor(Type *T) {
   }
 }
 
-CallInst *Assembly::emit(StringRef Text, bool IsPure) {
+CallInst *Assembly::emit(StringRef Text, Effects Kind) {
+  bool IsPure = Kind == Effects::None;
   IRBuilder<> &B = F.B;
   SmallVector<std::string> Constraints;
   SmallVector<Type *> Results, Params;
@@ -157,6 +168,8 @@ CallInst *Assembly::emit(StringRef Text, bool IsPure) {
   if (IsPure) {
     Call->setDoesNotAccessMemory();
     Call->addFnAttr(Attribute::WillReturn);
+  } else if (Kind == Effects::Own) {
+    Call->addFnAttr(Attribute::WillReturn);
   } else {
     Call->setConvergent();
   }
@@ -180,6 +193,7 @@ void PassThrough::add(const Statement &S) {
     Opcode.replace(Opcode.find(".const"), strlen(".const"), ".global.nc");
 
   using Use = Assembly::Use;
+  using Effects = Assembly::Effects;
   Assembly Made(F);
   SmallVector<std::string> Operands;
   for (const Operand &O : S.Operands)
@@ -190,7 +204,15 @@ void PassThrough::add(const Statement &S) {
   Value *Guard = F.guard();
   std::string Text = (Guard ? "@" + Made.input(Guard) + " " : "") + Opcode +
                      (Operands.empty() ? "" : " ") + join(Operands, ", ") + ";";
-  CallInst *Call = Made.emit(Text, isPure(S) && !Made.ReadsSpecialRegister);
+  CallInst *Call = Made.emit(Text, Made.ReadsSpecialRegister ? Effects::Any
+                                   : isPure(S)               ? Effects::None
+                                   : isThreadsOwn(S)         ? Effects::Own
+                                                             : Effects::Any);
+  if (S.name() == "ld" && !S.Operands.empty())
+    for (const Operand &O :
+         concat<const Operand>(ArrayRef(S.Operands[0]), S.Operands[0].Parts))
+      if (AllocaInst *Register = F.registerNamed(O.Text))
+        F.write(O, F.asLoadedInto(O.Text, F.load(*Register)));
   if (S.name() != "wgmma")
     return;
   if (S.has("fence") || S.has("wait_group"))
@@ -209,7 +231,7 @@ void PassThrough::finish() {
     Assembly Made(F);
     for (AllocaInst *Register : InFlight)
       Made.output(*Register, /*IsRead=*/true);
-    Made.emit("", /*IsPure=*/false);
+    Made.emit("", Assembly::Effects::Any);
   };
   for (CallInst *Fence : Fences)
     Pin(Fence);

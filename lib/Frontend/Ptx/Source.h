@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Format/Images.h"
-#include "Frontend/Ptx/Syntax.h"
+#include "Ptx/Syntax.h"
 
 namespace gpubounds {
 

@@ -39,7 +39,9 @@ static bool mayPart(const Instruction &I) {
     return false;
   if (!Call)
     return !isa<AllocaInst>(I) || cast<AllocaInst>(I).isStaticAlloca();
-  if (Call->isInlineAsm() || entersProgram(*Call))
+  if (Call->isInlineAsm())
+    return !Call->isConvergent() && !isOrdered(I);
+  if (entersProgram(*Call))
     return false;
   StringRef Name = Call->getCalledFunction()->getName();
   const auto *Builtin = dyn_cast<IntrinsicInst>(Call);

@@ -128,6 +128,9 @@ void AtomTable::defineDivision(AtomId Id) {
       New.Range = {both(Op::Div, X.Low, Fixed), both(Op::Div, X.High, Fixed)};
     else
       New.Range = hull(X, {0, 0});
+    // The search divides only by what a launch knows.
+    if (!B.isUniform())
+      append_range(New.Known, Facts{{A - Self, {}, A}, {Self, {}, A}});
     return;
   }
   Polynomial Exact = A - B * operation(Op::Div, {A, B});
@@ -135,6 +138,11 @@ void AtomTable::defineDivision(AtomId Id) {
                {B - 1 - Self, {}, Positive},
                {Exact - Self},
                {Self - Exact}};
+  // What divides both operands divides the remainder, as for a vector's index.
+  if (Wide Unit = A.content(); Unit > 1 && B.isUniform() && !B.asConstant()) {
+    Polynomial Divides = min(Positive, -modulo(B, Unit));
+    New.Known.push_back({B - Unit - Self, {}, Divides});
+  }
   New.Range = {0, both(Op::Add, Y.High, -1)};
   if (!isNeverNegative(Positive))
     New.Range = hull(hull(New.Range, X), {0, 0});
@@ -173,6 +181,20 @@ void AtomTable::define(AtomId Id) {
   }
 }
 
+Polynomial AtomTable::withoutRemainders(const Polynomial &P) {
+  Polynomial Result = P;
+  for (const auto &[Factors, Coefficient] : P.terms())
+    for (AtomId Id : Factors)
+      if (const Atom &A = (*this)[Id];
+          A.Operation == Op::Mod && A.Operands[1].asConstant() > 1) {
+        Polynomial Exact =
+            A.Operands[0] - A.Operands[1] * operation(Op::Div, A.Operands);
+        Result =
+            Result + Result.coefficientOf(Id) * (Exact - Polynomial::of(Id));
+      }
+  return Result;
+}
+
 Polynomial AtomTable::divide(const Polynomial &A, const Polynomial &B) {
   if (std::optional<Polynomial> Exact = A.exactQuotient(B))
     return *Exact;
@@ -191,6 +213,9 @@ Polynomial AtomTable::modulo(const Polynomial &A, const Polynomial &B) {
   Polynomial Rest = A - A.quotient(B) * B;
   if (isNeverNegative(Rest) && isNeverNegative(B - 1 - Rest))
     return Rest;
+  // As in (n - n % 4) % 4.
+  if (B.asConstant() > 0 && withoutRemainders(A).exactQuotient(B))
+    return 0;
   return operation(Op::Mod, {A, B});
 }
 

@@ -82,6 +82,10 @@ public:
   Polynomial select(const Polynomial &Slack, const Polynomial &IfTrue,
                     const Polynomial &IfFalse);
 
+  /// \p P, with each remainder by a constant as its dividend less a multiple of
+  /// its quotient.
+  Polynomial withoutRemainders(const Polynomial &P);
+
   Interval range(const Polynomial &P) const;
   bool isNeverNegative(const Polynomial &P) const;
   /// Of its deepest atom.

@@ -59,7 +59,7 @@ Bounds BoundSearch::search(const Polynomial &P, const Scope &Where) {
 Bounds BoundSearch::eliminate(const Polynomial &Varying, const Scope &Where) {
   Bounds Out;
   if (std::optional<Wide> Low = Atoms.range(Varying).Low; Low > -pow2(70))
-    Out.push_back({*Low});
+    Out.emplace_back(Bound{*Low}).Why.IsForAnyValue = Low < -pow2(24);
   SaveAndRestore Deeper(Depth, Depth + 1);
   if (Depth > DeepestSearch)
     StepsLeft = 0;
@@ -76,8 +76,14 @@ Bounds BoundSearch::eliminate(const Polynomial &Varying, const Scope &Where) {
   for (size_t I = 0; G.Sign && I < Atoms[Top].Known.size(); ++I) {
     Fact F = Atoms[Top].Known[I];
     size_t Before = Out.size();
+    if (isDetour(F, G))
+      continue;
+    Consequence Own{F.Slack, {F.Premise}, {}, {F.Needs}};
+    // As for a value that has wrapped.
+    Own.Why.IsForAnyValue =
+        F.Slack.constantTerm() >= pow2(30) && F.Slack.terms().size() == 2;
     if (!F.IsLastResort || !IsGuarded)
-      useFact(G, {F.Slack, {F.Premise}, {}, {F.Needs}}, Out);
+      useFact(G, std::move(Own), Out);
     IsDefined |= Out.size() > Before && !F.Needs.size();
   }
   if (!IsDefined) {
@@ -97,6 +103,23 @@ Bounds BoundSearch::eliminate(const Polynomial &Varying, const Scope &Where) {
     B.Why |= Why;
   prune(Out);
   return Out;
+}
+
+/// A remainder by a size is there to keep an index below that. Its exact value
+/// helps only beside its quotient, and else crowds out better bounds.
+bool BoundSearch::isDetour(const Fact &F, const Goal &G) const {
+  const Atom &A = Atoms[G.Atom];
+  if (A.Operation != Op::Mod || A.Operands[1].asConstant())
+    return false;
+  auto HasQuotient = [&](const Polynomial &P) {
+    return any_of(P.terms(), [&](const Polynomial::Term &T) {
+      return any_of(T.Factors, [&](AtomId Id) {
+        return Atoms[Id].Operation == Op::Div &&
+               Atoms[Id].Operands == A.Operands;
+      });
+    });
+  };
+  return HasQuotient(F.Slack) && !HasQuotient(G.Whole);
 }
 
 const std::vector<Consequence> &BoundSearch::consequencesIn(const Scope &Own) {
@@ -252,16 +275,48 @@ int BoundSearch::signOf(const Polynomial &P, const Scope &Where, Support &Why) {
                                               : 0;
 }
 
-/// For each bound, the number of sample launches in which it is the first best.
+Samples::Mask BoundSearch::whereUsable(const Bound &B) {
+  Samples::Mask All = ~Samples::Mask();
+  for (uint64_t Id : B.Why.Conditions)
+    All &= Launches.holds(Conditions[Id]);
+  return All;
+}
+
+/// For each bound, the weight of the sample launches in which it is the first
+/// best.
 std::vector<unsigned> BoundSearch::timesBest(const Bounds &All) {
   std::vector<Samples::Values> Values;
-  for (const Bound &B : All)
-    Values.push_back(Launches.evaluate(B.Value));
+  for (const Bound &B : All) {
+    Samples::Values &Own = Values.emplace_back(Launches.evaluate(B.Value));
+    Samples::Mask IsUsable = whereUsable(B);
+    for (unsigned I = 0; I < Samples::Count; ++I)
+      Own[I] = IsUsable[I] ? Own[I] : -pow2(124);
+  }
   std::vector<unsigned> Wins(All.size());
   for (unsigned I = 0; I < Samples::Count && !All.empty(); ++I)
-    ++Wins[max_element(Values, [&](const auto &A,
-                                   const auto &B) { return A[I] < B[I]; }) -
-           Values.begin()];
+    Wins[max_element(Values, [&](const auto &A,
+                                 const auto &B) { return A[I] < B[I]; }) -
+         Values.begin()] += Samples::weightOf(I);
+  // Rounding to whole tiles gains a little where a size is a multiple of them,
+  // as in the samples, and fails elsewhere. So the plainest of the good counts.
+  auto Plainness = [&](size_t Index) {
+    ArrayRef<Polynomial::Term> Terms = All[Index].Value.terms();
+    return std::pair(-count_if(Terms,
+                               [&](const Polynomial::Term &T) {
+                                 return Atoms.depthOf({T.Factors, 1}) > 0;
+                               }),
+                     Values[Index][Samples::WideGrid]);
+  };
+  Wide Best = -pow2(124);
+  for (const Samples::Values &Own : Values)
+    Best = std::max(Best, Own[Samples::WideGrid]);
+  std::optional<size_t> Plainest;
+  for (size_t I = 0; I < All.size(); ++I)
+    if (Values[I][Samples::WideGrid] >= std::min(Best, Best + Best / 4) &&
+        (!Plainest || Plainness(*Plainest) < Plainness(I)))
+      Plainest = I;
+  if (Plainest)
+    Wins[*Plainest] += Samples::weightOf(Samples::WideGrid);
   return Wins;
 }
 
@@ -273,6 +328,13 @@ std::optional<Bound> BoundSearch::best(Bounds All) {
   };
   if (!all_of(All, IsNearlyTooDeep))
     erase_if(All, IsNearlyTooDeep);
+  // The result needs the conditions of all that it is made of.
+  size_t Widest = 0;
+  for (const Bound &B : All)
+    if (!B.Why.IsForAnyValue && B.Value.top())
+      Widest = std::max(Widest, whereUsable(B).count());
+  erase_if(All,
+           [&](const Bound &B) { return whereUsable(B).count() < Widest; });
   if (All.size() == 1)
     return All[0];
   std::optional<Bound> Result;

@@ -79,6 +79,7 @@ private:
   Bounds search(const Polynomial &P, const Scope &Where);
   Bounds eliminate(const Polynomial &Varying, const Scope &Where);
   const std::vector<Consequence> &consequencesIn(const Scope &Own);
+  bool isDetour(const Fact &F, const Goal &G) const;
   bool useGuards(const Goal &G, Bounds &Out);
   void useFact(const Goal &G, Consequence Known, Bounds &Out);
   void substitute(const Goal &G, const Polynomial &Slack,
@@ -91,6 +92,7 @@ private:
                        const Polynomial &Divisor, Support &Why);
   void note(Lemma L, Support &Why);
   std::optional<Bound> best(Bounds All);
+  Samples::Mask whereUsable(const Bound &B);
   std::vector<unsigned> timesBest(const Bounds &All);
   void prune(Bounds &All);
 

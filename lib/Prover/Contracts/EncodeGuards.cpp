@@ -248,6 +248,48 @@ Term PolynomialEncoder::choose(Instruction &I, std::vector<Case> Cases,
   return {Polynomial::of(Chosen), Needed};
 }
 
+/// What is zero in \p C, each with what that rests on.
+static Facts zerosIn(const Case &C, const AtomTable &Atoms) {
+  Facts Zeros;
+  for (const Fact &F : C.When) {
+    auto Opposite = find_if(
+        C.When, [&](const Fact &Other) { return Other.Slack == -F.Slack; });
+    if (Opposite != C.When.end())
+      Zeros.emplace_back(F).Needs |= Opposite->Needs;
+    else if (Atoms.isNeverNegative(-F.Slack))
+      Zeros.push_back(F);
+  }
+  return Zeros;
+}
+
+/// Where a loop has ended at an equality, that gives its counter. The path that
+/// skips the loop then often has the same value, for a count of zero.
+std::optional<Term> PolynomialEncoder::commonValue(std::vector<Case> &Cases,
+                                                   ObligationSet &Needed) {
+  auto IsSure = [&](const Fact &F) {
+    return none_of(F.Needs, [&](ObligationId Id) { return Needs[Id].IsGuess; });
+  };
+  if (Cases.size() != 2)
+    return std::nullopt;
+  for (unsigned Side : {0, 1})
+    for (const Fact &Ended : zerosIn(Cases[Side], Atoms)) {
+      AtomId Counter = Ended.Slack.top();
+      std::optional<Polynomial> Times =
+          Cases[Side].Value.coefficientOf(Counter).exactQuotient(
+              Ended.Slack.coefficientOf(Counter));
+      if (!isCounter(Counter) || !Times || *Times == 0 || !IsSure(Ended))
+        continue;
+      Polynomial Closed = Cases[Side].Value - *Times * Ended.Slack;
+      for (const Fact &Skipped : zerosIn(Cases[!Side], Atoms))
+        if (IsSure(Skipped) &&
+            (Closed - Cases[!Side].Value).exactQuotient(Skipped.Slack)) {
+          Needed |= Ended.Needs, Needed |= Skipped.Needs;
+          return Term{Closed, Needed};
+        }
+    }
+  return std::nullopt;
+}
+
 Term PolynomialEncoder::encodeMerge(PHINode &Phi) {
   std::vector<Case> Cases;
   ObligationSet Needed;
@@ -256,6 +298,8 @@ Term PolynomialEncoder::encodeMerge(PHINode &Phi) {
     Needed |= T.Needs;
     Cases.push_back({T.Value, guardsInto(Phi, Index)});
   }
+  if (std::optional<Term> Common = commonValue(Cases, Needed))
+    return *Common;
   return choose(Phi, std::move(Cases), Needed);
 }
 

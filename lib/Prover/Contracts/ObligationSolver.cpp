@@ -158,7 +158,9 @@ bool ObligationSolver::prove(const Obligation &N, Outcome &Result) {
     return true;
 
   Clause Left;
-  Samples::Mask Covered;
+  Samples::Mask Covered, Unreached;
+  for (const Fact *Guard : Guards)
+    Unreached |= ~Launches.holds(Guard->Slack);
   for (const Bound &B : All) {
     Clause::Way Way = wayOf(B);
     Samples::Mask Holds = ~Samples::Mask();
@@ -167,8 +169,8 @@ bool ObligationSolver::prove(const Obligation &N, Outcome &Result) {
     // Any int times n fits where n is 0 or 1, as it is in some samples.
     if (B.Why.IsForAnyValue && !Holds[Samples::Large])
       continue;
-    if (Way.empty() || Holds.none() || (N.IsGuess && !Holds.all()) ||
-        !isProved(N, B, Where))
+    if (Way.empty() || Holds.none() ||
+        (N.IsGuess && !(Holds | Unreached).all()) || !isProved(N, B, Where))
       continue;
     Covered |= Holds;
     Left.Ways.push_back(std::move(Way));

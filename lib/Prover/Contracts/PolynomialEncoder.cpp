@@ -127,6 +127,9 @@ Polynomial PolynomialEncoder::input(Input Source) {
     Atoms[Own.top()].Known = {{Last - Own}};
     return Own;
   }
+  if (unsigned Fixed = requiredThreads(Kernel.Clean, Index);
+      Fixed && Kind == InputKind::BlockDim)
+    return Fixed;
   Interval Range{-LargestAddress, LargestAddress};
   if (Kind == InputKind::Field) {
     const Field &F = Kernel.Params.fields()[Index];

@@ -119,6 +119,9 @@ private:
                     Term IfFalse);
   Term choose(llvm::Instruction &I, std::vector<Case> Cases,
               ObligationSet Needed);
+  std::optional<Term> commonValue(std::vector<Case> &Cases,
+                                  ObligationSet &Needed);
+  bool isCounter(AtomId Id) const;
   bool isMerge(const llvm::PHINode &Phi) const;
 
   // EncodeLoops.cpp: values that are carried around a loop.
@@ -126,6 +129,9 @@ private:
   std::optional<Term> stepOf(llvm::PHINode &Phi, const llvm::Loop &L);
   Polynomial counterOf(const llvm::Loop &L);
   void boundCounter(const llvm::Loop &L);
+  void boundByEquality(const llvm::Loop &L);
+  void boundByWholeRounds(const llvm::Loop &L, const Fact &Stays);
+  void guessTested(AtomId Self, const llvm::Loop &L);
   void guessMonotone(llvm::PHINode &Phi, AtomId Self, const llvm::Loop &L);
   void finishLoops();
 

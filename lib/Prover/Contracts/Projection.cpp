@@ -32,6 +32,8 @@ static void project(const Consequence &Guard, const AtomTable &Atoms,
   Facts Known = A.Known;
   std::optional<Wide> End = Sign > 0 ? A.Range.High : A.Range.Low;
   // The counter of a loop whose limit is loaded has only that limit's type.
+  bool IsEndOfType =
+      End && !A.Operation && (*End >= pow2(30) || *End <= -pow2(30));
   if (End && !A.Operation)
     Known.push_back({(*End - Polynomial::of(Top)) * Sign});
   for (const Fact &F : Known) {
@@ -47,6 +49,7 @@ static void project(const Consequence &Guard, const AtomTable &Atoms,
     Next.Lemmas.push_back({Rate * Sign, F.Slack});
     Next.Why.Needs |= F.Needs;
     Next.Why.Atoms.insert(Top);
+    Next.Why.IsForAnyValue |= IsEndOfType && &F == &Known.back();
     if (!Atoms.isNeverNegative(Next.Slack))
       project(Next, Atoms, Launches, Depth - 1, Out);
   }

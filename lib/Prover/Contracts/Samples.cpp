@@ -7,9 +7,9 @@ namespace gpubounds {
 constexpr Wide Overflow = -pow2(120);
 
 /// The first launches have equal arguments, from small to large. In the rest
-/// they differ.
+/// they differ. Some are no multiple of a tile.
 static Wide sampleInput(Input Source, unsigned Launch) {
-  constexpr Wide Sizes[] = {2, 8, 32, 128, 1024, 4096, 1 << 16, 1 << 24};
+  constexpr Wide Sizes[] = {2, 8, 32, 128, 1040, 4096, 65552, 1 << 24};
   constexpr Wide Blocks[][3] = {{8, 2, 1},   {32, 1, 1}, {16, 16, 2},
                                 {256, 1, 1}, {4, 4, 4},  {1024, 1, 1}};
   constexpr Wide Grids[][3] = {
@@ -31,8 +31,13 @@ static Wide sampleInput(Input Source, unsigned Launch) {
     return 1 << 20;
   default:
     // Room for a large table, but not for whatever an int may hold.
-    return 1 << 30;
+    return 1 << (Launch == Samples::Large ? 27 : 30);
   }
+}
+
+unsigned Samples::weightOf(unsigned Launch) {
+  constexpr unsigned FirstRealistic = 4, LastEqual = 7, Heavy = 16;
+  return Launch >= FirstRealistic && Launch <= LastEqual ? Heavy : 1;
 }
 
 Samples::Values Samples::evaluate(AtomId Id) {

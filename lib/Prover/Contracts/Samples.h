@@ -16,12 +16,16 @@ public:
   static constexpr unsigned Count = 24;
   /// One in which no size is small, nor its quotient by a tile's.
   static constexpr unsigned Large = 5;
+  /// One whose grid is far larger than its arguments need.
+  static constexpr unsigned WideGrid = 4;
   using Mask = std::bitset<Count>;
   using Values = std::array<Wide, Count>;
 
   explicit Samples(const AtomTable &Atoms) : Atoms(Atoms) {}
 
   /// \p P must be uniform. Values that overflow come out as very negative.
+  /// Where sizes are below a tile's, bounds that are of no use look good.
+  static unsigned weightOf(unsigned Launch);
   Values evaluate(const Polynomial &P);
   /// The launches in which \p Slack is not negative.
   Mask holds(const Polynomial &Slack);

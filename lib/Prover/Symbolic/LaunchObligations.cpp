@@ -33,7 +33,7 @@ bool Collector::addAccess(const Access &A, bool MayDependOnData) {
       (!MayDependOnData &&
        Threads.dependsOnData(Threads.read(A.Pointer, true))))
     return false;
-  Conditions.insert(Threads.faults(A));
+  Conditions.insert(Threads.withEarlierRounds(Threads.faults(A)));
   return !Threads.isTooLarge();
 }
 
@@ -44,7 +44,7 @@ std::vector<ExprId> Collector::finish(Logic &Kept) {
        Next < Threads.risks().size() && !Threads.isTooLarge();) {
     auto [Operation, Overflows] = Threads.risks().begin()[Next++];
     ExprId IsReached = Threads.reaches(Operation->getParent());
-    Conditions.insert(L.both(IsReached, Overflows));
+    Conditions.insert(Threads.withEarlierRounds(L.both(IsReached, Overflows)));
   }
   if (Threads.isTooLarge() || Conditions.size() > MostConditions ||
       L.all().size() > MostExprs)

@@ -77,11 +77,12 @@ SoundEncoder::SoundEncoder(KernelAccesses &Kernel, Logic &L)
 }
 
 ExprId SoundEncoder::symbol() {
-  return L.input({InputKind::Symbol, NumSymbols++});
+  SymbolsIn.push_back(Current);
+  return L.input({InputKind::Symbol, uint32_t(SymbolsIn.size() - 1)});
 }
 
 ExprId SoundEncoder::unlikelySymbol() {
-  Unlikely.insert(NumSymbols);
+  Unlikely.insert(SymbolsIn.size());
   return symbol();
 }
 
@@ -134,6 +135,7 @@ ExprId SoundEncoder::fits(ExprId Value, unsigned Bits, bool IsSigned) {
 }
 
 ExprId SoundEncoder::read(Value *V, bool IsSigned) {
+  SaveAndRestore<const BasicBlock *> Nowhere(Current, nullptr);
   return isModelled(V) ? L.wrap(value(V), bitsOf(V), IsSigned) : symbol();
 }
 
@@ -143,6 +145,8 @@ ExprId SoundEncoder::value(Value *V) {
     return It->second;
   IsTooDeep |= Depth > Deepest;
   SaveAndRestore Deeper(Depth, Depth + 1);
+  auto *I = dyn_cast<Instruction>(V);
+  SaveAndRestore<const BasicBlock *> In(Current, I ? I->getParent() : nullptr);
   ExprId Result = isTooLarge() || !isModelled(V) ? symbol() : translate(V);
   // Each use of undef may see another value.
   return isa<UndefValue>(V) ? Result
@@ -258,6 +262,16 @@ ExprId SoundEncoder::edge(const BasicBlock *From, const BasicBlock *To) {
   return L.both(reaches(From), Taken);
 }
 
+/// Those of a loop's variable, and of its next value.
+static SmallVector<const User *> usersOf(const PHINode &Phi,
+                                         const Loop &Around) {
+  SmallVector<const User *> All(Phi.users());
+  if (const BasicBlock *Latch = Around.getLoopLatch())
+    if (auto *Next = dyn_cast<Instruction>(Phi.getIncomingValueForBlock(Latch)))
+      append_range(All, Next->users());
+  return All;
+}
+
 // After a loop, its values and its blocks stand for its last round.
 ExprId SoundEncoder::reaches(const BasicBlock *Block) {
   if (auto It = Reached.find(Block); It != Reached.end())
@@ -275,7 +289,7 @@ ExprId SoundEncoder::reaches(const BasicBlock *Block) {
   if (Around)
     for (const PHINode &Phi : Block->phis()) {
       // Only a variable that a test looks at says how far the loop goes.
-      if (none_of(Phi.users(), IsaPred<ICmpInst, SExtInst, ZExtInst>))
+      if (none_of(usersOf(Phi, *Around), IsaPred<ICmpInst, SExtInst, ZExtInst>))
         continue;
       value(const_cast<PHINode *>(&Phi));
       Result = L.both(Result, InRange.lookup_or(&Phi, L.truth(true)));
@@ -284,9 +298,69 @@ ExprId SoundEncoder::reaches(const BasicBlock *Block) {
 }
 
 ExprId SoundEncoder::counter(const Loop &Around) {
+  Counted.insert(&Around);
   return L.input(
-      {InputKind::Counter,
-       Counters.try_emplace(&Around, Counters.size()).first->second});
+      {InputKind::Counter, uint32_t(find(Counted, &Around) - Counted.begin())});
+}
+
+/// What \p Own was in another \p Round. All that the loop does not compute from
+/// its counter may then have been different.
+ExprId SoundEncoder::inRound(const Loop &Around, ExprId Own, ExprId Round) {
+  SaveAndRestore<const BasicBlock *> Nowhere(Current, nullptr);
+  return Rewriter(L, L.all(), [&](Input In) {
+    if (In.Kind == InputKind::Counter && Around.contains(Counted[In.Index]))
+      return Counted[In.Index] == &Around ? Round : symbol();
+    bool Varies =
+        In.Kind == InputKind::Symbol &&
+        (!SymbolsIn[In.Index] || Around.contains(SymbolsIn[In.Index]));
+    return Varies ? symbol() : L.input(In);
+  })(Own);
+}
+
+/// Each round before this one passed the loop's tests. That is said of the last
+/// of them, and of the one in which two values that move steadily would meet.
+ExprId SoundEncoder::stayedIn(const Loop &Around) {
+  ExprId Rounds = counter(Around), Stays = L.truth(true);
+  for (auto [Condition, IsTrue] : conditionsToStay(Around, Dominators)) {
+    ExprId Holds = truth(Condition);
+    Stays = L.both(Stays, IsTrue ? Holds : L.negate(Holds));
+  }
+  SmallVector<ExprId, 2> Earlier{L.plus(Rounds, -1)};
+  for (auto [Left, Right] : equalitiesThatEnd(Around, Dominators)) {
+    unsigned Bits = bitsOf(Left);
+    ExprId From = value(Left), Gap = L.sub(value(Right), From);
+    ExprId First = inRound(Around, Gap, L.constant(0));
+    ExprId Rate =
+        L.wrap(L.sub(inRound(Around, Gap, L.constant(1)), First), Bits, true);
+    ExprId Sign = L.make(Op::Select, Rate, L.constant(1), L.constant(-1));
+    Earlier.push_back(L.make(
+        Op::Div, L.wrap(L.mul(L.mul(First, Sign), L.constant(-1)), Bits, false),
+        L.mul(Rate, Sign)));
+  }
+  ExprId All = L.truth(true);
+  for (ExprId Round : Earlier)
+    All = L.both(All, L.either(L.negate(L.both(Round, L.less(Round, Rounds))),
+                               inRound(Around, Stays, Round)));
+  return All;
+}
+
+ExprId SoundEncoder::withEarlierRounds(ExprId Condition) {
+  SmallPtrSet<const Loop *, 4> Added;
+  for (size_t Before = -1; Before != Added.size() && !isTooLarge();) {
+    Before = Added.size();
+    for (const Expr &E : L.extract(Condition)) {
+      if (E.Operation != Op::Input || E.Source.Kind != InputKind::Counter)
+        continue;
+      const Loop *Around = Counted[E.Source.Index];
+      if (!Stayed.contains(Around)) {
+        ExprId Own = stayedIn(*Around);
+        Stayed[Around] = Own;
+      }
+      if (Added.insert(Around).second)
+        Condition = L.both(Condition, Stayed[Around]);
+    }
+  }
+  return Condition;
 }
 
 ExprId SoundEncoder::carried(PHINode &Phi) {
@@ -297,19 +371,25 @@ ExprId SoundEncoder::carried(PHINode &Phi) {
   std::optional<Induction> Variable = inductionOf(Phi, Around);
   if (!Variable)
     return Unknown();
-  const Induction::Step *Step = Variable->onlyStep();
   auto IsField = [&](Value *V) { return Kernel.Params.fieldOf(V).has_value(); };
   // A power of two stops rising at 63, which only 32 bits never need.
   if (Variable->Kind == Induction::Adds
-          ? !Step || !isInvariant(Step->Amount, Around, IsField)
+          ? !all_of(Variable->Steps,
+                    [&](const Induction::Step &S) {
+                      return isInvariant(S.Amount, Around, IsField) &&
+                             bitsOf(S.At) == bitsOf(&Phi);
+                    }) ||
+                Variable->Steps.empty()
           : bitsOf(&Phi) > 32)
     return Unknown();
   Value *Start = *Variable->Start;
   auto *Next = cast<Instruction>(Variable->Next);
-  bool IsSigned = isSignedOperation(*Next) || any_of(Phi.users(), [](User *U) {
-                    return isa<SExtInst>(U) ||
-                           (isa<ICmpInst>(U) && cast<ICmpInst>(U)->isSigned());
-                  });
+  bool IsSigned = isSignedOperation(*Next), IsUnsigned = false;
+  for (const User *U : usersOf(Phi, Around)) {
+    const auto *Compare = dyn_cast<ICmpInst>(U);
+    IsSigned |= isa<SExtInst>(U) || (Compare && Compare->isSigned());
+    IsUnsigned |= isa<ZExtInst>(U) || (Compare && Compare->isUnsigned());
+  }
   ExprId Rounds = counter(Around), Now, Then;
   if (Variable->Kind == Induction::Halves) {
     bool Truncates = Next->getOpcode() == Instruction::SDiv;
@@ -321,7 +401,16 @@ ExprId SoundEncoder::carried(PHINode &Phi) {
     Now = L.mul(read(Start, IsSigned), L.make(Op::Pow2, Rounds));
     Then = L.mul(Now, L.constant(2));
   } else {
-    ExprId Stride = L.mul(read(Step->Amount, true), L.constant(Step->Scale));
+    ExprId Stride = L.constant(0);
+    for (auto [At, Amount, Scale] : Variable->Steps) {
+      // Overflows on the way are risks too.
+      if (At != Next && isSignedOperation(*At))
+        return Unknown();
+      Stride = L.add(Stride, L.mul(read(Amount, true), L.constant(Scale)));
+    }
+    // What is never read as a number may wrap.
+    if (Phi.getType()->isPointerTy() || (!IsSigned && !IsUnsigned))
+      return L.add(value(Start), L.mul(Stride, Rounds));
     Now = L.add(read(Start, IsSigned), L.mul(Stride, Rounds));
     Then = L.add(Now, Stride);
   }

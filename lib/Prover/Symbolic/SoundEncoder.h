@@ -10,6 +10,7 @@
 #include "Support/Logic.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
@@ -35,6 +36,8 @@ public:
   const llvm::MapVector<llvm::Instruction *, ExprId> &risks() const {
     return Risks;
   }
+  /// \p Condition, and what the earlier rounds of its loops have shown.
+  ExprId withEarlierRounds(ExprId Condition);
   /// Whether no launch's values can decide \p Number.
   bool dependsOnData(ExprId Number) const;
   bool isTooLarge() const { return IsTooDeep || L.all().size() > 20000; }
@@ -55,6 +58,8 @@ private:
   ExprId edge(const llvm::BasicBlock *From, const llvm::BasicBlock *To);
 
   ExprId counter(const llvm::Loop &Around);
+  ExprId stayedIn(const llvm::Loop &Around);
+  ExprId inRound(const llvm::Loop &Around, ExprId Own, ExprId Round);
   ExprId carried(llvm::PHINode &Phi);
   ExprId fits(ExprId Value, unsigned Bits, bool IsSigned);
 
@@ -63,10 +68,16 @@ private:
   llvm::DominatorTree Dominators;
   llvm::LoopInfo Loops;
   bool IsReducible, IsTooDeep = false;
-  unsigned Depth = 0, NumSymbols = 0;
+  unsigned Depth = 0;
   llvm::DenseMap<const llvm::Value *, ExprId> Values;
   llvm::DenseMap<const llvm::BasicBlock *, ExprId> Reached;
-  llvm::DenseMap<const llvm::Loop *, unsigned> Counters;
+  /// By the numbers of their counters.
+  llvm::SetVector<const llvm::Loop *> Counted;
+  llvm::DenseMap<const llvm::Loop *, ExprId> Stayed;
+  /// The block of what is being translated, and that of each symbol. Null if it
+  /// has none.
+  const llvm::BasicBlock *Current = nullptr;
+  std::vector<const llvm::BasicBlock *> SymbolsIn;
   /// For a loop's variable, what follows from its not having overflowed yet.
   llvm::DenseMap<const llvm::Value *, ExprId> InRange;
   llvm::MapVector<llvm::Instruction *, ExprId> Risks;

@@ -25,6 +25,8 @@ struct Operand {
   char Sign = 0;
   int64_t Offset = 0; ///< As in name+4.
   std::vector<Operand> Parts;
+  /// In inline PTX, the operand that is its offset, as in $1+$2.
+  llvm::StringRef Added;
 
   bool isNumber() const;
   /// The bits of an integer, without its offset.
@@ -67,6 +69,8 @@ struct Statement {
   /// "ld" for ld.global.u32.
   llvm::StringRef name() const { return Text.split('.').first; }
   bool has(llvm::StringRef Modifier) const;
+  /// Whether it has a modifier that starts so, as shared::cta does.
+  bool hasFamily(llvm::StringRef Start) const;
 };
 
 struct Directive {
@@ -106,5 +110,10 @@ constexpr size_t MostTextBytes = size_t(64) << 20;
 
 /// Whatever it does not understand is an error, or the problem of a function.
 llvm::Expected<Listing> parse(llvm::StringRef Text);
+
+/// The statements of inline PTX, in which $1 is a name. Its braces need not
+/// match, so each starts a new scope. Its last semicolon may be missing. The
+/// result may have a problem.
+Function parseInline(llvm::StringRef Text);
 
 } // namespace gpubounds::ptx

@@ -1,5 +1,5 @@
-#include "Frontend/Ptx/Lexer.h"
-#include "Frontend/Ptx/Syntax.h"
+#include "Ptx/Lexer.h"
+#include "Ptx/Syntax.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -22,6 +22,7 @@ class Parser {
 public:
   explicit Parser(StringRef Text) : Tokens(Text) {}
   Expected<Listing> run();
+  Function runInline();
 
 private:
   void fail(const Twine &Wanted);
@@ -53,6 +54,7 @@ private:
   Lexer Tokens;
   Listing Whole;
   std::string Problem;
+  bool IsInline = false;
   /// The last position with each file, line and column.
   std::map<std::array<unsigned, 3>, unsigned> Positions;
 };
@@ -68,7 +70,7 @@ void Parser::fail(const Twine &Wanted) {
 }
 
 bool Parser::isBefore(StringRef End) {
-  if (!goesOn())
+  if (!goesOn() && !(IsInline && End == ";"))
     fail("'" + End + "'");
   return goesOn() && !Tokens.takeIf(End);
 }
@@ -184,6 +186,11 @@ Operand Parser::word() {
   O.Text = name();
   while (Tokens.peek() == "+" || Tokens.peek() == "-") {
     bool IsNegative = (Tokens.take() == "-") != Tokens.takeIf("-");
+    if (IsInline && !IsNegative && O.Added.empty() &&
+        Tokens.peek().starts_with("$")) {
+      O.Added = Tokens.take();
+      continue;
+    }
     uint64_t Step = number();
     O.Offset = int64_t(uint64_t(O.Offset) + (IsNegative ? -Step : Step));
   }
@@ -375,7 +382,21 @@ Expected<Listing> Parser::run() {
   return std::move(Whole);
 }
 
+Function Parser::runInline() {
+  IsInline = true;
+  Function F;
+  for (Statement Here; goesOn();)
+    if (Tokens.takeIf("{") || Tokens.takeIf("}"))
+      ++Here.Scope;
+    else if (!Tokens.takeIf(";"))
+      statement(Here, F);
+  F.Problem = Problem;
+  return F;
+}
+
 } // namespace
+
+Function parseInline(StringRef Text) { return Parser(Text).runInline(); }
 
 Expected<Listing> parse(StringRef Text) {
   if (Text.size() > MostTextBytes)

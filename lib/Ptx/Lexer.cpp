@@ -1,4 +1,4 @@
-#include "Frontend/Ptx/Lexer.h"
+#include "Ptx/Lexer.h"
 
 #include "llvm/ADT/StringExtras.h"
 

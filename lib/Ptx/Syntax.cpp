@@ -1,4 +1,4 @@
-#include "Frontend/Ptx/Syntax.h"
+#include "Ptx/Syntax.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -20,6 +20,11 @@ std::optional<uint64_t> Operand::integer() const {
 
 bool Statement::has(StringRef Modifier) const {
   return is_contained(split(Text.split('.').second, '.'), Modifier);
+}
+
+bool Statement::hasFamily(StringRef Start) const {
+  return any_of(split(Text.split('.').second, '.'),
+                [&](StringRef Word) { return Word.starts_with(Start); });
 }
 
 const Function *Listing::function(StringRef Name) const {

@@ -1,0 +1,28 @@
+// Undoes what an optimiser has done to indices and addresses, so that they are
+// as plain to the prover and the checks as in a source. Each step keeps every
+// value exactly, and adds no poison flag.
+#pragma once
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/Support/KnownBits.h"
+
+namespace llvm {
+class Function;
+class Value;
+} // namespace llvm
+
+namespace gpubounds::ptx {
+
+using BitFacts = llvm::DenseMap<const llvm::Value *, llvm::KnownBits>;
+
+/// An `or` of numbers that share no bit becomes a sum, and a mask that clears
+/// no bit goes. Gives what is known of each integer's bits.
+BitFacts recoverSums(llvm::Function &F);
+
+/// Products and shifts that stand for a division or a remainder become one.
+void recoverDivisions(llvm::Function &F, const BitFacts &Bits);
+
+/// Sums of an address and offsets become steps of a pointer.
+void recoverPointers(llvm::Function &F);
+
+} // namespace gpubounds::ptx

@@ -1,0 +1,1 @@
+gpubounds_library(GpuboundsPtxSyntax Lexer.cpp Parser.cpp Syntax.cpp USES gpubounds_llvm_headers)
