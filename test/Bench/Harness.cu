@@ -56,8 +56,13 @@ static bool hasPoison(const std::vector<uint32_t> &Words,
 
 static uint64_t hashFirstOutput(const char *Name, Output Out,
                                 const Run::Launcher &Launch) {
+  finishLaunches();
+  auto Began = std::chrono::steady_clock::now();
   Launch();
   finishLaunches();
+  std::chrono::duration<double> Taken =
+      std::chrono::steady_clock::now() - Began;
+  std::printf("first %s %.6f\n", Name, Taken.count());
   uint64_t Hash = 0xcbf29ce484222325;
   std::vector<uint32_t> Staging;
   for (int Start = 0; Start < Out.Count; Start += StagingCount) {

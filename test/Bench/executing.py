@@ -29,6 +29,7 @@ class Outcome:
     """One benchmark in one process. It has a figure or an error."""
 
     figure: float | None = None
+    first_seconds: float = 0
     output_hash: str = ""
     variants: set[str] = field(default_factory=set)
     text: str = ""
@@ -53,6 +54,8 @@ def parse(output: str) -> Execution:
                 current = execution.outcomes[name] = Outcome(text=preamble.text)
             case ["gpubounds-trace:", variant, *_]:
                 current.variants.add(variant)
+            case ["first", _, seconds]:
+                current.first_seconds = float(seconds)
             case ["result", name, kind, figure, output_hash]:
                 current.figure, current.output_hash = float(figure), output_hash
                 if kind != kind_of(name):

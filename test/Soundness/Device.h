@@ -9,6 +9,7 @@
 
 #define VIEW(T, P) reinterpret_cast<T *>(P)
 
+#define KEEP(A) asm volatile("" ::"l"(A) : "memory")
 #define FIRST_ROW(A) (A)[0]
 #define PART GPUBOUNDS_PART
 #define MEMBER(P, I) cellsAt(P)[I].Values

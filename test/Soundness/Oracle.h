@@ -49,6 +49,10 @@ static bool isInside(int Array, long long Offset, int Bytes, int Line) {
   const ArrayPlan &A = Current.Arrays[Array];
   if (Offset < -A.Before || Offset > A.After - Bytes) {
     Seen.Lines[Line] = Faulted;
+#ifdef SHORT_ADDRESSES
+    // nvcc's offsets into variables have 32 bits, so this may land inside.
+    Seen.Overflowed |= !A.IsBuffer && Offset != static_cast<int>(Offset);
+#endif
     return false;
   }
   if (Seen.Lines[Line] == Unreached)
@@ -115,6 +119,7 @@ template <class T, size_t Columns> struct Pointer<T[Columns]> {
 
 #define VIEW(T, P) (Pointer<T>{(P).Array, (P).Offset})
 
+#define KEEP(A)
 #define FIRST_ROW(A) (A).first()
 #define PART partOf
 #define MEMBER(P, I) ((P) + (Index(I).Value * 8 + 1)).only(5)

@@ -16,6 +16,12 @@ FLOORS = {
     "faulting launches": 1.0,
     "faulting lines reported": 0.3,
 }
+LIFTED_FLOORS = {
+    "launches proved": 1.0,
+    "launches proved with no byte to spare": 0.1,
+    "faulting launches": 1.0,
+    "faulting lines reported": 0.3,
+}
 # Fewer kernels than this could miss a floor by chance.
 FEWEST_FOR_FLOORS = 100
 
@@ -30,11 +36,11 @@ class Tally:
         self.counts.update(other.counts)
         self.failures += other.failures
 
-    def shortfalls(self) -> list[str]:
+    def shortfalls(self, floors: dict[str, float] = FLOORS) -> list[str]:
         kernels = self.counts["kernels"]
         if kernels < FEWEST_FOR_FLOORS:
             return []
-        return [name for name, floor in FLOORS.items() if self.counts[name] < floor * kernels]
+        return [name for name, floor in floors.items() if self.counts[name] < floor * kernels]
 
 
 class Judge:
@@ -111,3 +117,38 @@ class Judge:
             self.tally.failures.append((kernels[0].number, problem))
         elif not self.is_justified(finding, owner):
             self.fail(owner, f"false warning: line {finding.line}", finding.text)
+
+
+class LiftedJudge(Judge):
+    """Judges kernels, not lines: nvcc merges accesses, and what it keeps has one line of theirs."""
+
+    def __init__(self, source: Source, truths: list[tuple[Launch, Truth]]) -> None:
+        super().__init__(source, Claims(), truths)
+        self.tally = Tally()
+        self.accused: set[int] = set()
+
+    def launch(self, launch: Launch, truth: Truth, seen: Observed) -> None:
+        counts, is_proved = self.tally.counts, seen.variant == "original"
+        counts["launches"] += 1
+        counts["launches proved"] += is_proved
+        counts["launches proved with no byte to spare"] += (
+            is_proved and launch.rooms == truth.touched
+        )
+        counts["faulting launches"] += bool(truth.faults)
+        counts["faulting lines reported"] += len(seen.reported & truth.faults)
+        counts["other lines reported for them"] += len(seen.reported - truth.faults)
+        if seen.reported:
+            self.accused.add(launch.kernel.number)
+        problem = None
+        if truth.faults and is_proved:
+            problem = f"wrong proof: the original ran, and line {min(truth.faults)} faults"
+        elif seen.ending != "finished":
+            problem = f"the program {seen.ending}"
+        elif seen.variant not in ("original", "residual", "full"):
+            problem = "the launch was not checked"
+        elif truth.faults and launch.kernel.number not in self.accused:
+            problem = f"missed fault: line {min(truth.faults)}"
+        elif seen.reported and not truth.faults:
+            problem = f"false report: line {min(seen.reported)}"
+        if problem:
+            self.fail(launch.kernel, problem, f"launch {launch}", seen.output)

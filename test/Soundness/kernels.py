@@ -67,6 +67,10 @@ class Writer:
 
     def write(self) -> None:
         self.line("unsigned sum = 0;")
+        if self.kernel.is_lifted:
+            for array in self.kernel.arrays:
+                if array.space in (Space.SHARED, Space.DYNAMIC):
+                    self.line(f"KEEP({array.name});")
         if self.kernel.is_2d:
             self.declare(self.rng.choice(IDS_Y), "int")
         self.declare(self.rng.choice(IDS))
@@ -100,10 +104,13 @@ class Writer:
     def load(self) -> None:
         for array in self.kernel.arrays:
             if array.is_input:
-                self.declare(f"{array.name}[{self.make.index()}]", array.element)
+                value = self.declare(f"{array.name}[{self.make.index()}]", array.element)
+                if self.kernel.is_lifted:
+                    self.line(f"sum += {value};")
 
     def leave(self) -> None:
-        self.line(f"if ({self.condition()}) return;")
+        leaving = "{ Sink = sum; return; }" if self.kernel.is_lifted else "return;"
+        self.line(f"if ({self.condition()}) {leaving}")
 
     def condition(self) -> str:
         condition = self.make.condition()
@@ -203,7 +210,7 @@ class Writer:
             with self.block(f"for ({head}; {q} += {self.rng.randint(1, 3)})"):
                 self.use(array, f"{q}[{self.rng.randint(-1, 1)}]")
             return
-        start = self.part(array) if self.chance(0.25) else array.name
+        start = self.part(array) if self.has_part(0.25) else array.name
         self.line(f"auto {q} = {start} + {make.index()};")
         step = f"{q} {self.rng.choice(('+=', '+=', '-='))} {make.operand(make.leaf())}"
         with self.block(f"for (int {i} = 0; {i} < {make.bound()}; ++{i}, {step})", i):
@@ -220,6 +227,9 @@ class Writer:
             symbol, limit = self.rng.choice((("&", 3), ("&", 7), ("&", 31), ("%", 5), ("%", 8)))
             return binary(cast("unsigned", index) if self.chance(0.6) else index, symbol, limit)
         return index
+
+    def has_part(self, chance: float) -> bool:
+        return not self.kernel.is_lifted and self.chance(chance)
 
     def part(self, array: Array, whole: str = "") -> str:
         """A pointer to an array in a struct, or to a declared part of the whole."""
@@ -257,7 +267,7 @@ class Writer:
             # Few kernels have two such arrays, and only their tables need tags.
             other = next(twin for twin in twins if twin is not array)
             self.use(array, f"{self.via_table(array, other)}[{index}]")
-        elif self.chance(0.15):
+        elif self.has_part(0.15):
             part = self.part(array)
             if self.chance(0.2):
                 part = self.part(array, part)
@@ -291,17 +301,19 @@ class Writer:
         self.line(self.rng.choice(forms))
 
 
-def random_kernel(rng: Random, number: int) -> Kernel:
-    kernel = Kernel(number, is_2d=rng.random() < 0.25)
+def random_kernel(rng: Random, number: int, is_lifted: bool = False) -> Kernel:
+    kernel = Kernel(number, is_2d=rng.random() < 0.25, is_lifted=is_lifted)
     kernel.most_threads = rng.choice((0, 0, 0, 0, 4, 32, 48))
     kernel.scalars = {name: rng.choice(TYPES) for name in "nmk"[: rng.randint(1, 3)]}
     for stem in "ab"[: rng.randint(1, 2)]:
         # All dynamic arrays would be the same memory.
         spaces = [space for space in SPACES if space is not Space.DYNAMIC or stem == "a"]
+        if is_lifted:
+            spaces.remove(Space.LOCAL)
         space = rng.choices(spaces, [SPACES[space] for space in spaces])[0]
         array = Array(stem if space is Space.BUFFER else f"{stem}{number}", space, "")
         array.element = rng.choice(ELEMENTS)
-        if array.is_fixed and rng.random() < 0.3:
+        if array.is_fixed and not is_lifted and rng.random() < 0.3:
             array.columns = rng.choice((4, 5, 8))
         kernel.arrays.append(array)
     if rng.random() < 0.35:

@@ -54,6 +54,8 @@ class Kernel:
     scalars: dict[str, str] = field(default_factory=dict)
     most_threads: int = 0
     is_2d: bool = False
+    # It is checked after nvcc, which keeps no parts or local arrays and drops what has no effect.
+    is_lifted: bool = False
     body: list[str] = field(default_factory=list)
 
     @property

@@ -68,14 +68,19 @@ def build(tools: Toolchain, source: Path, level: int, program: Path) -> Claims:
     return claims
 
 
-def observe(program: Path, plan: str) -> list[Observed]:
+def build_with_nvcc(tools: Toolchain, source: Path, program: Path) -> None:
+    flags = ["-std=c++17", "-O3", "-lineinfo", "-w", f"-arch={tools.arch}", f"-I{HERE}"]
+    output_of([tools.cuda / "bin/nvcc", *flags, source, "-o", program], 600)
+
+
+def observe(command: list[str | Path], plan: str) -> list[Observed]:
     """Stops after a launch that ends the process."""
     # Half of the programs also go down the slow path for good accesses.
     stress = zlib.crc32(plan.encode()) % 2
     os.environ["GPUBOUNDS_OPTIONS"] = (
         f"trace=1:halt_on_error=0:solver_wait=1:cache_mb=0:stress={stress}"
     )
-    done = attempt([program], RUN_SECONDS, plan)
+    done = attempt(command, RUN_SECONDS, plan)
     output, is_done, _ = done.output.partition("soundness: done\n")
     start, *parts = output.split("soundness: launch\n")
     endings = ["finished"] * len(parts)

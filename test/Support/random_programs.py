@@ -16,6 +16,7 @@ class Toolchain:
     target: str
     arch: str
     cuda: Path
+    uses_nvcc: bool = False
 
     @property
     def plugin_flag(self) -> str:

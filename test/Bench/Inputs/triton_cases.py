@@ -226,6 +226,9 @@ def batch_microseconds(run, launches):
 
 
 def main():
+    if "--list" in sys.argv:
+        print(*CASES, sep="\n")
+        return
     is_quick = "--quick" in sys.argv
     print("device", torch.cuda.get_device_name(), flush=True)
     for name in [word for word in sys.argv[1:] if not word.startswith("--")] or CASES:
