@@ -99,6 +99,16 @@ GlobalVariable *ModuleLifter::variable(const Declaration &D) {
   return Lifted;
 }
 
+/// Old PTX runs on GPUs that its version cannot name.
+static unsigned oldestVersionFor(StringRef Architecture) {
+  unsigned Number = 0;
+  Architecture.substr(strlen("sm_")).consumeInteger(10, Number);
+  return Number == 88 || Number == 110 ? 90
+         : Number >= 100               ? 88
+         : Number >= 80                ? 78
+                                       : 63;
+}
+
 static DenseSet<StringRef> pointerParametersOf(const Function &F) {
   DenseSet<StringRef> Registers = pointerRegistersOf(F), Names;
   for (const Statement &S : F.Body)
@@ -188,7 +198,9 @@ llvm::Function &ModuleLifter::declare(const Function &F) {
   New.setConvergent();
   New.setDoesNotThrow();
   New.addFnAttr("target-cpu", Architecture);
-  New.addFnAttr("target-features", "+ptx" + utostr(Whole.Version));
+  New.addFnAttr(
+      "target-features",
+      "+ptx" + utostr(std::max(Whole.Version, oldestVersionFor(Architecture))));
   if (F.HasBody)
     New.setSubprogram(Debug.createFunction(
         nullptr, F.Name, "", Debug.createFile(Into.getSourceFileName(), ""), 0,

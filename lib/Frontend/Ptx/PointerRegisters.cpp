@@ -47,18 +47,25 @@ bool isOffset(const Operand &O, const Writers &All) {
           }));
 }
 
-/// What must be a pointer if the result of \p S is one, or null.
-const Operand *baseOf(const Statement &S, const Writers &All) {
+/// Adds what must be pointers if the result of \p S is one. False if that
+/// cannot be told.
+bool addBasesOf(const Statement &S, const Writers &All,
+                SmallVectorImpl<StringRef> &Bases) {
   ArrayRef<Operand> In = ArrayRef(S.Operands).drop_front();
   if (S.name() == "mov" && In.size() == 1 && In[0].Kind == Operand::Word)
-    return In.data();
-  if (S.name() == "mad" && In.size() == 3)
-    return &In[2];
-  if (S.name() == "add" && In.size() == 2)
-    return isOffset(In[1], All)   ? In.data()
-           : isOffset(In[0], All) ? &In[1]
-                                  : nullptr;
-  return nullptr;
+    Bases.push_back(In[0].Text);
+  else if (S.name() == "selp" && In.size() == 3)
+    Bases.append({In[0].Text, In[1].Text});
+  else if (S.name() == "mad" && In.size() == 3)
+    Bases.push_back(In[2].Text);
+  else if (is_contained({"add", "sub"}, S.name()) && In.size() == 2 &&
+           isOffset(In[1], All))
+    Bases.push_back(In[0].Text);
+  else if (S.name() == "add" && In.size() == 2 && isOffset(In[0], All))
+    Bases.push_back(In[1].Text);
+  else
+    return S.name() == "ld" || S.name() == "cvta";
+  return true;
 }
 
 } // namespace
@@ -66,20 +73,21 @@ const Operand *baseOf(const Statement &S, const Writers &All) {
 DenseSet<StringRef> pointerRegistersOf(const Function &F) {
   Writers All = writersIn(F);
   SetVector<StringRef> Found;
+  // What a pointer is taken from is another, and the result their distance.
+  DenseMap<StringRef, SmallVector<StringRef, 1>> TakenFrom;
   for (const Statement &S : F.Body)
     if (const Operand *Address = addressIn(S))
       Found.insert(Address->Text);
+    else if (S.name() == "sub" && S.Operands.size() == 3)
+      TakenFrom[S.Operands[2].Text].push_back(S.Operands[1].Text);
   DenseSet<StringRef> Loaded;
   for (size_t Next = 0; Next < Found.size();) {
     StringRef Name = Found[Next++];
+    Found.insert_range(TakenFrom.lookup(Name));
     SmallVector<StringRef> Bases;
     // A register may first hold an offset, and then the sum.
-    if (!all_of(All.lookup(Name), [&](const Statement *S) {
-          const Operand *Base = baseOf(*S, All);
-          if (Base)
-            Bases.push_back(Base->Text);
-          return Base || S->name() == "ld";
-        }))
+    if (!all_of(All.lookup(Name),
+                [&](const Statement *S) { return addBasesOf(*S, All, Bases); }))
       continue;
     Found.insert_range(Bases);
     Loaded.insert(Name);

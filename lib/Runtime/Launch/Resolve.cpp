@@ -1,5 +1,7 @@
 #include "Runtime/Launch/Stages.h"
 
+#include <filesystem>
+
 namespace gpubounds {
 namespace {
 
@@ -18,6 +20,12 @@ public:
   }
   std::pair<uint64_t, uint64_t> touchedAhead(uint32_t Object) override {
     return gpubounds::touchedAhead(Object, Work.Launch, Work.Values);
+  }
+  /// Kernels that are written in Python do, as Triton's and Numba's are.
+  bool takesArrays() override {
+    const std::vector<Site> &Sites = K.Described->Sites;
+    return !Sites.empty() &&
+           std::filesystem::path(Sites[0].Where.File).extension() == ".py";
   }
   const abi::PointerOrigin *originOf(uint32_t Object) override {
     for (const abi::PointerOrigin &Origin : Work.Origins)

@@ -121,8 +121,8 @@ static std::optional<RegionReach>
 regionOf(uint64_t Pointer, const Allocation &Block, const RegionsAround &Near) {
   if (Near.Holder && !Near.Holder->IsFreed) {
     bool IsOnBorder = Near.Ending && Pointer == Near.Holder->Start;
-    return RegionReach{*Near.Holder,
-                       (IsOnBorder ? Near.Ending : Near.Holder)->Start};
+    return RegionReach{*Near.Holder, Near.Holder->Start,
+                       IsOnBorder ? Near.Ending->Start : 0};
   }
   // A part that was not declared may start here.
   if (Near.Ending && (Near.IsEndingPartial || Pointer == Block.Start))
@@ -136,6 +136,8 @@ regionOf(uint64_t Pointer, const Allocation &Block, const RegionsAround &Near) {
 
 static void cover(RegionReach &Into, const RegionReach &Other) {
   Into.Low = std::min(Into.Low, Other.Low);
+  if (Other.Before && (!Into.Before || Other.Before < Into.Before))
+    Into.Before = Other.Before;
   if (Other.Owner.end() > Into.Owner.end())
     Into.Owner = Other.Owner;
 }
@@ -168,6 +170,7 @@ static void narrowToRegion(Buffer &B, MemoryMap &Memory, bool AsCaptured) {
       cover(*Then, *Now);
     B.Owner = Then->Owner, B.Owner.IsFreed = false;
     reach(B, Then->Low, B.Owner.end(), BoundsRule::Captured);
+    B.RegionBefore = Then->Before < Then->Low ? Then->Before : 0;
   } else if (Now) {
     B.Owner = Now->Owner;
     if (B.Owner.IsFreed)
@@ -175,7 +178,7 @@ static void narrowToRegion(Buffer &B, MemoryMap &Memory, bool AsCaptured) {
     else
       B.Low = B.Owner.Start, B.High = B.Owner.end();
     B.By = B.Owner.holds(B.Pointer) ? BoundsRule::Own : BoundsRule::Nearest;
-    B.RegionBefore = Now->Low == B.Owner.Start ? 0 : Now->Low;
+    B.RegionBefore = Now->Before;
   }
 }
 
@@ -374,8 +377,9 @@ void resolveBounds(std::vector<Buffer> &Buffers,
       continue;
     // If the kernel goes on from the pointer, that is not the other's end.
     if (uint64_t Start = borderOf(B, Memory);
-        Start && (Needed != Variant::Full ||
-                  Kernel.touchedAhead(I).first == abi::Anywhere))
+        Start && !Kernel.takesArrays() &&
+        (Needed != Variant::Full ||
+         Kernel.touchedAhead(I).first == abi::Anywhere))
       reach(B, Start, B.High, BoundsRule::Border);
     Result.RestsOnNeighbours |= joinAdjacent(B, Memory);
   }

@@ -81,6 +81,8 @@ struct RegionsAround {
 struct RegionReach {
   Allocation Owner;
   uint64_t Low = 0;
+  /// The start of a region that ends at the pointer, or 0.
+  uint64_t Before = 0;
 };
 
 /// The process's memory, as one device sees it.
@@ -131,6 +133,8 @@ public:
   /// The least and the greatest offset from that pointer on that it is certain
   /// to touch. The least is abi::Anywhere if there is none.
   virtual std::pair<uint64_t, uint64_t> touchedAhead(uint32_t Object) = 0;
+  /// Whether its pointers are those of arrays, and so never an array's end.
+  virtual bool takesArrays() = 0;
   /// How the host made that pointer, or null.
   virtual const abi::PointerOrigin *originOf(uint32_t Object) = 0;
 

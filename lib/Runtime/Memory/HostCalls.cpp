@@ -120,9 +120,15 @@ void HostCalls::reportFree(const FreeCall &Call) {
 }
 
 /// In the quarantine, memory does not fault when a closed kernel uses it. Whole
-/// pages surely would, and the rest may.
+/// pages surely would, and the rest would unless its page stays in use.
 bool HostCalls::isWorthKeeping(const FreeCall &Call, const Allocation &A) {
-  return !Call.isHooked() || (A.Bytes <= Page / 2 && Code.hasAny());
+  auto SharesPage = [&](std::optional<Allocation> Other) {
+    return Other && !Other->IsFreed && Other->Start / Page == A.Start / Page;
+  };
+  return !Call.isHooked() ||
+         (A.Bytes <= Page / 2 &&
+          (Code.hasAny() || SharesPage(Memory.preceding(A.Start - 1)) ||
+           SharesPage(Memory.following(A.Start))));
 }
 
 int HostCalls::free(const FreeCall &Call) {

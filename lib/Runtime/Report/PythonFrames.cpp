@@ -93,9 +93,12 @@ uint64_t PythonFrames::fingerprint(const char *Code) const {
 }
 
 bool PythonFrames::isLibrary(const std::string &File) {
-  constexpr std::string_view Packages[] = {"gpubounds", "torch",  "cupy",
-                                           "cupyx",     "triton", "contextlib"},
-                             Generated[] = {"<frozen", "<shim"};
+  constexpr std::string_view Packages[] = {"gpubounds", "torch",
+                                           "cupy",      "cupyx",
+                                           "triton",    "contextlib",
+                                           "numba",     "numba_cuda"},
+                             Generated[] = {"<frozen", "<shim",
+                                            "<eval_with_key>"};
   auto [It, IsNew] = Libraries.try_emplace(File);
   if (!IsNew)
     return It->second;
@@ -111,6 +114,14 @@ bool PythonFrames::isLibrary(const std::string &File) {
              std::count(std::begin(Packages), std::end(Packages),
                         Top.stem().string()) ||
              std::any_of(std::begin(Generated), std::end(Generated), Starts);
+}
+
+/// torch.compile names what it writes by a hash, as in xy/cxy<49 more>.py.
+static bool isCompiled(const std::filesystem::path &File) {
+  constexpr size_t HashLength = 52;
+  std::string Hash = File.stem();
+  return Hash.size() == HashLength &&
+         File.parent_path().filename() == Hash.substr(1, 2);
 }
 
 PythonFrames::Line PythonFrames::lineOf(const char *Frame, const char *Code) {
@@ -142,7 +153,8 @@ PythonFrames::Line PythonFrames::lineOf(const char *Frame, const char *Code) {
                 fingerprint(Code),
                 Keep(File + ":" + std::to_string(Number)),
                 isLibrary(File),
-                File == "<string>"};
+                File == "<string>",
+                isCompiled(File)};
 }
 
 uint32_t PythonFrames::readLine() {
@@ -152,7 +164,8 @@ uint32_t PythonFrames::readLine() {
   if (Frame && L.ThenAt >= 0)
     Frame = at(Frame, L.ThenAt);
   const char *Outermost = nullptr, *ItsCode = nullptr;
-  uint32_t Nameless = 0;
+  uint32_t Fallback = 0;
+  bool IsInCompiled = false;
   for (; Frame; Frame = at(Frame, L.Caller)) {
     // From 3.14 on, its lowest bits are a tag.
     const auto *Code = reinterpret_cast<const char *>(
@@ -167,7 +180,12 @@ uint32_t PythonFrames::readLine() {
       Line Found = lineOf(Frame, Code);
       // Libraries make launchers with exec, but python -c has no file either.
       if (Found.HasNoFile) {
-        Nameless = Nameless ? Nameless : Found.Number;
+        Fallback = Fallback ? Fallback : Found.Number;
+        continue;
+      }
+      // The function that was compiled is rewritten, and has lost its lines.
+      if (Found.IsCompiled || (!Found.IsLibrary && IsInCompiled)) {
+        Fallback = Found.Number, IsInCompiled = Found.IsCompiled;
         continue;
       }
       if (!Found.IsLibrary)
@@ -176,7 +194,7 @@ uint32_t PythonFrames::readLine() {
     }
     Outermost = Frame, ItsCode = Code;
   }
-  return Outermost && !Nameless ? lineOf(Outermost, ItsCode).Number : Nameless;
+  return Outermost && !Fallback ? lineOf(Outermost, ItsCode).Number : Fallback;
 }
 
 } // namespace gpubounds

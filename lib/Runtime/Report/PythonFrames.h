@@ -43,7 +43,7 @@ private:
     const void *Code = nullptr;
     uint64_t Instruction = 0, Print = 0;
     uint32_t Number = 0;
-    bool IsLibrary = false, HasNoFile = false;
+    bool IsLibrary = false, HasNoFile = false, IsCompiled = false;
   };
 
   uint32_t readLine();

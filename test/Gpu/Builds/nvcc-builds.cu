@@ -8,7 +8,7 @@
 // RUN: %{nvcc} --use-clang -arch=compute_80 -G -o %t && %t 2>&1 | count 0
 // RUN: %{nvcc} -arch=compute_80 -G -o %t && %t 2>&1 | count 0
 // RUN: not %t overrun 2>&1 | FileCheck %s
-// RUN: %{nvcc} -arch=compute_80 -code=sm_%capability -dlto -o %t && %t 2>&1 | count 0
+// RUN: %{nvcc} --use-clang -arch=compute_80 -code=sm_%capability -dlto -o %t && %t 2>&1 | count 0
 // RUN: not %t overrun 2>&1 | FileCheck %s
 
 #include "../Inputs/Helpers.h"

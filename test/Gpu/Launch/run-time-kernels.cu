@@ -11,7 +11,7 @@
 // CHECK-NEXT:   asModule.cu:2:{{[0-9]+}} y[i] += 1;
 // CHECK-NEXT:   read bytes 16 to 19 of parameter 1, which has 16
 // CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel put
-// CHECK-NEXT:   asLibrary.cu:2:
+// CHECK-NEXT:   asLibrary.cu:2 y[i] += 1;
 // CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel first
 // CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel second
 

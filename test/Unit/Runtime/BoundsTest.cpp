@@ -50,6 +50,7 @@ public:
   Found Gone, Whole;
   std::optional<RegionsAround> Regions;
   std::optional<RegionReach> Captured;
+  bool TakesArrays = false;
   bool IsOnHost = false, ReachesPageable = false, HasFailed = false,
        IsGraph = false;
 
@@ -110,6 +111,7 @@ private:
   const gpubounds::abi::PointerOrigin *originOf(uint32_t Object) override {
     return Origin && !Object ? &*Origin : nullptr;
   }
+  bool takesArrays() override { return TakesArrays; }
   uint32_t strideOf(uint32_t) override { return 4; }
   std::pair<uint64_t, uint64_t> touchedAhead(uint32_t) override {
     return {IsCertain ? First : gpubounds::abi::Anywhere, End - 4};
@@ -305,6 +307,17 @@ TEST(Bounds, AGraphKeepsTheRegionsOfItsCaptures) {
   for (uint64_t Bytes : {200, 300, 100})
     addCapture(Kept, Base, Block, {World::region(Base, Bytes)});
   EXPECT_EQ(W.resolve({Base}), "captured 0 300");
+}
+
+TEST(Bounds, AnArraysPointerIsNoEndOfItsNeighbour) {
+  World W;
+  Allocation Block = W.allocate(Base, 1 << 20);
+  W.Regions = {World::region(Base + 512, 512), World::region(Base, 512)};
+  W.IsGraph = true, W.First = -4;
+  addCapture(W.Captured.emplace(), Base + 512, Block, *W.Regions);
+  EXPECT_EQ(W.resolve({Base + 512}), "border 0 1024");
+  W.TakesArrays = true;
+  EXPECT_EQ(W.resolve({Base + 512}), "captured 512 1024");
 }
 
 } // namespace

@@ -20,7 +20,7 @@ extern "C" __global__ void mix(Job job, const int *keys) {
     own[i] = keys[i] * threadIdx.x;
   int pick = min(threadIdx.x, job.pick);
   float weight = weights[pick];
-  tile[threadIdx.x] = weight + own[keys[threadIdx.x] & 7] + job.shift;
+  tile[threadIdx.x] = weight + own[keys[keys[0]] & 7] + job.shift;
   __syncthreads();
   job.out[threadIdx.x] = tile[31 - threadIdx.x] + collatz(threadIdx.x % 6);
   if (threadIdx.x == 0)
