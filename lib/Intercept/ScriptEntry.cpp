@@ -38,6 +38,10 @@ void gpubounds_script_remove_region(const void *Start) {
   Runtime::instance().removeRegion(Start, {});
 }
 
+void gpubounds_script_set_describer(ScriptTensors::Describer Given) {
+  Runtime::instance().sites().tensors().set(Given);
+}
+
 int gpubounds_script_wants_views() { return Runtime::instance().boundsViews(); }
 
 void gpubounds_script_set_views(const View *First, uint64_t Count) {

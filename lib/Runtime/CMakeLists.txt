@@ -14,6 +14,7 @@ gpubounds_library(GpuboundsRuntime
   Report/CallSites.cpp Report/CoreDump.cpp Report/CoreDumps.cpp Report/Culprits.cpp
   Report/Faults.cpp Report/HostText.cpp Report/Json.cpp Report/KernelText.cpp
   Report/Output.cpp Report/PythonBridge.cpp Report/PythonFrames.cpp
+  Report/ScriptTensors.cpp
   Report/Report.cpp Report/Reporter.cpp
   Report/Shutdown.cpp Report/Stacks.cpp Report/StallProbe.cpp Report/StatsText.cpp Report/Suppressions.cpp
   Report/Tolerance.cpp

@@ -5,6 +5,7 @@ Fails if outputs differ, if gpubounds reports anything or if a launch is not che
 """
 
 import argparse
+import contextlib
 import os
 import statistics
 import sys
@@ -46,6 +47,7 @@ class Comparison:
     def run(
         self, label: str, command: Sequence[str | Path], names: Sequence[str], options: str = ""
     ) -> dict[str, Outcome]:
+        print(f"running {len(names)} benchmarks: {label}", file=sys.stderr, flush=True)
         tool = [] if label == PLAIN else self.tool
         execution = execute(Invocation([*tool, *command], options, self.cache), names)
         self.record.device = self.record.device or execution.device
@@ -118,7 +120,8 @@ def main() -> int:
     if unknown := set(names) - set(suite):
         parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
 
-    with tempfile.TemporaryDirectory() as folder:
+    # An interrupt leaves the figures so far, and their targets incomplete.
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(KeyboardInterrupt):
         comparison = Comparison(args.build.resolve(), Path(folder, "cache"))
         if built := [name for name in names if name in SOURCES]:
             nvcc = [str(CUDA / "bin/nvcc"), f"-arch={args.arch}"]

@@ -4,6 +4,7 @@
 
 #include "Runtime/Options.h"
 #include "Runtime/Report/PythonFrames.h"
+#include "Runtime/Report/ScriptTensors.h"
 #include "Runtime/Report/Stacks.h"
 #include "Runtime/Requests.h"
 
@@ -53,6 +54,7 @@ public:
   /// The file of the code that called CUDA there, or nothing.
   std::string libraryOf(uint32_t StackNumber);
   PythonFrames &python() { return Python; }
+  ScriptTensors &tensors() { return Tensors; }
 
 private:
   const Stack *stack(uint32_t Number);
@@ -62,6 +64,7 @@ private:
 
   const RuntimeOptions &Options;
   const std::function<void(std::string_view)> OnNew;
+  ScriptTensors Tensors;
   PythonFrames Python{[this](const std::string &Text) {
     return add({Text.c_str(), Text.size() + 1}) + 1;
   }};

@@ -231,6 +231,13 @@ void Describer::addObject() {
                             .set("memory", std::string(name(O.Kind)))
                             .set("offset", Access.Offset + Access.Before)
                             .set("bytes", Access.Before + Access.After));
+  // What lies there now may be another tensor.
+  if (B.Owner.Id && Memory.lifeOf(B.Owner).Until == UINT64_MAX)
+    if (std::string Tensor = Sites.tensors().describe(B.Pointer);
+        !Tensor.empty()) {
+      R.Lines.push_back(O.Name + ": a tensor of " + Tensor);
+      R.Facts.set("tensor", Tensor);
+    }
   if (B.Owner.Id)
     addAllocation(R, O.Name, B.Pointer, B.Owner, Memory, Sites);
   else if (B.State == PointerState::Live && Record.ObjectBytes < abi::Anywhere)

@@ -9,7 +9,7 @@ from types import ModuleType
 
 
 class _Watcher(importlib.abc.MetaPathFinder):
-    def __init__(self, name: str, action: Callable[[ModuleType], None]) -> None:
+    def __init__(self, name: str, action: Callable[[ModuleType], object]) -> None:
         self.name, self.action, self.is_searching = name, action, False
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
@@ -33,9 +33,12 @@ class _Watcher(importlib.abc.MetaPathFinder):
         return spec
 
 
-def when_imported(name: str, action: Callable[[ModuleType], None]) -> None:
+def when_imported(name: str, action: Callable[[ModuleType], object]) -> None:
     """`action` may be called more than once."""
     if name in sys.modules:
         action(sys.modules[name])
-    elif not any(isinstance(each, _Watcher) and each.name == name for each in sys.meta_path):
+    elif not any(
+        isinstance(each, _Watcher) and (each.name, each.action) == (name, action)
+        for each in sys.meta_path
+    ):
         sys.meta_path.insert(0, _Watcher(name, action))

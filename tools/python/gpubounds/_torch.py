@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from . import _faults, _runtime
+from . import _faults, _runtime, _shapes
 from ._prefix import prefix
 
 SOURCE = Path(__file__).with_name("_torch_allocator.cpp")
@@ -57,6 +57,7 @@ def _watch_allocator(torch: ModuleType) -> None:
 def adapt(torch: ModuleType) -> None:
     if torch.version.cuda is None:
         return
+    _shapes.adapt(torch)
     # Starting CUDA now would break a program that forks, or chooses its GPUs later.
     torch.cuda._lazy_call(lambda: _watch_allocator(torch))
     synchronize = torch.cuda.synchronize

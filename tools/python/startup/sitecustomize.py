@@ -1,4 +1,4 @@
-"""Under `gpubounds run`, declares CuPy's arrays and Triton's views. Any Python 3 may run this."""
+"""Under `gpubounds run`, tells of CuPy's, Triton's and PyTorch's arrays. Any Python 3 may run this."""
 
 import importlib.machinery
 import importlib.util
@@ -14,13 +14,15 @@ def _start() -> None:
     if hidden and hidden.loader:
         sys.modules["sitecustomize"] = importlib.util.module_from_spec(hidden)
         hidden.loader.exec_module(sys.modules["sitecustomize"])
-    if sys.version_info[:2] < (3, 10) or not any(map(importlib.util.find_spec, ["cupy", "triton"])):
+    packages = ["cupy", "triton", "torch"]
+    if sys.version_info[:2] < (3, 10) or not any(map(importlib.util.find_spec, packages)):
         return
     sys.path.append(os.path.dirname(here))
-    from gpubounds import _cupy, _imports, _triton
+    from gpubounds import _cupy, _imports, _shapes, _triton
 
     _imports.when_imported("cupy", _cupy.adapt)
     _imports.when_imported("triton", _triton.adapt)
+    _imports.when_imported("torch", _shapes.adapt)
 
 
 _start()
