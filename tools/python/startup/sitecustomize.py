@@ -1,4 +1,4 @@
-"""Under `gpubounds run`, tells of CuPy's, Triton's and PyTorch's arrays. Any Python 3 may run this."""
+"""Under `gpubounds run`, tells of the arrays of CuPy and PyTorch. Any Python 3 may run this."""
 
 import importlib.machinery
 import importlib.util
