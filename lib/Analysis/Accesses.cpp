@@ -1,5 +1,6 @@
 #include "Analysis/Accesses.h"
 #include "Analysis/CallEffects.h"
+#include "Format/Reasons.h"
 #include "Format/Wording.h"
 #include "Normalize/ConstantOffsets.h"
 
@@ -131,7 +132,7 @@ void KernelAccesses::add(Access A, SubObjectFinder &Parts) {
           auto *Global = dyn_cast<GlobalVariable>(Pointers.rootOf(Index));
           return Global && Global->hasAttribute(IndexedByCompiler);
         }))
-      A.From.Unknown = "only the compiler indexes its memory";
+      A.From.Unknown = OnlyCompilerIndexes;
   } else if (A.Kind == AccessKind::Call && A.isCheckable()) {
     auto *Call = cast<CallBase>(A.First);
     for (Argument &Param : Call->getCalledFunction()->args())

@@ -141,6 +141,26 @@ std::vector<CodePart> partsOf(std::string_view Image) {
   return Parts;
 }
 
+size_t sizeOfFatBinary(std::string_view Bytes) {
+  if (Bytes.size() < sizeof(FatHeader) ||
+      Bytes.substr(0, FatBinaryMagic.size()) != FatBinaryMagic)
+    return 0;
+  auto File = readAt<FatHeader>(Bytes.data());
+  std::string_view Rest = from(Bytes, File.HeaderBytes).substr(0, File.Bytes);
+  if (File.HeaderBytes < sizeof File || File.HeaderBytes > Bytes.size() ||
+      Rest.size() != File.Bytes)
+    return 0;
+  while (Rest.size() >= sizeof(PartHeader)) {
+    auto Header = readAt<PartHeader>(Rest.data());
+    if (Header.HeaderBytes < sizeof Header ||
+        Header.HeaderBytes > Rest.size() ||
+        Header.PaddedBytes > Rest.size() - Header.HeaderBytes)
+      return 0;
+    Rest.remove_prefix(Header.HeaderBytes + Header.PaddedBytes);
+  }
+  return Rest.empty() ? File.HeaderBytes + File.Bytes : 0;
+}
+
 std::optional<CodePart> sourceAmong(const std::vector<CodePart> &Parts,
                                     CodeVersions Running) {
   auto Best = [&](auto Suits) {

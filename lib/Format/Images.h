@@ -36,6 +36,10 @@ bool isCudartWrapper(const void *Image);
 /// \p Image may be damaged. It is its own only part unless it is a fat binary.
 std::vector<CodePart> partsOf(std::string_view Image);
 
+/// The length of the fat binary that starts \p Bytes, or 0 unless its parts
+/// fill it exactly.
+size_t sizeOfFatBinary(std::string_view Bytes);
+
 /// The architectures that the driver gives for a function: that of its machine
 /// code, and that of the PTX it was made from.
 struct CodeVersions {

@@ -38,8 +38,12 @@ void instrumentLifted(Module &M, TargetMachine &Machine,
   Builder.crossRegisterProxies(LAM, FAM, CGAM, MAM);
   ModulePassManager Passes;
   Passes.addPass(GpuboundsPass());
-  Passes.addPass(Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2));
-  Passes.addPass(FinishVariantsPass(/*OptimisationLevel=*/3));
+  // The verifier makes no machine code.
+  if (Options::fromCommandLine().Device.DetailsFile.empty()) {
+    Passes.addPass(
+        Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2));
+    Passes.addPass(FinishVariantsPass(/*OptimisationLevel=*/3));
+  }
   Passes.run(M, MAM);
 }
 

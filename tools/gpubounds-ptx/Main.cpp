@@ -68,16 +68,20 @@ int main(int Argc, char **Argv) {
   cl::opt<Stage> Last(
       "print", cl::init(Stage::Lifted), cl::desc("What to print"),
       cl::values(clEnumValN(Stage::Lifted, "ir", "The kernel as it is lifted"),
+                 clEnumValN(Stage::Proved, "nothing",
+                            "Only prove it, for -gpubounds-details"),
                  clEnumValN(Stage::Ptx, "ptx", "Its variants"),
                  clEnumValN(Stage::Cubin, "cubin", "Its variants, assembled")));
+  cl::list<std::string> Parameters(
+      "parameter", cl::desc("A name for the kernel's next parameter"));
   SmallVector<const char *> Words{Argv[0], Patience};
   Words.append(Argv + 1, Argv + Argc);
   cl::ParseCommandLineOptions(Words.size(), Words.data());
   ExitOnError Exit("gpubounds-ptx: " + Path + ": ");
   std::unique_ptr<MemoryBuffer> File =
       Exit(errorOrToExpected(MemoryBuffer::getFileOrSTDIN(Path)));
-  CompanionReply Made =
-      Exit(makeCompanion({{File->getBuffer()}, "", Kernel}, Ptxas, Last));
+  CompanionReply Made = Exit(makeCompanion({{File->getBuffer()}, "", Kernel},
+                                           Ptxas, Last, Parameters));
   if (!Made.Problem.empty())
     Exit(createStringError(Made.Problem));
   outs() << Made.Cubin;

@@ -16,6 +16,7 @@ static const char *examplesFor(StringRef Command) {
     return R"(
 EXAMPLES:
   gpubounds verify scale.cu --launch 'y holds n floats, grid is (n+255)/256, block is 256'
+  gpubounds verify scale.cubin --parameters y,n --launch 'y holds n floats, grid is ceil(n/256)'
   gpubounds verify -p build --json results.json
 
 Exits with 0 if all is proved, 1 if an access is violated, 3 if one is undecided,

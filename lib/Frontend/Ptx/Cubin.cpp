@@ -53,6 +53,27 @@ Expected<std::string> textInCubin(StringRef Cubin) {
   return Text;
 }
 
+Expected<std::vector<std::string>> kernelsInCubin(StringRef Cubin) {
+  constexpr uint8_t IsEntry = 0x10;
+  std::optional<Elf> File = open(Cubin);
+  if (!File || File->symbols().empty())
+    return createStringError("its cubin is damaged");
+  std::vector<std::string> Names;
+  for (ELFSymbolRef Symbol : File->symbols()) {
+    // This fails where the accessors below would abort.
+    if (Error Failure = File->getSymbol(Symbol.getRawDataRefImpl()).takeError())
+      return Failure;
+    if (Symbol.getELFType() != ELF::STT_FUNC ||
+        !(Symbol.getOther() & IsEntry) || !Symbol.getSize())
+      continue;
+    Expected<StringRef> Name = Symbol.getName();
+    if (!Name)
+      return Name.takeError();
+    Names.push_back(Name->str());
+  }
+  return Names;
+}
+
 namespace {
 /// Each function's addresses count from 0.
 struct LineTable {

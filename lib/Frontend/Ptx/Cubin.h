@@ -8,6 +8,9 @@ namespace gpubounds::ptx {
 
 llvm::Expected<std::string> textInCubin(llvm::StringRef Cubin);
 
+/// Their symbols. It needs no PTX.
+llvm::Expected<std::vector<std::string>> kernelsInCubin(llvm::StringRef Cubin);
+
 /// That text has no .loc and no .file. So this gives the statements of \p Whole
 /// their positions from the line tables.
 void addSourcePositions(Listing &Whole, llvm::StringRef Cubin);

@@ -26,10 +26,13 @@ namespace gpubounds {
 constexpr StringLiteral AddressesSymbol = "__gpubounds_addresses";
 
 static Expected<std::unique_ptr<Module>>
-liftKernel(const CompanionRequest &Request, LLVMContext &Context) {
+liftKernel(const CompanionRequest &Request, Stage Last, LLVMContext &Context) {
   Expected<std::unique_ptr<PtxSource>> Source = PtxSource::read(Request.Code);
   if (!Source)
     return Source.takeError();
+  // Only an access with a position gets a counterexample.
+  if (Last == Stage::Proved)
+    (*Source)->locateAll();
   const ptx::Listing &Whole = (*Source)->Whole;
   // A target such as sm_90a has instructions that sm_90 lacks.
   std::string Architecture = Whole.Target.str();
@@ -113,11 +116,15 @@ static Error assemble(CompanionReply &Reply, const std::string &Ptxas,
 }
 
 Expected<CompanionReply> makeCompanion(const CompanionRequest &Request,
-                                       const std::string &Ptxas, Stage Last) {
+                                       const std::string &Ptxas, Stage Last,
+                                       ArrayRef<std::string> Parameters) {
   LLVMContext Context;
   std::unique_ptr<Module> M;
-  if (Error Failure = liftKernel(Request, Context).moveInto(M))
+  if (Error Failure = liftKernel(Request, Last, Context).moveInto(M))
     return Failure;
+  Function *Kernel = M->getFunction(Request.Kernel);
+  for (auto [Param, Name] : zip(Kernel->args(), Parameters))
+    Param.setName(Name);
   CompanionReply Reply;
   raw_string_ostream Out(Reply.Cubin);
   if (Last == Stage::Lifted) {
@@ -128,10 +135,9 @@ Expected<CompanionReply> makeCompanion(const CompanionRequest &Request,
   auto Passing = [](const Twine &Why) {
     return CompanionReply{"", {}, 0, Why.str(), /*IsLasting=*/false};
   };
-  if (!sys::fs::can_execute(Ptxas))
+  if (Last != Stage::Proved && !sys::fs::can_execute(Ptxas))
     return Passing(Ptxas + " is missing; set CUDA_PATH to a CUDA toolkit");
 
-  Function *Kernel = M->getFunction(Request.Kernel);
   std::string Architecture =
                   Kernel->getFnAttribute("target-cpu").getValueAsString().str(),
               Unused;
@@ -142,6 +148,8 @@ Expected<CompanionReply> makeCompanion(const CompanionRequest &Request,
               Kernel->getFnAttribute("target-features").getValueAsString(), {},
               std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
   instrumentLifted(*M, *Machine, Ptxas, Request.Sources);
+  if (Last == Stage::Proved)
+    return Reply;
   // The program's own machine code is the original.
   Kernel->eraseFromParent();
   Reply.Variables = borrowVariables(*M);

@@ -3,15 +3,19 @@
 
 #include "Format/Companion.h"
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
 namespace gpubounds {
 
-/// How far to go. Each stage but the last gives text.
-enum class Stage : uint8_t { Lifted, Ptx, Cubin };
+/// How far to go. Proved gives nothing, for the pass itself writes what the
+/// verifier needs.
+enum class Stage : uint8_t { Lifted, Proved, Ptx, Cubin };
 
-llvm::Expected<CompanionReply> makeCompanion(const CompanionRequest &Request,
-                                             const std::string &Ptxas,
-                                             Stage Last = Stage::Cubin);
+/// \p Parameters are names for the kernel's first parameters.
+llvm::Expected<CompanionReply>
+makeCompanion(const CompanionRequest &Request, const std::string &Ptxas,
+              Stage Last = Stage::Cubin,
+              llvm::ArrayRef<std::string> Parameters = {});
 
 } // namespace gpubounds

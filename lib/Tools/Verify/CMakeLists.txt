@@ -1,4 +1,4 @@
 gpubounds_library(GpuboundsVerify
-  Comments.cpp Compile.cpp Description.cpp Expressions.cpp Names.cpp Results.cpp
-  UnusedDescriptions.cpp Verifier.cpp
-  USES GpuboundsProver gpubounds_llvm)
+  BuiltCode.cpp Comments.cpp Compile.cpp Description.cpp Expressions.cpp Lift.cpp Names.cpp
+  Results.cpp UnusedDescriptions.cpp Verifier.cpp
+  USES GpuboundsNvcc GpuboundsProver GpuboundsPtx gpubounds_llvm)

@@ -134,7 +134,7 @@ static Expected<std::vector<SourceComment>> readComments(StringRef Path) {
   return json::parse<std::vector<SourceComment>>((*File)->getBuffer());
 }
 
-static Expected<Descriptor> readDescriptor(StringRef Path) {
+Expected<Descriptor> readDescriptor(StringRef Path) {
   ErrorOr<std::unique_ptr<MemoryBuffer>> File = MemoryBuffer::getFile(Path);
   if (!File)
     return createFileError(Path, File.getError());

@@ -24,6 +24,9 @@ struct Toolchain {
 llvm::Expected<std::vector<SourceFile>>
 readCompileCommands(llvm::StringRef Path);
 
+/// What the pass wrote for -gpubounds-details.
+llvm::Expected<Descriptor> readDescriptor(llvm::StringRef Path);
+
 struct CompiledFile {
   Descriptor Described;
   std::vector<SourceComment> Comments;

@@ -98,7 +98,11 @@ ExprId DescriptionReader::bytes(ExpressionParser &P, StringRef Pointer) {
   else if (is_contained({"element", "elements"}, Unit.lower()))
     Size = ElementBytes;
   if (!Size)
-    P.fail("expected a unit of known size, such as bytes, floats or elements");
+    P.fail(
+        ElementBytes || Pointer.empty()
+            ? "expected a unit of known size, such as bytes, floats or elements"
+            : "expected a unit of known size, such as bytes or floats; the "
+              "type of its elements is not known");
   P.skipRest();
   return L.mul(Count.Numerator, L.constant(Size));
 }
@@ -125,9 +129,14 @@ ExprId DescriptionReader::statement(ExpressionParser &P) {
   bool Holds = Ahead.take("holds");
   if (!Holds && !Ahead.take("is") && !Ahead.take("==") && !Ahead.take("="))
     return P.condition();
-  if (Holds && Part != "shared" && !(F && F->IsPointer))
+  bool IsPointer = F && (F->IsPointer ||
+                         (Known.mayBePointer(*F) &&
+                          (Holds || isNull(ExpressionParser(Ahead).name()))));
+  if (F)
+    Subject = F->Name;
+  if (Holds && Part != "shared" && !IsPointer)
     P.fail("'" + Subject + "' is not a pointer parameter of the kernel");
-  if (F && !F->IsPointer) {
+  if (F && !IsPointer) {
     if (ExprId Value = Ahead.number();
         !Ahead.rest().empty() || !L.asConstant(Value))
       return P.condition();
@@ -137,7 +146,7 @@ ExprId DescriptionReader::statement(ExpressionParser &P) {
   }
   P.name();
   (void)(P.take("holds") || P.take("is") || P.take("==") || P.take("="));
-  if (F && !F->IsPointer)
+  if (F && !IsPointer)
     return define(Subject, P.number());
   if (F && Holds)
     return L.both(holds(P, Subject), L.plus(variable(Subject), -1));

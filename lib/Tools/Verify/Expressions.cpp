@@ -36,7 +36,7 @@ StringRef ExpressionParser::name() {
   Rest = rest();
   if (Rest.empty() || isDigit(Rest.front()) || !isWordPart(Rest.front()))
     return "";
-  StringRef Name = nameAt(Rest);
+  StringRef Name = phraseAt(Rest);
   Rest = Rest.drop_front(Name.size());
   return Name;
 }
@@ -145,7 +145,7 @@ Value ExpressionParser::primary() {
   if (Name.empty())
     return literal();
   if (F ? !F->IsPointer : !asDimension(Name).empty())
-    return whole(ValueOf(F ? Name : asDimension(Name)));
+    return whole(ValueOf(F ? StringRef(F->Name) : asDimension(Name)));
   std::optional<int64_t> Constant = Known.constant(Name);
   if (!Constant)
     fail("'" + Name + "' is not an integer parameter of the kernel", Start);
@@ -233,7 +233,7 @@ ExprId ExpressionParser::nullTest() {
     fail("'" + Pointer +
              "' is a pointer; say what it holds, or that it is null",
          Start);
-  ExprId IsNull = L.equal(ValueOf(Pointer), L.constant(0));
+  ExprId IsNull = L.equal(ValueOf(Known.field(Pointer)->Name), L.constant(0));
   return IsUnequal ? L.negate(IsNull) : IsNull;
 }
 

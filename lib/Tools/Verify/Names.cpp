@@ -17,6 +17,44 @@ StringRef nameAt(StringRef Text) {
       .rtrim('.');
 }
 
+namespace {
+struct Phrase {
+  StringRef Whole, Name;
+  std::optional<uint32_t> Position, Byte;
+};
+} // namespace
+
+/// Takes \p Words and then a number from \p Text, if all of them come next.
+static std::optional<uint32_t> takeNumbered(StringRef &Text,
+                                            ArrayRef<StringRef> Words) {
+  StringRef Rest = Text;
+  auto Next = [&] {
+    StringRef Word = (Rest = Rest.ltrim()).take_while(isWordPart);
+    Rest = Rest.drop_front(Word.size());
+    return Word;
+  };
+  uint32_t Number = 0;
+  if (!all_of(Words,
+              [&](StringRef W) { return Next().equals_insensitive(W); }) ||
+      Next().getAsInteger(10, Number))
+    return std::nullopt;
+  Text = Rest;
+  return Number;
+}
+
+static Phrase readPhrase(StringRef Text) {
+  Phrase P;
+  StringRef Rest = Text;
+  P.Position = takeNumbered(Rest, {"parameter"});
+  if (!P.Position)
+    P.Name = nameAt(Text), Rest = Text.drop_front(P.Name.size());
+  P.Byte = takeNumbered(Rest, {"at", "byte"});
+  P.Whole = Text.drop_back(Rest.size());
+  return P;
+}
+
+StringRef phraseAt(StringRef Text) { return readPhrase(Text).Whole; }
+
 bool isNull(StringRef Word) {
   return Word.equals_insensitive("null") || Word.equals_insensitive("nullptr");
 }
@@ -56,7 +94,8 @@ static uint64_t builtinBytes(StringRef Type) {
              : 0;
 }
 
-Names::Names(const Kernel &K, const KernelDetails &Details) : Fields(K.Fields) {
+Names::Names(const Kernel &K, const KernelDetails &Details, bool IsLifted)
+    : Fields(K.Fields), ParamBytes(K.ParamBytes), IsLifted(IsLifted) {
   append_range(Fields, Details.Declared);
   copy_if(K.Objects, std::back_inserter(Buffers),
           [](const Object &O) { return O.Kind == ObjectKind::Buffer; });
@@ -68,7 +107,16 @@ void Names::add(const SourceNames &More) {
 }
 
 const Field *Names::field(StringRef Name) const {
-  auto It = find_if(Fields, [&](const Field &F) { return F.Name == Name; });
+  Phrase P = readPhrase(Name);
+  auto It = find_if(Fields, [&](const Field &F) {
+    if (!P.Position && !P.Byte)
+      return F.Name == Name;
+    return (P.Position ? F.Param + 1 == P.Position
+                       : readPhrase(F.Name).Name == P.Name) &&
+           (P.Byte ? F.Offset == P.Byte
+                   : F.Param < ParamBytes.size() &&
+                         F.Bytes == ParamBytes[F.Param]);
+  });
   return It == Fields.end() ? nullptr : &*It;
 }
 
@@ -106,8 +154,9 @@ uint64_t Names::bytesOfUnit(StringRef Unit) const {
 }
 
 uint64_t Names::elementBytes(StringRef Pointer) const {
+  const Field *F = field(Pointer);
   auto It =
-      find_if(Buffers, [&](const Object &O) { return O.Name == Pointer; });
+      find_if(Buffers, [&](const Object &O) { return F && O.Name == F->Name; });
   return It == Buffers.end() ? 0 : It->ElementBytes;
 }
 

@@ -30,6 +30,9 @@ void printText(ArrayRef<KernelResult> Kernels, raw_ostream &Out) {
         << name(worstOutcome(K)) << "\n";
     for (const std::string &Requirement : K.Requirements)
       Out << "  needs: " << Requirement << "\n";
+    if (K.NumLeftOut)
+      Out << "  left out: " << countOf(K.NumLeftOut, "instruction")
+          << " on the shared memory that Triton lays out\n";
     for (const AccessResult &A : K.Accesses) {
       ++Counts[size_t(A.Result)];
       Out << A.Where.str() << ": ";
@@ -105,6 +108,7 @@ void printJson(ArrayRef<KernelResult> Kernels, raw_ostream &Out) {
                                {"line", K.Where.Line},
                                {"result", name(worstOutcome(K))},
                                {"needs", std::move(Needs)},
+                               {"leftOut", K.NumLeftOut},
                                {"accesses", std::move(Accesses)}});
   }
   json::OStream(Out, 2).value(

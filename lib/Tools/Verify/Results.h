@@ -28,6 +28,8 @@ struct KernelResult {
   Location Where;
   std::vector<std::string> Requirements;
   std::vector<AccessResult> Accesses;
+  /// Accesses to the shared memory that Triton lays out.
+  unsigned NumLeftOut = 0;
 };
 
 Outcome worstOutcome(llvm::ArrayRef<KernelResult> Kernels);

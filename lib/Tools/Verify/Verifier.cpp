@@ -1,4 +1,7 @@
 #include "Tools/Verify/Verifier.h"
+#include "Format/Reasons.h"
+
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -69,9 +72,14 @@ static void judge(AccessResult &A, const Site &S, const ExprList &Contract,
 Expected<KernelResult> verifyKernel(const Kernel &K,
                                     const KernelDetails &Details,
                                     ArrayRef<SourceComment> Comments,
-                                    ArrayRef<std::string> Given, Solver &Z3) {
-  Names Known(K, Details);
+                                    ArrayRef<std::string> Given, Solver &Z3,
+                                    const PtxFacts *Ptx) {
+  Names Known(K, Details, Ptx);
   std::vector<DescriptionLine> Lines;
+  bool HasFixedBlock = Ptx && !Ptx->Block.empty();
+  if (HasFixedBlock)
+    Lines.push_back(
+        {{".reqntid"}, formatv("block is ({0})", iterator_range(Ptx->Block))});
   for (const SourceComment &Comment : Comments)
     if (const SourceComment::Instance *Own = Comment.instanceFor(K)) {
       Known.add(Own->Names);
@@ -94,12 +102,18 @@ Expected<KernelResult> verifyKernel(const Kernel &K,
     return Launch.takeError();
   FaultFinder Finder(L, Models, K, Launch->Family);
 
+  KernelResult Result{K.Name, Details.Where, Details.Requirements};
   // Inlining copies an access. The source's gets the worst copy's result.
   std::map<std::tuple<std::string, uint32_t, uint32_t, std::string>,
            AccessResult>
       ByPlace;
   for (auto [S, Description, Reason, Contract] :
        zip(K.Sites, Details.Descriptions, Details.Reasons, Details.Contracts)) {
+    // Triton always fixes the block. Other code may only share its names.
+    if (HasFixedBlock && Reason == OnlyCompilerIndexes) {
+      ++Result.NumLeftOut;
+      continue;
+    }
     AccessResult A{S.Where, Description, S.Result, Outcome::Undecided, Reason};
     QueriesLeft = QueriesPerAccess;
     judge(A, S, Contract, K, *Launch, Finder);
@@ -109,7 +123,6 @@ Expected<KernelResult> verifyKernel(const Kernel &K,
         std::pair(It->second.Result, It->second.Compiled))
       It->second = A;
   }
-  KernelResult Result{K.Name, Details.Where, Details.Requirements};
   append_range(Result.Accesses, make_second_range(ByPlace));
   return Result;
 }

@@ -1,0 +1,9 @@
+// Reasons for a verdict that the verifier acts on, besides showing them.
+#pragma once
+
+namespace gpubounds {
+
+constexpr const char *OnlyCompilerIndexes =
+    "only the compiler indexes its memory";
+
+} // namespace gpubounds
