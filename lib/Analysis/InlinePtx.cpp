@@ -1,4 +1,5 @@
 #include "Analysis/InlinePtx.h"
+#include "Format/Reasons.h"
 #include "Ptx/Syntax.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -253,7 +254,9 @@ void Reader::read(const Statement &S) {
       S.Operands, [](const Operand &O) { return O.Kind == Operand::Address; });
   if (is_contained({"tex", "tld4", "suld", "sust", "sured"}, Name))
     Result.Unknown = UsesTexture;
-  else if (Name == "call" || (Name == "wgmma" && S.has("mma_async")))
+  else if (Name == "wgmma" && S.has("mma_async"))
+    Result.Unknown = ReadsByDescriptor;
+  else if (Name == "call")
     Result.Unknown = UnknownInstruction;
   else if (Address != S.Operands.end() && !Name.starts_with("prefetch"))
     readAccess(S, *Address);

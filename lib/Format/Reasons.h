@@ -5,5 +5,7 @@ namespace gpubounds {
 
 constexpr const char *OnlyCompilerIndexes =
     "only the compiler indexes its memory";
+constexpr const char *ReadsByDescriptor =
+    "it reads shared memory through a descriptor";
 
 } // namespace gpubounds

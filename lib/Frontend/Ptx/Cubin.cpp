@@ -142,10 +142,19 @@ LineTable::LineTable(const Elf &File, StringRef Section,
   }
   // A sequence starts with the one relocation that names its function.
   std::map<uint64_t, uint32_t> Starts;
-  for (StringRef Prefix : {".rela", ".rel"})
-    if (auto Relocations = sectionNamed(File, (Prefix + Section).str()))
-      for (RelocationRef R : Relocations->relocations())
-        Starts[R.getOffset()] = R.getSymbol()->getRawDataRefImpl().d.b;
+  // Not through SectionRef::relocations, which aborts if the file is damaged.
+  auto AddStarts = [&](auto Relocations) {
+    if (!Relocations)
+      return consumeError(Relocations.takeError());
+    for (const auto &R : *Relocations)
+      Starts[R.r_offset] = R.getSymbol(/*isMips64EL=*/false);
+  };
+  if (auto Found = sectionNamed(File, (".rela" + Section).str()))
+    AddStarts(
+        File.getELFFile().relas(*File.getSection(Found->getRawDataRefImpl())));
+  if (auto Found = sectionNamed(File, (".rel" + Section).str()))
+    AddStarts(
+        File.getELFFile().rels(*File.getSection(Found->getRawDataRefImpl())));
   auto Start = Starts.begin();
   for (size_t First = 0, I = 0; I < Rows.size() && Start != Starts.end(); ++I)
     if (Rows[I].EndSequence)

@@ -17,6 +17,9 @@ namespace gpubounds::ptx {
 /// Of a kernel and the functions that it calls.
 constexpr size_t MostStatements = 100000;
 
+/// Triton's programs have no way to index it.
+constexpr llvm::StringLiteral TritonsMemory = "global_smem";
+
 /// Gives a module with \p Kernel and what that uses, for \p Architecture, or
 /// the reason why there is none. Code from a file that \p IsLibrary gets its
 /// caller's position.

@@ -14,9 +14,6 @@ namespace gpubounds::ptx {
 
 constexpr StringLiteral BorrowedAttribute = "gpubounds-borrowed";
 
-/// Triton's programs have no way to index it.
-constexpr StringLiteral TritonsMemory = "global_smem";
-
 StringRef borrowedName(const GlobalVariable &Lifted) {
   return Lifted.getAttribute(BorrowedAttribute).getValueAsString();
 }

@@ -1,4 +1,5 @@
 #include "Tools/Verify/Lift.h"
+#include "Frontend/Ptx/Lifter.h"
 #include "Tools/Nvcc/Installation.h"
 #include "Tools/Verify/Compile.h"
 
@@ -20,6 +21,12 @@ static Error checkNames(ArrayRef<std::string> Given, const ptx::Function &F) {
         count(Given, Name) > 1)
       return createStringError("'" + Name +
                                "' in --parameters is no name, or is repeated");
+  // It would hide the launch's own, which the PTX may give.
+  for (StringRef Word : {"grid", "block", "shared"})
+    if (is_contained(Given, Word))
+      return createStringError(
+          "'" + Word +
+          "' in --parameters is a word of descriptions; choose another");
   return Error::success();
 }
 
@@ -69,17 +76,34 @@ static std::vector<Field> otherParameters(const ptx::Function &F,
   return Others;
 }
 
-/// PTX has no position for a function, so that of its first statement stands
-/// in.
+/// PTX has no position for a function. Its last statement tells the file, as
+/// the first may be inlined.
 static Location startOf(const ptx::Function &F, const ptx::Listing &Whole) {
-  for (const ptx::Statement &S : F.Body) {
+  std::optional<ptx::SourcePosition> Start;
+  for (const ptx::Statement &S : reverse(F.Body)) {
     ptx::SourcePosition At = Whole.Positions[S.From];
     while (At.Caller)
       At = Whole.Positions[At.Caller];
-    if (At.Line && Whole.Files.contains(At.File))
-      return {Whole.Files.lookup(At.File), At.Line};
+    if (At.Line && Whole.Files.contains(At.File) &&
+        (!Start || Start->File == At.File))
+      Start = At;
   }
+  if (Start)
+    return {Whole.Files.lookup(Start->File), Start->Line};
   return {PtxFileName.str(), F.Body.empty() ? 0 : F.Body[0].Line};
+}
+
+static PtxFacts factsOf(const ptx::Function &F, const ptx::Listing &Whole) {
+  PtxFacts Facts;
+  for (const ptx::Directive &D : F.Directives)
+    if (D.Name == ".reqntid")
+      Facts.Block = D.Values;
+  // Triton always fixes the block. Other code may only share the name.
+  Facts.IsTritons = !Facts.Block.empty() &&
+                    any_of(Whole.Variables, [](const ptx::Declaration &D) {
+                      return D.IsExtern && D.Name == ptx::TritonsMemory;
+                    });
+  return Facts;
 }
 
 Expected<LiftedKernel> lift(const BuiltFile &File, const BuiltModule &Module,
@@ -108,9 +132,7 @@ Expected<LiftedKernel> lift(const BuiltFile &File, const BuiltModule &Module,
   Rename(Lifted.Details.Where);
   for (Site &S : Lifted.Described.Sites)
     Rename(S.Where);
-  for (const ptx::Directive &D : F->Directives)
-    if (D.Name == ".reqntid")
-      Lifted.Facts.Block = D.Values;
+  Lifted.Facts = factsOf(*F, Module.Source->Whole);
   return Lifted;
 }
 

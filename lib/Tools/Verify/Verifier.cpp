@@ -41,6 +41,14 @@ static std::string missingFor(const Site &S, const Kernel &K,
                            : "";
 }
 
+static bool dependsOnShared(const Counterexample &Fault, const Kernel &K) {
+  return Fault.Target.Kind == ObjectKind::DynamicShared ||
+         any_of(K.Model, [](const Expr &E) {
+           return E.Operation == Op::Input &&
+                  E.Source.Kind == InputKind::DynamicShared;
+         });
+}
+
 static void judge(AccessResult &A, const Site &S, const ExprList &Contract,
                   const Kernel &K, const DescribedLaunch &Launch,
                   FaultFinder &Finder) {
@@ -54,6 +62,9 @@ static void judge(AccessResult &A, const Site &S, const ExprList &Contract,
   if (A.Fault) {
     A.Result = Outcome::Violated;
     A.Reason.clear();
+    // The solver gives any size to memory that plays no part.
+    if (!Launch.HasShared && !dependsOnShared(*A.Fault, K))
+      A.Fault->SharedBytes = 0;
     A.FaultInWords = {A.Fault->access(), "launched as " + A.Fault->launch(K),
                       A.Fault->size()};
     for (auto [F, Value] : zip(K.Fields, A.Fault->Fields))
@@ -76,8 +87,7 @@ Expected<KernelResult> verifyKernel(const Kernel &K,
                                     const PtxFacts *Ptx) {
   Names Known(K, Details, Ptx);
   std::vector<DescriptionLine> Lines;
-  bool HasFixedBlock = Ptx && !Ptx->Block.empty();
-  if (HasFixedBlock)
+  if (Ptx && !Ptx->Block.empty())
     Lines.push_back(
         {{".reqntid"}, formatv("block is ({0})", iterator_range(Ptx->Block))});
   for (const SourceComment &Comment : Comments)
@@ -109,8 +119,8 @@ Expected<KernelResult> verifyKernel(const Kernel &K,
       ByPlace;
   for (auto [S, Description, Reason, Contract] :
        zip(K.Sites, Details.Descriptions, Details.Reasons, Details.Contracts)) {
-    // Triton always fixes the block. Other code may only share its names.
-    if (HasFixedBlock && Reason == OnlyCompilerIndexes) {
+    if (Ptx && Ptx->IsTritons &&
+        (Reason == OnlyCompilerIndexes || Reason == ReadsByDescriptor)) {
       ++Result.NumLeftOut;
       continue;
     }

@@ -10,6 +10,8 @@ namespace gpubounds {
 struct PtxFacts {
   /// The only block that it can be launched with, or empty.
   llvm::SmallVector<uint64_t, 3> Block;
+  /// If so, the kernel's author has no way to index its shared memory.
+  bool IsTritons = false;
 };
 
 /// Those of \p Comments that stand beside the kernel count, and then \p Given,
