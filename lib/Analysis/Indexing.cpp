@@ -41,7 +41,8 @@ struct Sum {
 } // namespace
 
 std::optional<ElementIndex> elementIndexOf(const Access &A,
-                                           Provenance &Pointers) {
+                                           Provenance &Pointers,
+                                           ArrayRef<Object> Accessed) {
   // Each takes a sum and a test, and 64 bits take four instructions.
   constexpr size_t MostTerms = 3;
   Sum Pointer(A.Pointer);
@@ -51,7 +52,7 @@ std::optional<ElementIndex> elementIndexOf(const Access &A,
       Pointer.Strides.empty() || Pointer.Strides.size() > MostTerms ||
       !all_equal(make_second_range(Pointer.Strides)) || !A.fixedLength())
     return std::nullopt;
-  const Object &Buffer = Pointers.objects()[A.From.Objects[0]];
+  const Object &Buffer = Accessed[A.From.Objects[0]];
   int64_t Stride = Pointer.Strides.front().second.getSExtValue();
   uint64_t Into = Pointer.Fixed.getZExtValue(), Length = *A.fixedLength();
   if (Stride <= 0 || Stride > INT32_MAX)
@@ -65,24 +66,25 @@ std::optional<ElementIndex> elementIndexOf(const Access &A,
     if (Found.Terms.back().Index->getType()->getIntegerBitWidth() > 32)
       return std::nullopt;
   }
+  if (!Pointer.Fixed.isSignedIntN(30))
+    return std::nullopt;
+  // Whole strides of the constant count as a term.
+  int64_t Whole = divideFloorSigned(int64_t(Into), Stride);
+  if (Whole < 0 || (Whole && !isLaidOut(Buffer.Kind))) {
+    Found.Terms.push_back(
+        {ConstantInt::getSigned(Type::getInt32Ty(A.First->getContext()), Whole),
+         true});
+    Into -= Whole * Stride;
+  }
   if (isLaidOut(Buffer.Kind) && Length <= Buffer.Bytes &&
       Into <= Buffer.Bytes - Length && Buffer.Bytes <= INT32_MAX && Length) {
     Found.Count = (Buffer.Bytes - Length - Into) / Stride + 1;
     return Found;
   }
-  if (Buffer.Kind != ObjectKind::Buffer || !Buffer.ElementBytes ||
-      Stride % Buffer.ElementBytes ||
-      !isPowerOf2_64(Stride / Buffer.ElementBytes) ||
-      !Pointer.Fixed.isSignedIntN(30))
+  if (Buffer.Kind != ObjectKind::Buffer || Stride % Buffer.unit() ||
+      Length > Stride - Into)
     return std::nullopt;
-  Found.Elements = Stride / Buffer.ElementBytes;
-  int64_t Whole = divideFloorSigned(int64_t(Into), Stride);
-  if (Whole)
-    Found.Terms.push_back(
-        {ConstantInt::getSigned(Type::getInt32Ty(A.First->getContext()), Whole),
-         true});
-  if (Length > uint64_t(Stride - (int64_t(Into) - Whole * Stride)))
-    return std::nullopt;
+  Found.Elements = Stride / Buffer.unit();
   return Found;
 }
 

@@ -16,13 +16,15 @@ struct ElementIndex {
   unsigned Buffer;
   /// In the order in which the pointer takes them, but with a constant last.
   llvm::SmallVector<Term, 2> Terms;
-  uint64_t Elements; ///< A power of two.
+  uint64_t Elements;
   /// For an object of fixed size, how many indices are good.
   std::optional<uint32_t> Count{};
 };
 
+/// \p Accessed is from accessedObjects.
 std::optional<ElementIndex> elementIndexOf(const Access &A,
-                                           Provenance &Pointers);
+                                           Provenance &Pointers,
+                                           llvm::ArrayRef<Object> Accessed);
 
 /// Its objects, with what their accesses have in common.
 std::vector<Object> accessedObjects(const KernelAccesses &Kernel);

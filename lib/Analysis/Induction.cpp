@@ -88,7 +88,8 @@ static std::optional<CountedLoop> countedBy(BranchInst &Exit, const Loop &L) {
   auto *Compare = dyn_cast<ICmpInst>(Exit.getCondition());
   bool StaysIfTrue = L.contains(Exit.getSuccessor(0));
   BasicBlock *Body = Exit.getSuccessor(!StaysIfTrue);
-  if (!Compare || !Body->getSinglePredecessor())
+  bool IsTestedLast = Body == L.getHeader();
+  if (!Compare || (!IsTestedLast && !Body->getSinglePredecessor()))
     return std::nullopt;
   CmpInst::Predicate Stays =
       StaysIfTrue ? Compare->getPredicate() : Compare->getInversePredicate();
@@ -96,8 +97,12 @@ static std::optional<CountedLoop> countedBy(BranchInst &Exit, const Loop &L) {
     Value *Compared = Compare->getOperand(Side);
     auto *Widening =
         isa<SExtInst, ZExtInst>(Compared) ? cast<CastInst>(Compared) : nullptr;
-    auto *Counter =
-        dyn_cast<PHINode>(Widening ? Widening->getOperand(0) : Compared);
+    Value *Narrow = Widening ? Widening->getOperand(0) : Compared;
+    PHINode *Counter = IsTestedLast ? nullptr : dyn_cast<PHINode>(Narrow);
+    for (PHINode &Phi : L.getHeader()->phis())
+      if (IsTestedLast &&
+          Phi.getIncomingValueForBlock(Exit.getParent()) == Narrow)
+        Counter = &Phi;
     if (auto Counting = Counter ? inductionOf(*Counter, L) : std::nullopt;
         Counting && Counting->onlyStep())
       return CountedLoop{Counter,
@@ -106,7 +111,8 @@ static std::optional<CountedLoop> countedBy(BranchInst &Exit, const Loop &L) {
                          Side ? CmpInst::getSwappedPredicate(Stays) : Stays,
                          Compare->getOperand(1 - Side),
                          Exit.getParent(),
-                         Body};
+                         Body,
+                         IsTestedLast};
   }
   return std::nullopt;
 }

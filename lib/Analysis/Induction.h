@@ -41,6 +41,9 @@ struct CountedLoop {
   llvm::CmpInst::Predicate Predicate;
   llvm::Value *Bound;
   llvm::BasicBlock *Test, *Body;
+  /// The test is of the next round's counter, as an optimiser leaves it. So the
+  /// first round runs whether it holds or not.
+  bool IsTestedLast = false;
 };
 
 std::optional<CountedLoop> countedLoop(const llvm::Loop &L,

@@ -61,6 +61,9 @@ struct Object {
   /// Of its accesses. Checks are told of no elements and no room unless its
   /// pointer is aligned so.
   uint32_t LeastAlignment = 1, LongestAccess = 1;
+
+  /// What checks count a buffer in.
+  uint32_t unit() const { return ElementBytes ? ElementBytes : LeastAlignment; }
 };
 
 /// From strongest to weakest.

@@ -7,7 +7,7 @@
 ; CHECK-LABEL: define {{.*}} @__gpubounds_residual_{{[0-9]+}}_gather(
 ; CHECK-NOT: br
 ; CHECK: %i = load i32
-; CHECK: [[OUTSIDE:%.*]] = icmp uge i64
+; CHECK: [[OUTSIDE:%.*]] = icmp uge i32
 ; CHECK-NEXT: [[FAILS:%.*]] = select i1 %mask, i1 [[OUTSIDE]], i1 false
 ; CHECK-NEXT: br i1 [[FAILS]], label %[[SLOW:.*]], label %[[MADE:.*]], !prof
 ; CHECK: [[SLOW]]:

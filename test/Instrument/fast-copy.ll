@@ -7,7 +7,7 @@
 ; CHECK-NOT: icmp uge
 ; CHECK: add nsw i32 [[I]], 1
 ; CHECK: %i = phi i32
-; CHECK: [[FAILS:%.*]] = icmp uge i64
+; CHECK: [[FAILS:%.*]] = icmp uge i32
 ; CHECK-NEXT: br i1 [[FAILS]], label
 ; CHECK: add i32 %i, 1
 define ptx_kernel void @fill(ptr %y, i32 %n) {

@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 add_executable(gpubounds-unit
   Analysis/InlinePtxTest.cpp
   Format/EncodingTest.cpp
+  Frontend/RecoveryTest.cpp
   Prover/AtomsTest.cpp
   Prover/OperatorsTest.cpp
   Prover/PolynomialTest.cpp
@@ -24,7 +25,7 @@ add_executable(gpubounds-unit
   Solver/SolverTest.cpp
   Support/ExprTest.cpp)
 target_link_libraries(gpubounds-unit PRIVATE
-  GpuboundsProver GpuboundsRuntime gpubounds_llvm GTest::gtest_main)
+  GpuboundsProver GpuboundsPtx GpuboundsRuntime gpubounds_llvm GTest::gtest_main)
 target_compile_definitions(gpubounds-unit PRIVATE SOLVER_PATH="$<TARGET_FILE:gpubounds-solver>")
 # Optimising the tests themselves costs more time than it saves.
 target_compile_options(gpubounds-unit PRIVATE -O0)

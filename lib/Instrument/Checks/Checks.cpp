@@ -246,7 +246,8 @@ Check CheckInserter::addTests(Planned &C, OffsetBuilder &Offsets) {
   C.Bounds = boundsOf(A, Numbers);
   const auto &[Offset, Length, Windows] = C.Bounds;
   std::optional<ElementIndex> Element =
-      isDeferred(C) ? std::nullopt : elementIndexOf(A, Variant.Kernel.Pointers);
+      isDeferred(C) ? std::nullopt
+                    : elementIndexOf(A, Variant.Kernel.Pointers, Objects);
   const Object *Buffer = onlyBufferOf(A);
   bool HasOwnRoom =
       Buffer && !isDeferred(C) && A.fixedLength() == Buffer->LongestAccess;
@@ -255,9 +256,9 @@ Check CheckInserter::addTests(Planned &C, OffsetBuilder &Offsets) {
         sumOf(Element->Terms, FailsIfAtLeast, B),
         Element->Count
             ? B.getInt32(*Element->Count)
-            : B.CreateLShr(B.CreateTrunc(Variant.elementsOf(Element->Buffer),
+            : B.CreateUDiv(B.CreateTrunc(Variant.elementsOf(Element->Buffer),
                                          B.getInt32Ty()),
-                           Log2_64(Element->Elements)));
+                           B.getInt32(Element->Elements)));
   else
     FailsIfAtLeast(Offset, HasOwnRoom ? Variant.roomOf(A.From.Objects[0])
                                       : roomFor(Length, Windows[0].After, B));

@@ -109,7 +109,8 @@ void EntryTester::testCounters(RangeBuilder &Ranges) {
         !Result.Extents.contains(L))
       Result.Extents[L] = B.CreateSub(Values->High, Values->Low);
     // Without this, the optimiser cannot count the rounds and unroll.
-    if (isSignedOperation(*Counted->Counting.onlyStep()->At) &&
+    if ((Counted->IsTestedLast ||
+         isSignedOperation(*Counted->Counting.onlyStep()->At)) &&
         !Result.Tested.contains(Counted->Counter)) {
       overflowsIf(Values->MayOverflow);
       Ranges.collectTested(Counted->Counter, Result.Tested);

@@ -62,8 +62,9 @@ void describeMathCalls(Function &Variant) {
     }
 }
 
-/// Whether \p L does the same and goes the same way, whatever \p G loads.
-bool isOnlyComputedWith(const Check &G, const Loop &L) {
+/// Whether \p Matters holds for anything in \p L that takes what \p G loads.
+bool feeds(const Check &G, const Loop &L,
+           function_ref<bool(const Instruction &)> Matters) {
   SmallVector<Instruction *> Work =
       CodeSpan{nullptr, G.First, G.Last}.instructions();
   SmallPtrSet<Instruction *, 16> Seen(from_range, Work);
@@ -72,12 +73,27 @@ bool isOnlyComputedWith(const Check &G, const Loop &L) {
       auto *I = cast<Instruction>(U);
       if (!L.contains(I) || !Seen.insert(I).second)
         continue;
-      if ((I->mayReadOrWriteMemory() && meetingAt(*I) != Meeting::Exchange) ||
-          I->isTerminator() || I->isIntDivRem() || isLookUp(*I))
-        return false;
+      if (Matters(*I))
+        return true;
       Work.push_back(I);
     }
-  return true;
+  return false;
+}
+
+/// If the optimiser saw a zero reach it, it would delete the check.
+bool refusesZero(const Instruction &I) {
+  return (I.isIntDivRem() && !isa<Constant>(I.getOperand(1))) || isLookUp(I);
+}
+
+bool steersLoop(const Instruction &I) {
+  return (I.mayReadOrWriteMemory() && meetingAt(I) != Meeting::Exchange) ||
+         I.isTerminator() || I.isIntDivRem() || isLookUp(I);
+}
+
+bool isTestedLast(const Loop *L) {
+  BasicBlock *Latch = L->getLoopLatch();
+  return Latch && isa<BranchInst>(Latch->getTerminator()) &&
+         L->isLoopExiting(Latch);
 }
 
 bool usesLocalArray(const Instruction *I) {
@@ -110,23 +126,40 @@ private:
 /// For a loop that only reads.
 void Chooser::planRestarts(FastPath &Path) {
   // Each is a load of its own. More do better as a run that shares one test.
-  constexpr size_t MostDeferred = 3;
+  constexpr size_t MostDeferred = 3, Unrolled = 4;
   Loop &L = *Path.Where.Loop;
   // A fault in an endless loop must not wait for its end.
   bool Ends = all_of(L.getLoopsInPreorder(), [&](Loop *Inner) {
     std::optional<CountedLoop> Counted = countedLoop(*Inner, Facts.Dominators);
     return Counted && Path.Entry.Tested.contains(Counted->Counter);
   });
-  for (const Check &G : Facts.Checks) {
-    if (!L.contains(G.First) || Path.Entry.clears(G))
-      continue;
-    if (Ends && isOnlyComputedWith(G, L))
-      Path.Deferred.push_back(&G);
-    else if (!Facts.HasExactCopy && !Path.IsVoted)
-      Path.Restarting.push_back(&G);
+  // Such loops come unrolled, and a branch would part their loads. With another
+  // way out of them, ptxas no longer has a warp meet after inner branches.
+  bool IsOptimised = any_of(L.getLoopsInPreorder(), isTestedLast);
+  SmallVector<const Check *> Steering;
+  for (const Check &G : Facts.Checks)
+    if (L.contains(G.First) && !Path.Entry.clears(G))
+      (Ends && !feeds(G, L, steersLoop) ? Path.Deferred : Steering)
+          .push_back(&G);
+  if (!IsOptimised && !Facts.HasExactCopy && !Path.IsVoted)
+    Path.Restarting = Steering;
+  // All or none: a check that stayed could report what a zero has led to.
+  if (IsOptimised && L.isInnermost() && !Path.IsVoted && !Steering.empty() &&
+      none_of(Steering,
+              [&](const Check *G) { return feeds(*G, L, refusesZero); })) {
+    append_range(Path.Deferred, Steering);
+    Path.CutShort = cast<BranchInst>(L.getLoopLatch()->getTerminator());
+    Path.StaysIfTrue = Path.CutShort->getSuccessor(0) == L.getHeader();
   }
-  if ((Facts.HasExactCopy && Path.Deferred.size() > MostDeferred) ||
-      (Path.IsVoted && !staysTogether(Path)))
+  auto IsShort = [](const Check *G) {
+    return G->FailConditions[0]->getOperand(0)->getType()->isIntegerTy(32);
+  };
+  bool SuitsRun =
+      Facts.HasExactCopy && !Path.CutShort &&
+      (IsOptimised ? Path.Deferred.size() > MostDeferred * Unrolled &&
+                         all_of(Path.Deferred, IsShort)
+                   : Path.Deferred.size() > MostDeferred);
+  if (SuitsRun || (Path.IsVoted && !staysTogether(Path)))
     Path.Deferred.clear();
   for (const Check *G : Path.Deferred)
     tryToClamp(*G, Path);

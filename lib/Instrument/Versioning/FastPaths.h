@@ -14,6 +14,10 @@ struct FastPath {
   /// In a loop that only reads, a failed check starts it over in the first
   /// copy: at once, or after the loop if only its result depends on the load.
   llvm::SmallVector<const Check *> Restarting, Deferred;
+  /// If the loop's course depends on a deferred load, its branch back. That is
+  /// not taken once one has failed.
+  llvm::BranchInst *CutShort = nullptr;
+  bool StaysIfTrue = false;
   /// Those of the deferred that may read the last element instead.
   llvm::SmallPtrSet<const Check *, 2> Clamped;
   /// If its threads meet, a warp takes one copy, and starts over as a whole.

@@ -24,6 +24,7 @@ private:
   void copyBlocks();
   void defer(const Check &G);
   Value *mustStartOver(IRBuilder<> &B);
+  void cutShort();
   void connectExits();
   void mergeValues();
   void dropChecks();
@@ -126,6 +127,13 @@ Value *FastCopier::mustStartOver(IRBuilder<> &B) {
                       : Own;
 }
 
+void FastCopier::cutShort() {
+  BranchInst *Back = fast(Path.CutShort);
+  IRBuilder<> B(Back);
+  Value *Ends = mustStartOver(B), *Own = Back->getCondition();
+  Back->setCondition(B.CreateSelect(Ends, B.getInt1(!Path.StaysIfTrue), Own));
+}
+
 void FastCopier::connectExits() {
   for (BasicBlock *Block : Blocks)
     for (auto [Index, Exit] : enumerate(successors(Block))) {
@@ -196,6 +204,8 @@ void FastCopier::run() {
   copyBlocks();
   for (const Check *G : Path.Deferred)
     defer(*G);
+  if (Path.CutShort)
+    cutShort();
   connectExits();
   mergeValues();
   dropChecks();

@@ -28,6 +28,10 @@ Value *RangeBuilder::invariant(Value *V) {
   if (Value *Copy = Hoisted.lookup(I))
     return Copy;
   SaveAndRestore Deeper(Depth, Depth + 1);
+  // A stepped pointer carries its buffer's bounds round the loop.
+  if (auto *Phi = dyn_cast<PHINode>(I); Phi && Depth <= DeepestOperand)
+    if (Value *Only = Phi->hasConstantValue())
+      return invariant(Only);
   if (Depth > DeepestOperand || !Failed.insert({I, false}).second ||
       !isHoistable(*I) ||
       !all_of(I->operands(), [&](Value *Op) { return invariant(Op); }))
@@ -100,7 +104,27 @@ ValueRange RangeBuilder::convert(ValueRange R, Instruction::CastOps Cast,
   return R;
 }
 
+/// Whether each round only adds to the integer, as an unrolled loop does
+/// several times.
+static bool onlyAdds(const Induction &Variable) {
+  return !Variable.Steps.empty() &&
+         all_of(Variable.Steps, [&](const Induction::Step &S) {
+           return S.At->getOpcode() == Instruction::Add &&
+                  S.At->getType() == Variable.Next->getType();
+         });
+}
+
 std::optional<ValueRange> RangeBuilder::stepOf(const Induction &Variable) {
+  if (!Variable.onlyStep()) {
+    Value *Sum = nullptr;
+    for (const Induction::Step &S : Variable.Steps) {
+      Value *Amount = invariant(S.Amount);
+      if (!Amount)
+        return std::nullopt;
+      Sum = Sum ? B.CreateAdd(Sum, Amount) : Amount;
+    }
+    return point(Sum);
+  }
   Value *Step = invariant(Variable.onlyStep()->Amount);
   if (!Step)
     return std::nullopt;
@@ -118,13 +142,17 @@ std::optional<RangeBuilder::Count> RangeBuilder::count(const CountedLoop &L) {
   std::optional<ValueRange> Step = stepOf(L.Counting);
   if (!Start || !Bound || !Step)
     return std::nullopt;
+  // An inner loop may be passed by where its first round would be wrong.
+  if (L.IsTestedLast && Loops.getLoopFor(L.Body) != Within.Loop &&
+      !(isa<Constant>(Start) && isa<Constant>(Bound)))
+    return std::nullopt;
   auto *FixedStep = dyn_cast<ConstantInt>(Step->Low);
   bool MustHit = ICmpInst::isEquality(L.Predicate);
-  if (MustHit && (L.Predicate == ICmpInst::ICMP_EQ || !FixedStep ||
-                  !FixedStep->getValue().abs().isOne()))
+  if (MustHit &&
+      (L.Predicate == ICmpInst::ICMP_EQ || !FixedStep || FixedStep->isZero()))
     return std::nullopt;
   bool Rises = MustHit
-                   ? FixedStep->isOne()
+                   ? !FixedStep->isNegative()
                    : ICmpInst::isLT(L.Predicate) || ICmpInst::isLE(L.Predicate);
   auto Ahead = [&](Value *V, Value *Of) {
     return Rises ? B.CreateICmpSGT(V, Of) : B.CreateICmpSLT(V, Of);
@@ -136,8 +164,15 @@ std::optional<RangeBuilder::Count> RangeBuilder::count(const CountedLoop &L) {
   Bound = R.Low;
   overflowsIf(R, Step->MayOverflow);
   overflowsIf(R, B.CreateNot(Ahead(Step->Low, ConstantInt::get(Int, 0))));
-  if (MustHit)
+  if (MustHit) {
     overflowsIf(R, Ahead(Start, Bound));
+    if (!FixedStep->getValue().abs().isOne())
+      overflowsIf(
+          R, B.CreateIsNotNull(B.CreateURem(Forward(B.CreateSub(Bound, Start)),
+                                            Forward(FixedStep))));
+  }
+  if (L.IsTestedLast)
+    overflowsIf(R, B.CreateNot(B.CreateICmp(L.Predicate, Start, Bound)));
 
   Value *Last = CmpInst::isNonStrictPredicate(L.Predicate)
                     ? Bound
@@ -170,8 +205,8 @@ std::optional<ValueRange> RangeBuilder::ofInduction(PHINode &Phi,
                                                     const CountedLoop &L) {
   std::optional<Induction> Variable =
       inductionOf(Phi, *Loops.getLoopFor(Phi.getParent()));
-  if (!Variable || !Variable->onlyStep() ||
-      !Dominators.dominates(L.Body, Variable->onlyStep()->At->getParent()))
+  if (!Variable || !(Variable->onlyStep() || onlyAdds(*Variable)) ||
+      !Dominators.dominates(L.Body, Variable->Steps.back().At->getParent()))
     return std::nullopt;
   std::optional<ValueRange> Start = rangeOf(*Variable->Start),
                             Step = stepOf(*Variable);
@@ -437,9 +472,12 @@ Value *RangeBuilder::lowBitsOf(Value *V, unsigned Steps) {
   Value *Left = nullptr, *Right = nullptr;
   if (auto *Phi = dyn_cast<PHINode>(I)) {
     const Loop *L = Loops.getLoopFor(I->getParent());
-    if (auto Variable = L ? inductionOf(*Phi, *L) : std::nullopt;
-        Variable && Variable->onlyStep())
+    auto Variable = L ? inductionOf(*Phi, *L) : std::nullopt;
+    if (Variable && Variable->onlyStep())
       Left = *Variable->Start, Right = Variable->onlyStep()->Amount;
+    else if (auto Step = Variable && onlyAdds(*Variable) ? stepOf(*Variable)
+                                                         : std::nullopt)
+      Left = *Variable->Start, Right = Step->Low;
   } else if (is_contained<unsigned>(
                  {Instruction::Add, Instruction::Sub, Instruction::Mul},
                  I->getOpcode())) {
@@ -464,12 +502,13 @@ void RangeBuilder::collectTested(Value *V,
     std::optional<Induction> Variable;
     if (Phi && Loops.isLoopHeader(I->getParent()))
       Variable = inductionOf(*Phi, *Loops.getLoopFor(I->getParent()));
-    if (!Variable || !Variable->onlyStep()) {
+    if (!Variable || !(Variable->onlyStep() || onlyAdds(*Variable))) {
       append_range(Work, I->operand_values());
-    } else {
-      Tested.insert(Variable->onlyStep()->At);
-      Work.push_back(*Variable->Start);
+      continue;
     }
+    if (Variable->onlyStep())
+      Tested.insert(Variable->onlyStep()->At);
+    Work.push_back(*Variable->Start);
   }
 }
 

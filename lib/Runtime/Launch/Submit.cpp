@@ -16,10 +16,8 @@ static void joinArguments(const Kernel &K, void **Own,
 static uint64_t elementsAhead(const Buffer &B, const Object &O) {
   // Unknown memory reaches so far that its Low wraps.
   bool IsInside = B.Pointer - B.Low < B.High - B.Low;
-  return IsInside && O.ElementBytes
-             ? std::min((B.High - B.Pointer) / O.ElementBytes,
-                        abi::MostElements)
-             : 0;
+  return IsInside ? std::min((B.High - B.Pointer) / O.unit(), abi::MostElements)
+                  : 0;
 }
 
 void LaunchStages::setArguments(Context &In, LoadedKernel &K, void **Own,

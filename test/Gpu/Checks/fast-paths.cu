@@ -55,6 +55,72 @@ void loops() {
   finish();
 }
 
+// Loops as an optimiser leaves them, with the test at the end.
+// CHECK:      gpubounds: out-of-bounds write of 4 bytes in kernel firstRound(
+// CHECK:        wrote element 4 of Y, which has 4
+KERNEL firstRound(const int *Ends, int *Y) {
+  int J = Ends[0], End = Ends[1];
+  do
+    Y[J] = 1;
+  while (++J < End);
+}
+// CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel missesEnd(
+// CHECK:        read element 9 of X, which has 9
+KERNEL missesEnd(const int *Ends, const int *X, int *Y) {
+  int J = Ends[0], End = Ends[1], Rounds = 0;
+  do {
+    Y[0] += X[J];
+    if (Y[0] == 0 && ++Rounds == 4)
+      break;
+  } while ((J += 3) != End);
+}
+// CHECK:      gpubounds: out-of-bounds write of 4 bytes in kernel twoSteps(
+// CHECK:        wrote element 10 of Y, which has 10
+KERNEL twoSteps(const int *Ends, int *Y) {
+  int Left = Ends[0], Step = Ends[1], At = 0;
+  do {
+    Y[At] = 1, At += Step;
+    Y[At] = 2, At += Step;
+  } while (--Left != 0);
+}
+// The 0 of a skipped read would lead round and round.
+// CHECK:      gpubounds: out-of-bounds read of 4 bytes in kernel chain(
+// CHECK:        read element 7 of Next, which has 3
+KERNEL chain(const int *Next, int *Y) {
+  int At = 0, Hops = 0;
+  do
+    At = Next[At];
+  while (At >= 0 && Hops++ < 5);
+  *Y = Hops;
+}
+// A negative index fails the fast test, and is good. Its 0 must lead nowhere.
+KERNEL behind(const int *Index, const int *Middle, const int *X, int *Y) {
+  int J = 0, Sum = 0, End = Index[2];
+  do
+    if (Middle[Index[J]] == 0)
+      Sum += 9 / X[Index[J]];
+  while (++J < End);
+  *Y = Sum + 5;
+}
+void testedLast() {
+  int *Y = zeros(4);
+  firstRound<<<1, 1>>>(holding({1, 4}), Y);
+  firstRound<<<1, 1>>>(holding({4, 2}), Y);
+  finish();
+  missesEnd<<<1, 1>>>(holding({0, 9}), zeros(9), zeros(1));
+  missesEnd<<<1, 1>>>(holding({0, 8}), zeros(9), zeros(1));
+  finish();
+  twoSteps<<<1, 1>>>(holding({3, 2}), zeros(11));
+  twoSteps<<<1, 1>>>(holding({3, 2}), zeros(10));
+  finish();
+  chain<<<1, 1>>>(holding({2, -1, 1}), Y);
+  REQUIRE(fetch(Y) == 2);
+  chain<<<1, 1>>>(holding({2, -1, 7}), Y);
+  finish();
+  behind<<<1, 1>>>(holding({-1, -2, 2}), holding({1, 1, 1}) + 2, slotWith(1), Y);
+  REQUIRE(fetch(Y) == 5);
+}
+
 // A skipped read gives 0, from which the optimiser must conclude nothing.
 // CHECK: gpubounds: out-of-bounds read of 4 bytes in kernel divisor(
 KERNEL divisor(const int *Index, const int *X, int *Y) { *Y = 9 / X[*Index]; }
@@ -111,6 +177,7 @@ void rows() {
 }
 
 int main(int, char **Arguments) {
-  return runScenarios(Arguments, {SCENARIO(loops), SCENARIO(divisions),
-                                  SCENARIO(products), SCENARIO(rows)});
+  return runScenarios(Arguments, {SCENARIO(loops), SCENARIO(testedLast),
+                                  SCENARIO(divisions), SCENARIO(products),
+                                  SCENARIO(rows)});
 }

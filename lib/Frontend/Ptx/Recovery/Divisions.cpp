@@ -40,7 +40,11 @@ struct Fraction {
     if (!isProper())
       return std::nullopt;
     APInt D = APIntOps::RoundingUDiv(unit(), Factor, APInt::Rounding::UP);
-    APInt Excess = D * Factor - unit(), Error = Excess * Largest.zext(WideBits);
+    // Past the last X with the largest remainder, twice the error is harmless.
+    APInt Worst = Largest.zext(WideBits);
+    if (!IsSigned && Worst.uge(D))
+      Worst -= (Worst + 1).urem(D);
+    APInt Excess = D * Factor - unit(), Error = Excess * Worst;
     bool IsExact =
         IsSigned ? !Excess.isZero() && Error.ule(unit()) : Error.ult(unit());
     return IsExact && D.getActiveBits() <= bitsOf(X) - IsSigned
