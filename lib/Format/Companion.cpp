@@ -17,10 +17,11 @@ std::string CompanionRequest::key() const {
 }
 
 std::string encode(const CompanionRequest &R) {
-  return pack({{std::string(R.Code.Bytes), to_string(R.Code.Packed),
-                to_string(R.Code.PlainBytes), R.Kernel,
-                to_string(R.Architecture), to_string(R.Budget)},
-               R.Sources});
+  return pack(
+      {{std::string(R.Code.Bytes), to_string(R.Code.Packed),
+        to_string(R.Code.PlainBytes), R.Kernel, to_string(R.Architecture),
+        to_string(R.Budget), to_string(R.Registers)},
+       R.Sources});
 }
 
 static std::string encodeWith(const std::string &Cubin,
@@ -35,7 +36,7 @@ std::string encode(const CompanionReply &R) { return encodeWith(R.Cubin, R); }
 std::optional<CompanionRequest> decodeCompanionRequest(std::string_view Text,
                                                        std::string &Code) {
   std::vector<Texts> L = unpack(Text).value_or(std::vector<Texts>());
-  if (L.size() != 2 || L[0].size() != 6 || L[1].size() % 2 ||
+  if (L.size() != 2 || L[0].size() != 7 || L[1].size() % 2 ||
       numberIn(L[0][1]) > CodePart::Zstd)
     return std::nullopt;
   Code = std::move(L[0][0]);
@@ -44,6 +45,7 @@ std::optional<CompanionRequest> decodeCompanionRequest(std::string_view Text,
   R.Code.PlainBytes = numberIn(L[0][2]);
   R.Kernel = L[0][3], R.Sources = L[1];
   R.Architecture = numberIn(L[0][4]), R.Budget = numberIn(L[0][5]);
+  R.Registers = numberIn(L[0][6]);
   return R;
 }
 
@@ -68,7 +70,7 @@ CompanionReply askFor(const CompanionRequest &Request,
                       const std::string &Worker, const DiskCache &Cache) {
   constexpr int LongestWaitMs = 120000;
   namespace fs = std::filesystem;
-  std::string Key = Request.key();
+  std::string Key = Request.key() + to_string(Request.Registers) + " ";
   std::error_code Ignored;
   // Each build of these may make other code.
   for (const fs::path &Tool :

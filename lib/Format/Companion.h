@@ -19,8 +19,10 @@ struct CompanionRequest {
   unsigned Budget = UsualBudget;
   /// Sources that are in no file: a name, its text, another name and so on.
   Texts Sources;
+  /// Of the original's machine code, or 0 if that is not known.
+  unsigned Registers = 0;
 
-  /// Requests with the same key get the same reply.
+  /// Within one binary, requests with the same key get the same reply.
   std::string key() const;
 };
 

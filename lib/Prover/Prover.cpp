@@ -32,6 +32,7 @@ public:
         Contract(Encoded.Atoms) {
     for (const Access &A : Kernel.All)
       Proof.Judgements.push_back(judge(A));
+    settleDoubtful();
   }
 
   size_t count(Verdict V) const {
@@ -50,6 +51,7 @@ private:
                                          const AlignmentTerms &Terms);
   Judgement settle(const ObligationSet &Needed, bool MayAskOfLaunch,
                    ArrayRef<uint32_t> Sites = {});
+  void settleDoubtful();
   void ruleOutOverflows();
 
   KernelAccesses &Kernel;
@@ -59,6 +61,9 @@ private:
   ObligationSolver Needs;
   ContractBuilder Contract;
   KernelProof Proof;
+  /// Sites that a loaded number keeps in bounds, so that their clauses ask for
+  /// room which right launches may not have.
+  std::vector<std::pair<uint32_t, ObligationSet>> Doubtful;
 };
 
 /// Nothing if no launch can show it.
@@ -117,8 +122,14 @@ Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
       Aligned.emplace(), HasRoot = true;
   if (IsBounded && Aligned) {
     Needed |= *Aligned;
-    Judgement J = settle(Needed, isKernel(Kernel.Clean),
-                         uint32_t(&A - Kernel.All.data()));
+    uint32_t Site = &A - Kernel.All.data();
+    auto Clauses = Needs.clausesFor(Needed);
+    Judgement J{Verdict::ProvedAtLaunch};
+    if (Kind == ObjectKind::Buffer && Clauses && !Clauses->empty() &&
+        isKernel(Kernel.Clean) && Encoded.isLimitedByData(A))
+      Doubtful.emplace_back(Site, Needed);
+    else
+      J = settle(Needed, isKernel(Kernel.Clean), Site);
     if (J.Result == Verdict::ProvedAtLaunch && HasRoot &&
         Kind == ObjectKind::Buffer)
       J.RootAlignment = A.Alignment;
@@ -143,6 +154,22 @@ Judgement Attempt::judge(const Access &A) {
   Judgement J = tryToProve(A, Terms);
   J.IsAlignedWithRoot = Terms.Values.empty();
   return J;
+}
+
+/// If the original cannot run anyway, their checks cost less than a contract
+/// that fails.
+void Attempt::settleDoubtful() {
+  bool MayAskOfLaunch = !count(Verdict::Checked);
+  for (const auto &[Site, Needed] : Doubtful) {
+    Judgement &J = Proof.Judgements[Site];
+    Judgement Final = settle(Needed, MayAskOfLaunch, Site);
+    Final.IsAlignedWithRoot = J.IsAlignedWithRoot;
+    if (Final.Result == Verdict::Checked)
+      Final.Reason = "a loaded number limits its index";
+    else
+      Final.RootAlignment = J.RootAlignment;
+    J = std::move(Final);
+  }
 }
 
 /// This only speeds up the residual variant. So it asks more of a launch only

@@ -25,7 +25,8 @@ std::optional<std::vector<Texts>> unpack(std::string_view Packed) {
   std::string Text;
   for (size_t I = 0; I < Packed.size(); ++I) {
     bool IsMark = Packed[I] == '\\';
-    if ((I += IsMark) == Packed.size())
+    I += IsMark;
+    if (I == Packed.size())
       return std::nullopt;
     char C = Packed[I];
     if (!IsMark || C == '\\' || C == Nul)

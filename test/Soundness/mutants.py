@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Shows that run.py can fail: breaks the committed prover in one way at a time.
+"""Shows that run.py can fail: breaks the committed prover, or the lifter, in one way at a time.
 
 Exits with 1 if a mutant survives. Too slow for CI, as it builds the project again.
 """
@@ -61,6 +61,25 @@ MUTANTS = {
     "any-clause-suffices": Mutant(CLAUSES, "Join(Op::Min, Contract,", "Join(Op::Max, Contract,"),
     "any-condition-suffices": Mutant(CLAUSES, "Join(Op::Min, Whole,", "Join(Op::Max, Whole,"),
 }
+INTEGERS = "Frontend/Ptx/Integers.cpp"
+# These need nvcc and a GPU.
+LIFTER_MUTANTS = {
+    "at-least-as-greater": Mutant(INTEGERS, '"hs"}, P::ICMP_UGE)', '"hs"}, P::ICMP_UGT)'),
+    "comparisons-unsigned": Mutant(INTEGERS, "ICmpInst::getSignedPredicate(How)", "How"),
+    "wide-products-unsigned": Mutant(INTEGERS, ": Width), IsSigned);", ": Width), false);"),
+    "choice-swapped": Mutant(INTEGERS, "(In[2], In[0], In[1])", "(In[2], In[1], In[0])"),
+    "maximum-as-minimum": Mutant(
+        INTEGERS, "Intrinsic::smax : Intrinsic::umax", "Intrinsic::smin : Intrinsic::umin"
+    ),
+    "offset-dropped": Mutant("Frontend/Ptx/PlainAccesses.cpp", "if (Place.Offset)", "if (false)"),
+    "any-or-as-sum": Mutant(
+        "Frontend/Ptx/Recovery/Sums.cpp", "KnownBits::haveNoCommonBitsSet(of(X), of(Y))", "true"
+    ),
+    "divisor-too-large": Mutant(
+        "Frontend/Ptx/Recovery/Divisions.cpp", "D.trunc(bitsOf(X))", "D.trunc(bitsOf(X)) + 1"
+    ),
+}
+ALL = MUTANTS | LIFTER_MUTANTS
 
 
 def source_of(mutant: Mutant, tree: Path) -> Path:
@@ -88,8 +107,11 @@ def catch(tree: Path, mutant: Mutant, args: argparse.Namespace) -> str | None:
     """Says how the mutant was caught, if it was."""
     path = source_of(mutant, tree)
     text = path.read_text()
-    build = ["cmake", "--build", f"{tree}/build", f"-j{args.jobs}", "--target", "gpubounds-plugin"]
+    is_lifters = mutant in LIFTER_MUTANTS.values()
+    target = "gpubounds-ptx" if is_lifters else "gpubounds-plugin"
+    build = ["cmake", "--build", f"{tree}/build", f"-j{args.jobs}", "--target", target]
     run = [sys.executable, f"{HERE}/run.py", f"--prefix={tree}/build", f"--seed={args.seed}"]
+    run += ["--nvcc", "--target=gpu"] * is_lifters
     try:
         path.write_text(text.replace(mutant.old, mutant.new))
         output_of(build, HOUR)
@@ -112,21 +134,22 @@ def catch(tree: Path, mutant: Mutant, args: argparse.Namespace) -> str | None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"some of {', '.join(MUTANTS)}")
+    parser.add_argument("names", nargs="*", help=f"some of {', '.join(ALL)}")
+    parser.add_argument("--nvcc", action="store_true", help="with no names, take the lifter's")
     parser.add_argument("--kernels", type=int, default=3000, help="the most for each mutant")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--scratch", type=Path, help="a folder to build in and keep")
     args = parser.parse_args()
-    if unknown := set(args.names) - set(MUTANTS):
+    if unknown := set(args.names) - set(ALL):
         parser.error(f"no such mutant: {', '.join(sorted(unknown))}")
 
     survived = False
     try:
         with tempfile.TemporaryDirectory(prefix="mutants-") as temporary:
             tree = prepare((args.scratch or Path(temporary)).resolve(), args.jobs)
-            for name in args.names or MUTANTS:
-                outcome = catch(tree, MUTANTS[name], args)
+            for name in args.names or (LIFTER_MUTANTS if args.nvcc else MUTANTS):
+                outcome = catch(tree, ALL[name], args)
                 survived |= not outcome
                 print(f"{name}: {outcome or f'SURVIVED {args.kernels} kernels'}", flush=True)
     except (CommandError, OSError) as error:

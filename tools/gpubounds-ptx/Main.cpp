@@ -1,5 +1,6 @@
 // Answers one request for a companion, on stdin. Given a file, it prints a
 // stage, or adds checks to an object of nvcc's.
+#include "Frontend/Ptx/Cubin.h"
 #include "Support/Channel.h"
 #include "Tools/Nvcc/Installation.h"
 #include "Tools/Ptx/Companion.h"
@@ -80,8 +81,9 @@ int main(int Argc, char **Argv) {
   ExitOnError Exit("gpubounds-ptx: " + Path + ": ");
   std::unique_ptr<MemoryBuffer> File =
       Exit(errorOrToExpected(MemoryBuffer::getFileOrSTDIN(Path)));
-  CompanionReply Made = Exit(makeCompanion({{File->getBuffer()}, "", Kernel},
-                                           Ptxas, Last, Parameters));
+  CompanionRequest Request{{File->getBuffer()}, "", Kernel};
+  Request.Registers = ptx::registersInCubin(File->getBuffer(), Kernel);
+  CompanionReply Made = Exit(makeCompanion(Request, Ptxas, Last, Parameters));
   if (!Made.Problem.empty())
     Exit(createStringError(Made.Problem));
   outs() << Made.Cubin;

@@ -74,6 +74,29 @@ Expected<std::vector<std::string>> kernelsInCubin(StringRef Cubin) {
   return Names;
 }
 
+unsigned registersInCubin(StringRef Cubin, StringRef Kernel) {
+  constexpr uint8_t HasLength = 4, RegisterCount = 0x2f;
+  std::optional<Elf> File = open(Cubin);
+  if (!File)
+    return 0;
+  std::vector<StringRef> Names{""};
+  for (ELFSymbolRef Symbol : File->symbols())
+    Names.push_back(expectedToStdOptional(Symbol.getName()).value_or(""));
+  DataExtractor Data(contentsOf(*File, ".nv.info"), /*IsLittleEndian=*/true, 8);
+  for (uint64_t At = 0; Data.isValidOffsetForDataOfSize(At, 4);) {
+    uint8_t Form = Data.getU8(&At), Attribute = Data.getU8(&At);
+    uint64_t Length = Data.getU16(&At), Field = At;
+    if (Form != HasLength)
+      continue;
+    At += Length;
+    if (uint32_t Index = Data.getU32(&Field); Attribute == RegisterCount &&
+                                              Index < Names.size() &&
+                                              Names[Index] == Kernel)
+      return Data.getU32(&Field);
+  }
+  return 0;
+}
+
 namespace {
 /// Each function's addresses count from 0.
 struct LineTable {
@@ -161,6 +184,29 @@ LineTable::LineTable(const Elf &File, StringRef Section,
       Sequences[Start++->second] = {std::exchange(First, I + 1), I};
 }
 
+/// Only some statements start a row of machine code. A `.loc` has left an empty
+/// line, so those with none between them have one position.
+static void spreadPositions(MutableArrayRef<Statement> Body) {
+  auto Share = [](Statement &To, const Statement &Beside) {
+    if (!To.From && AbsoluteDifference(To.Line, Beside.Line) <= 1)
+      To.From = Beside.From;
+  };
+  for (size_t I = 1; I < Body.size(); ++I)
+    Share(Body[I], Body[I - 1]);
+  for (size_t I = Body.size(); I > 1; --I)
+    Share(Body[I - 2], Body[I - 1]);
+  // ptxas has merged the others with a like access of the same base.
+  DenseMap<std::pair<StringRef, StringRef>, unsigned> ByBase;
+  auto Merge = [&](Statement &S) {
+    for (const Operand &O : S.Operands)
+      if (O.Kind == Operand::Address && !O.Parts.empty()) {
+        unsigned &Last = ByBase[{S.name(), O.Parts[0].Text}];
+        Last = S.From = S.From ? S.From : Last;
+      }
+  };
+  for_each(Body, Merge), for_each(reverse(Body), Merge);
+}
+
 void addSourcePositions(Listing &Whole, StringRef Cubin) {
   std::optional<Elf> File = open(Cubin);
   if (!File)
@@ -200,9 +246,11 @@ void addSourcePositions(Listing &Whole, StringRef Cubin) {
                               Before + Next - First);
     }
   }
-  for (Function &F : Whole.Functions)
+  for (Function &F : Whole.Functions) {
     for (Statement &S : F.Body)
       S.From = ByPtxLine.lookup(S.Line);
+    spreadPositions(F.Body);
+  }
 }
 
 std::optional<uint64_t> offsetInCubin(StringRef Cubin, StringRef Name) {

@@ -11,6 +11,9 @@ llvm::Expected<std::string> textInCubin(llvm::StringRef Cubin);
 /// Their symbols. It needs no PTX.
 llvm::Expected<std::vector<std::string>> kernelsInCubin(llvm::StringRef Cubin);
 
+/// 0 if the cubin does not say.
+unsigned registersInCubin(llvm::StringRef Cubin, llvm::StringRef Kernel);
+
 /// That text has no .loc and no .file. So this gives the statements of \p Whole
 /// their positions from the line tables.
 void addSourcePositions(Listing &Whole, llvm::StringRef Cubin);

@@ -17,6 +17,12 @@ Frame::Frame(const Function &From, llvm::Function &To, ModuleLifter &Shared)
     : From(From), To(To), Shared(Shared),
       B(BasicBlock::Create(To.getContext(), "", &To)),
       PointerRegisters(pointerRegistersOf(From)) {
+  if (Shared.indexesSharedItself() &&
+      count_if(Shared.Whole.Functions, std::mem_fn(&Function::HasBody)) == 1)
+    Staged = onlyPointerStagedBy(From);
+  IsLibrarys = none_of(From.Body, [&](const Statement &S) {
+    return Shared.locate(S.From, To, /*IsLibrarys=*/false);
+  });
   // The entry block holds only the locals.
   BasicBlock *First = BasicBlock::Create(To.getContext(), "", &To);
   B.CreateBr(First);
@@ -34,7 +40,7 @@ Frame::Frame(const Function &From, llvm::Function &To, ModuleLifter &Shared)
 
 void Frame::enter(const Statement &S) {
   Current = &S, Scope = S.Scope;
-  if (DILocation *Where = Shared.locate(S.From, To))
+  if (DILocation *Where = Shared.locate(S.From, To, IsLibrarys))
     B.SetCurrentDebugLocation(Where);
 }
 
@@ -151,10 +157,14 @@ Value *Frame::addressOf(Value *Pointer, unsigned Bits) {
 }
 
 Value *Frame::asLoadedInto(StringRef Register, Value *Loaded) {
-  return Loaded->getType()->isIntegerTy(64) &&
-                 PointerRegisters.contains(Register)
-             ? addressOf(B.CreateIntToPtr(Loaded, B.getPtrTy()))
-             : Loaded;
+  if (!Loaded->getType()->isIntegerTy(64) ||
+      !PointerRegisters.contains(Register))
+    return Loaded;
+  // Looked up, an address that has left its buffer would pass for the next's.
+  if (Value *Base =
+          Current->Text.contains(".shared") ? scalarParameter(Staged) : nullptr)
+    return B.CreateAdd(Base, B.CreateFreeze(B.CreateSub(Loaded, Base)));
+  return addressOf(B.CreateIntToPtr(Loaded, B.getPtrTy()));
 }
 
 Value *Frame::number(const Operand &O, unsigned Bits, bool IsFloat) {

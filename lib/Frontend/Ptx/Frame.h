@@ -62,6 +62,10 @@ private:
   llvm::Value *number(const Operand &O, unsigned Bits, bool IsFloat);
   llvm::Value *specialRegister(llvm::StringRef Name);
 
+  /// The parameter that each address in shared memory comes from, if known.
+  llvm::StringRef Staged;
+  /// Then no statement has a line of the user's, and each gets its own.
+  bool IsLibrarys = false;
   const Statement *Current = nullptr;
   unsigned Scope = 0;
   std::map<std::pair<unsigned, llvm::StringRef>, Entity> Names, Numbered;

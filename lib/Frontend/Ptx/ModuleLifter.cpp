@@ -25,8 +25,8 @@ ModuleLifter::ModuleLifter(const Listing &Whole, llvm::Module &Into,
   for (const Declaration &D : Whole.Variables)
     Declared[D.Name].push_back(&D);
   for (const auto &[Number, Path] : Whole.Files)
-    if (!IsLibrary(Path))
-      Files[Number] = Debug.createFile(Path, "");
+    (IsLibrary(Path) ? LibraryFiles : Files)[Number] =
+        Debug.createFile(Path, "");
   Debug.createCompileUnit(DISourceLanguageName(dwarf::DW_LANG_C),
                           Debug.createFile("ptx", ""), "", true, "", 0, "",
                           DICompileUnit::NoDebug);
@@ -43,11 +43,12 @@ void ModuleLifter::refuse(const Twine &Why) {
     Problem = Why.str();
 }
 
-DILocation *ModuleLifter::locate(unsigned Position, llvm::Function &In) {
+DILocation *ModuleLifter::locate(unsigned Position, llvm::Function &In,
+                                 bool IsLibrarys) {
   SourcePosition Where = Whole.Positions[Position];
-  while (Where.Caller && !Files.contains(Where.File))
+  while (!IsLibrarys && Where.Caller && !Files.contains(Where.File))
     Where = Whole.Positions[Where.Caller];
-  DIFile *File = Files.lookup(Where.File);
+  DIFile *File = (IsLibrarys ? LibraryFiles : Files).lookup(Where.File);
   if (!File || !Where.Line)
     return nullptr;
   return DILocation::get(

@@ -28,8 +28,10 @@ public:
   /// Null if the module has none of that name.
   llvm::GlobalVariable *variable(llvm::StringRef Name);
   llvm::GlobalVariable *variable(const Declaration &D);
-  /// The innermost frame in a file of the user's, or null.
-  llvm::DILocation *locate(unsigned Position, llvm::Function &In);
+  /// The innermost frame in a file of the user's, or else of a library's, or
+  /// null.
+  llvm::DILocation *locate(unsigned Position, llvm::Function &In,
+                           bool IsLibrarys);
 
   const Listing &Whole;
 
@@ -40,7 +42,7 @@ private:
   llvm::Module &Into;
   llvm::StringRef Architecture;
   llvm::DIBuilder Debug;
-  llvm::DenseMap<uint64_t, llvm::DIFile *> Files;
+  llvm::DenseMap<uint64_t, llvm::DIFile *> Files, LibraryFiles;
   llvm::MapVector<const Function *, llvm::Function *> Functions;
   llvm::DenseMap<llvm::StringRef, llvm::SmallVector<const Declaration *, 1>>
       Declared;
@@ -50,6 +52,9 @@ private:
 
 /// The registers that \p F shows to hold nothing but pointers.
 llvm::DenseSet<llvm::StringRef> pointerRegistersOf(const Function &F);
+/// Triton passes addresses between threads in shared memory. This gives the
+/// parameter that all of them come from, or nothing if there may be others.
+llvm::StringRef onlyPointerStagedBy(const Function &Kernel);
 
 void liftBody(const Function &From, llvm::Function &To, ModuleLifter &Shared);
 

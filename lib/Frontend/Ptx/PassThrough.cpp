@@ -2,8 +2,10 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace gpubounds::ptx {
 namespace {
@@ -202,8 +204,13 @@ void PassThrough::add(const Statement &S) {
                                      : overwritesResult(S) ? Use::Written
                                                            : Use::Both));
   Value *Guard = F.guard();
-  std::string Text = (Guard ? "@" + Made.input(Guard) + " " : "") + Opcode +
-                     (Operands.empty() ? "" : " ") + join(Operands, ", ") + ";";
+  // Else the optimiser would make a second, opposite comparison.
+  Value *Opposite = nullptr;
+  bool IsNegated = Guard && match(Guard, m_Not(m_Value(Opposite)));
+  Guard = IsNegated ? Opposite : Guard;
+  std::string Text =
+      (Guard ? (IsNegated ? "@!" : "@") + Made.input(Guard) + " " : "") +
+      Opcode + (Operands.empty() ? "" : " ") + join(Operands, ", ") + ";";
   CallInst *Call = Made.emit(Text, Made.ReadsSpecialRegister ? Effects::Any
                                    : isPure(S)               ? Effects::None
                                    : isThreadsOwn(S)         ? Effects::Own

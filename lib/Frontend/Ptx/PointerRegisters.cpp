@@ -52,15 +52,14 @@ bool isOffset(const Operand &O, const Writers &All) {
 bool addBasesOf(const Statement &S, const Writers &All,
                 SmallVectorImpl<StringRef> &Bases) {
   ArrayRef<Operand> In = ArrayRef(S.Operands).drop_front();
-  if (S.name() == "mov" && In.size() == 1 && In[0].Kind == Operand::Word)
+  if ((S.name() == "mov" && In.size() == 1 && In[0].Kind == Operand::Word) ||
+      (is_contained({"add", "sub"}, S.name()) && In.size() == 2 &&
+       isOffset(In[1], All)))
     Bases.push_back(In[0].Text);
   else if (S.name() == "selp" && In.size() == 3)
     Bases.append({In[0].Text, In[1].Text});
   else if (S.name() == "mad" && In.size() == 3)
     Bases.push_back(In[2].Text);
-  else if (is_contained({"add", "sub"}, S.name()) && In.size() == 2 &&
-           isOffset(In[1], All))
-    Bases.push_back(In[0].Text);
   else if (S.name() == "add" && In.size() == 2 && isOffset(In[0], All))
     Bases.push_back(In[1].Text);
   else
@@ -93,6 +92,48 @@ DenseSet<StringRef> pointerRegistersOf(const Function &F) {
     Loaded.insert(Name);
   }
   return Loaded;
+}
+
+StringRef onlyPointerStagedBy(const Function &Kernel) {
+  Writers All = writersIn(Kernel);
+  SetVector<StringRef> Sources;
+  auto Follow = [&](ArrayRef<Operand> Inputs) {
+    for (const Operand &O : Inputs)
+      for (const Operand &Word :
+           O.Parts.empty() ? ArrayRef(O) : ArrayRef(O.Parts))
+        if (!Word.isNumber())
+          Sources.insert(Word.Text);
+  };
+  for (const Statement &S : Kernel.Body) {
+    if (S.name() == "cp")
+      return "";
+    if (S.Text.contains(".shared") && S.name() != "ld" && !S.Operands.empty() &&
+        S.Operands.back().Kind != Operand::Address)
+      Follow(S.Operands.back());
+  }
+  StringRef Only;
+  for (size_t Next = 0; Next < Sources.size(); ++Next)
+    for (const Statement *S : All.lookup(Sources[Next])) {
+      ArrayRef<Operand> In = ArrayRef(S->Operands).drop_front();
+      if (S->name() == "mad")
+        Follow(In.take_back());
+      else if (is_contained({"mov", "add", "sub", "selp", "cvt", "cvta", "and",
+                             "or", "xor", "shfl", "prmt", "min", "max"},
+                            S->name()))
+        Follow(In);
+      if (!is_contained({"ld", "atom"}, S->name()) ||
+          !S->Text.ends_with("64") || S->Text.contains(".shared"))
+        continue;
+      auto Param = find_if(Kernel.Params, [&](const Declaration &D) {
+        return D.IsPointer && !In.empty() && In[0].Parts.size() == 1 &&
+               In[0].Parts[0].Text == D.Name;
+      });
+      if (Param == Kernel.Params.end() ||
+          (!Only.empty() && Only != Param->Name))
+        return "";
+      Only = Param->Name;
+    }
+  return Only;
 }
 
 } // namespace gpubounds::ptx

@@ -141,7 +141,7 @@ static bool onlyInspects(const Function &Variant) {
 static void fitToOriginals(Module &M, ArrayRef<Function *> Variants,
                            const StringMap<RegisterUse> &Used,
                            const Assembler &Tools) {
-  // A few are reloaded only on the way to the slow path.
+  // A few are reloaded only on the way to the slow path, and more in more code.
   constexpr unsigned HarmlessReloads = 40, MostTrials = 2;
   // The limit of each, and the most that it may rise to.
   DenseMap<Function *, std::pair<unsigned, unsigned>> Limits;
@@ -175,7 +175,8 @@ static void fitToOriginals(Module &M, ArrayRef<Function *> Variants,
     StringMap<RegisterUse> Own;
     consumeError(Tools.assemble(M, Tight).moveInto(Own));
     erase_if(Tight, [&](Function *F) {
-      return Own.lookup(F->getName()).ReloadedBytes <= HarmlessReloads ||
+      return Own.lookup(F->getName()).ReloadedBytes <=
+                 std::max(HarmlessReloads, F->getInstructionCount() / 32) ||
              !Raise(F);
     });
   }
@@ -235,7 +236,11 @@ void finishVariants(Module &M, const Assembler &Tools) {
   }
 
   StringMap<RegisterUse> Used;
-  if (!Originals.empty() && !Tools.Ptxas.empty())
+  for (Function *F : Originals)
+    if (unsigned Count = F->getFnAttributeAsParsedInteger(KnownRegisters);
+        Count && !getenv("GB_K"))
+      Used[F->getName()].Count = Count;
+  if (Used.size() < Originals.size() && !Tools.Ptxas.empty())
     consumeError(Tools.assemble(M, Originals.getArrayRef()).moveInto(Used));
   // Left alone, a few more registers can halve the blocks that run at once.
   // Below this many, spills were seen to cost more than occupancy gains.

@@ -10,6 +10,10 @@ namespace gpubounds {
 
 class KernelVariant;
 
+/// On a kernel whose machine code is there already, how many registers that
+/// has. ptxas would choose another number for its lifted form.
+constexpr llvm::StringLiteral KnownRegisters = "gpubounds-registers";
+
 /// Makes sure that a kernel's variant builds, and launches wherever the
 /// original does. For the residual one, the full one may do the latter.
 void setLaunchBounds(KernelVariant &Copy, const Kernel &Original,

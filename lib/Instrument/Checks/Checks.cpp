@@ -231,6 +231,7 @@ Check CheckInserter::addTests(Planned &C, OffsetBuilder &Offsets) {
   const Access &A = *C.Checked;
   Check G{cast<Instruction>(Variant(A.First)),
           cast<Instruction>(Variant(A.Last))};
+  G.Object = A.From.Objects.empty() ? 0 : A.From.Objects[0];
   IRBuilder<> B(G.First);
   auto FailsIfAtLeast = [&](Value *Index, Value *Limit) {
     G.FailConditions.push_back(

@@ -14,6 +14,8 @@ struct Check {
   llvm::SmallVector<llvm::ICmpInst *, 2> FailConditions;
   /// Once the check is in place. It leads straight to the access if false.
   llvm::BranchInst *Branch = nullptr;
+  /// The first that its pointer may come from.
+  unsigned Object = 0;
 };
 
 /// A loop, or else the instructions from First to Last in one block.

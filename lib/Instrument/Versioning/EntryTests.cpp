@@ -3,6 +3,7 @@
 #include "Instrument/Versioning/Ranges.h"
 #include "Normalize/Marks.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/IR/Dominators.h"
@@ -32,7 +33,10 @@ public:
       : Within(Within), Facts(Facts), Code(Within.instructions()),
         B(Code[0]->getContext()) {}
 
-  EntryTests run();
+  EntryTests run(bool HoistsLoads, unsigned SparedRounds = 0);
+
+  /// The values of the loop's own counter for which the tests hold.
+  std::optional<ValueRange> Covered;
 
 private:
   bool isSureToRun(const Instruction &I) const;
@@ -123,7 +127,7 @@ void EntryTester::testCounters(RangeBuilder &Ranges) {
       Start =
           B.CreateCast(Counted->Widening->getOpcode(), Start, Bound->getType());
     overflowsIf(B.CreateNot(B.CreateICmp(Counted->Predicate, Start, Bound)));
-    PassingTest = Counted->Test;
+    PassingTest = Counted->Test, Covered = Values;
   }
 }
 
@@ -207,9 +211,10 @@ void EntryTester::test(const Group &G) {
       B.CreateAdd(G.Base.High, ConstantInt::getSigned(Int, G.Most)), G.Limit));
 }
 
-EntryTests EntryTester::run() {
-  auto MayHoist = [&](LoadInst &Load) { return mayHoist(Load); };
+EntryTests EntryTester::run(bool HoistsLoads, unsigned SparedRounds) {
+  auto MayHoist = [&](LoadInst &Load) { return HoistsLoads && mayHoist(Load); };
   RangeBuilder Ranges(Within, Facts.Loops, Facts.Dominators, B, MayHoist);
+  Ranges.SparedRounds = SparedRounds;
   B.SetCurrentDebugLocation(Within.Loop ? Within.Loop->getStartLoc()
                                         : Within.First->getDebugLoc());
   while (Result.Stages.size() < MostStages) {
@@ -247,6 +252,17 @@ EntryTests EntryTester::run() {
   return std::move(Result);
 }
 
+/// Moves stages that make no load to \p B, and gives whether any fails.
+Value *inlineStages(const EntryTests &Tests, IRBuilder<> &B) {
+  Value *Fails = B.getFalse();
+  for (auto [Stage, MayFail] : Tests.Stages) {
+    B.GetInsertBlock()->splice(B.GetInsertPoint(), Stage, Stage->begin(),
+                               Stage->getTerminator()->getIterator());
+    Fails = B.CreateOr(MayFail, Fails);
+  }
+  return Fails;
+}
+
 } // namespace
 
 bool runsEveryRound(BasicBlock *Block, const CodeSpan &Within,
@@ -269,7 +285,48 @@ void EntryTests::discard() {
 }
 
 EntryTests buildEntryTests(const CodeSpan &Within, const VariantFacts &Facts) {
-  return EntryTester(Within, Facts).run();
+  return EntryTester(Within, Facts).run(/*HoistsLoads=*/true);
+}
+
+std::optional<EntryTests> buildTestsBeforeLoop(const CodeSpan &Run,
+                                               Loop &Around,
+                                               const VariantFacts &Facts,
+                                               size_t Least) {
+  // A pipelined loop loads this far ahead, under masks that ranges do not see.
+  constexpr unsigned RoundsAhead = 4;
+  std::optional<CountedLoop> Counted = countedLoop(Around, Facts.Dominators);
+  BasicBlock *Before = Around.getLoopPredecessor();
+  if (!Counted || Facts.Loops.getLoopFor(Before) != Around.getParentLoop())
+    return std::nullopt;
+  SmallVector<Check> Own;
+  copy_if(Facts.Checks, std::back_inserter(Own),
+          [&](const Check &G) { return Run.contains(*G.First); });
+  VariantFacts OfRun = Facts;
+  OfRun.Checks = Own;
+  CodeSpan Whole{&Around};
+  EntryTester Shorter(Whole, OfRun);
+  EntryTests All = EntryTester(Whole, OfRun).run(/*HoistsLoads=*/false),
+             Early = Shorter.run(/*HoistsLoads=*/false, RoundsAhead);
+  scope_exit Discards([&] { All.discard(), Early.discard(); });
+  size_t Count = count_if(Own, [&](const Check &G) { return All.clears(G); });
+  // The loop would have to use the copy of a frozen value.
+  if (Count < Least || !Shorter.Covered || All.Cleared != Early.Cleared ||
+      any_of(make_first_range(All.Hoisted), IsaPred<FreezeInst>))
+    return std::nullopt;
+
+  IRBuilder<> B(Before->getTerminator());
+  Value *AnyFails = inlineStages(All, B), *EarlyFails = inlineStages(Early, B);
+  auto [Low, High, MayOverflow] = *Shorter.Covered;
+  Type *Int = Low->getType();
+  // How many of the counter's values are covered, from Low on.
+  Value *Width = B.CreateSelect(
+      B.CreateOr({EarlyFails, MayOverflow, B.CreateICmpSLT(High, Low)}),
+      ConstantInt::get(Int, 0),
+      B.CreateAdd(B.CreateSub(High, Low), ConstantInt::get(Int, 1)));
+  BasicBlock *Stage = Early.Stages.pop_back_val().first;
+  B.SetInsertPoint(Stage->getTerminator());
+  Value *IsLate = B.CreateICmpUGE(B.CreateSub(Counted->Counter, Low), Width);
+  return EntryTests{{{Stage, B.CreateAnd(AnyFails, IsLate)}}, All.Cleared};
 }
 
 } // namespace gpubounds

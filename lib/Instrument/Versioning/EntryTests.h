@@ -54,4 +54,12 @@ bool runsEveryRound(llvm::BasicBlock *Block, const CodeSpan &Within,
 
 EntryTests buildEntryTests(const CodeSpan &Within, const VariantFacts &Facts);
 
+/// For a run in a loop that has no fast copy. Tests before \p Around cover
+/// all its rounds, or else all but the last few, and the one stage only looks
+/// at their result. Nothing unless they clear at least \p Least checks.
+std::optional<EntryTests> buildTestsBeforeLoop(const CodeSpan &Run,
+                                               llvm::Loop &Around,
+                                               const VariantFacts &Facts,
+                                               size_t Least);
+
 } // namespace gpubounds

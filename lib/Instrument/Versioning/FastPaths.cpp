@@ -13,6 +13,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Support/KnownBits.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -94,6 +95,19 @@ bool isTestedLast(const Loop *L) {
   BasicBlock *Latch = L->getLoopLatch();
   return Latch && isa<BranchInst>(Latch->getTerminator()) &&
          L->isLoopExiting(Latch);
+}
+
+/// What an optimiser leaves over when it unrolls. Tests before it would cost
+/// more than the checks in it.
+bool isRemainder(const Loop &L, const DominatorTree &Dominators) {
+  constexpr unsigned MostRounds = 3;
+  std::optional<CountedLoop> Counted = countedLoop(L, Dominators);
+  auto IsSmall = [&](Value *V) {
+    KnownBits Bits = computeKnownBits(V, L.getHeader()->getDataLayout());
+    return Bits.getMaxValue().ule(MostRounds);
+  };
+  return L.isInnermost() && Counted && Counted->IsTestedLast &&
+         IsSmall(*Counted->Counting.Start) && IsSmall(Counted->Bound);
 }
 
 bool usesLocalArray(const Instruction *I) {
@@ -210,6 +224,7 @@ std::optional<FastPath> Chooser::tryLoop(Loop &L) {
   SmallVector<Instruction *> Code = Path.Where.instructions();
   BasicBlock *Entry, *Latch;
   if (!L.getIncomingAndBackEdge(Entry, Latch) || !all_of(Code, mayBeCopied) ||
+      (Facts.HasExactCopy && isRemainder(L, Facts.Dominators)) ||
       none_of(Facts.Checks,
               [&](const Check &G) { return L.contains(G.First); }))
     return std::nullopt;
@@ -288,6 +303,15 @@ void Chooser::addRuns(BasicBlock &Block, std::vector<FastPath> &Paths) {
     if (Length == 1 || !all_of(Run.instructions(), mayBeInRun))
       continue;
     FastPath Path{Run, buildEntryTests(Run, Facts)};
+    Loop *Around =
+        Facts.HasExactCopy ? nullptr : Facts.Loops.getLoopFor(&Block);
+    if (auto Ahead =
+            Around ? buildTestsBeforeLoop(Run, *Around, Facts,
+                                          std::max<size_t>(2, numCleared(Path)))
+                   : std::nullopt) {
+      Path.Entry.discard();
+      Path.Entry = std::move(*Ahead);
+    }
     // Each stage is a branch too.
     if (numCleared(Path) >= std::max<size_t>(2, Path.Entry.Stages.size()))
       Paths.push_back(std::move(Path));

@@ -18,7 +18,7 @@ struct FastPath {
   /// not taken once one has failed.
   llvm::BranchInst *CutShort = nullptr;
   bool StaysIfTrue = false;
-  /// Those of the deferred that may read the last element instead.
+  /// Those of the deferred that may read the first element instead.
   llvm::SmallPtrSet<const Check *, 2> Clamped;
   /// If its threads meet, a warp takes one copy, and starts over as a whole.
   bool IsVoted = false;

@@ -32,8 +32,9 @@ private:
   const FastPath &Path;
   SmallSetVector<BasicBlock *, 16> Blocks, Copies;
   ValueToValueMapTy Map;
-  /// Whether a deferred load was left out.
-  AllocaInst *IsSpoilt = nullptr;
+  /// For each object, whether a deferred load of it was left out. With one for
+  /// all, an index's load would wait for the last index.
+  SmallMapVector<unsigned, AllocaInst *, 4> IsSpoilt;
 };
 
 void FastCopier::copyBlocks() {
@@ -69,15 +70,14 @@ Value *withIndex(Value *Pointer, Value *Old, Value *New, IRBuilder<> &B,
   return Copy ? B.Insert(Copy) : nullptr;
 }
 
-/// Has the loads behind \p Check stay below its limit, and drops it.
-bool clamp(BranchInst &Check) {
-  auto *Fails = dyn_cast<ICmpInst>(Check.getCondition());
+/// Has the loads behind \p Check take the first element instead, and drops it.
+bool clamp(BranchInst &Check, Value *OwnCondition) {
+  auto *Fails = dyn_cast<ICmpInst>(OwnCondition);
   if (!Fails)
     return false;
   IRBuilder<> B(&Check);
   Value *Index = Fails->getOperand(0);
-  Value *Safe = B.CreateBinaryIntrinsic(
-      Intrinsic::umin, Index, B.CreateSub(Fails->getOperand(1), B.getInt32(1)));
+  Value *Safe = B.CreateSelect(Check.getCondition(), B.getInt32(0), Index);
   SmallVector<std::pair<LoadInst *, Value *>> Moved;
   for (Instruction &I : *Check.getSuccessor(1)) {
     if (!I.mayReadOrWriteMemory())
@@ -100,18 +100,22 @@ bool clamp(BranchInst &Check) {
 /// What is left is a load under a condition, which the GPU makes no branch for.
 void FastCopier::defer(const Check &G) {
   IRBuilder<> B(fast(Path.Slow)->getTerminator());
-  if (!IsSpoilt) {
+  AllocaInst *&Flag = IsSpoilt[G.Object];
+  if (!Flag) {
     BasicBlock &Entry = Path.Slow->getParent()->getEntryBlock();
-    IsSpoilt = IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(B.getInt1Ty());
-    B.CreateStore(B.getFalse(), IsSpoilt);
+    Flag = IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(B.getInt1Ty());
+    B.CreateStore(B.getFalse(), Flag);
   }
   BranchInst *Branch = fast(G.Branch);
   B.SetInsertPoint(Branch);
-  B.CreateStore(
-      B.CreateOr(B.CreateLoad(B.getInt1Ty(), IsSpoilt), Branch->getCondition()),
-      IsSpoilt);
+  Value *Fails = Branch->getCondition();
+  // If no load needed the flag, ptxas would set it late, and keep each index in
+  // a register until then.
+  Value *Set = B.CreateOr(B.CreateLoad(B.getInt1Ty(), Flag), Fails);
+  B.CreateStore(Set, Flag);
+  Branch->setCondition(Set);
   markAsCheck(*Branch, false);
-  if (Path.Clamped.contains(&G) && clamp(*Branch))
+  if (Path.Clamped.contains(&G) && clamp(*Branch, Fails))
     return;
   BasicBlock *Rest = Branch->getSuccessor(1)->getSingleSuccessor();
   Branch->setSuccessor(0, Rest);
@@ -121,7 +125,9 @@ void FastCopier::defer(const Check &G) {
 }
 
 Value *FastCopier::mustStartOver(IRBuilder<> &B) {
-  Value *Own = B.CreateLoad(B.getInt1Ty(), IsSpoilt);
+  Value *Own = B.getFalse();
+  for (AllocaInst *Flag : make_second_range(IsSpoilt))
+    Own = B.CreateOr(B.CreateLoad(B.getInt1Ty(), Flag), Own);
   return Path.IsVoted ? B.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync,
                                           {B.getInt32(-1), Own})
                       : Own;
@@ -143,7 +149,7 @@ void FastCopier::connectExits() {
           BasicBlock::Create(Block->getContext(), "", Block->getParent(), Exit);
       fast(Block)->getTerminator()->setSuccessor(Index, Leaving);
       IRBuilder<> B(Leaving);
-      if (IsSpoilt)
+      if (!IsSpoilt.empty())
         B.CreateCondBr(mustStartOver(B), Path.Slow, Exit,
                        unlikely(B.getContext()));
       else

@@ -50,60 +50,6 @@ Value *RangeBuilder::invariant(Value *V) {
   return Hoisted[I] = MayBePoison ? B.CreateFreeze(Copy) : Copy;
 }
 
-void RangeBuilder::overflowsIf(ValueRange &R, Value *Condition) {
-  R.MayOverflow = B.CreateOr(R.MayOverflow, Condition);
-}
-
-Value *RangeBuilder::exact(Intrinsic::ID Operation, Value *Left, Value *Right,
-                           ValueRange &Result) {
-  Value *Both = B.CreateBinaryIntrinsic(Operation, Left, Right);
-  overflowsIf(Result, B.CreateExtractValue(Both, 1));
-  return B.CreateExtractValue(Both, 0);
-}
-
-ValueRange RangeBuilder::add(const ValueRange &Left, const ValueRange &Right) {
-  ValueRange R{nullptr, nullptr,
-               B.CreateOr(Left.MayOverflow, Right.MayOverflow)};
-  R.Low = exact(Intrinsic::sadd_with_overflow, Left.Low, Right.Low, R);
-  R.High = exact(Intrinsic::sadd_with_overflow, Left.High, Right.High, R);
-  return R;
-}
-
-ValueRange RangeBuilder::subtract(const ValueRange &Left,
-                                  const ValueRange &Right) {
-  ValueRange R{nullptr, nullptr,
-               B.CreateOr(Left.MayOverflow, Right.MayOverflow)};
-  R.Low = exact(Intrinsic::ssub_with_overflow, Left.Low, Right.High, R);
-  R.High = exact(Intrinsic::ssub_with_overflow, Left.High, Right.Low, R);
-  return R;
-}
-
-/// A factor that turns out negative at run time is rare, and is taken for an
-/// overflow.
-ValueRange RangeBuilder::scale(const ValueRange &R, Value *Factor) {
-  ValueRange Scaled = R;
-  Scaled.Low = exact(Intrinsic::smul_with_overflow, R.Low, Factor, Scaled);
-  Scaled.High = exact(Intrinsic::smul_with_overflow, R.High, Factor, Scaled);
-  if (auto *Fixed = dyn_cast<ConstantInt>(Factor); Fixed && Fixed->isNegative())
-    std::swap(Scaled.Low, Scaled.High);
-  else
-    overflowsIf(Scaled, B.CreateIsNeg(Factor));
-  return Scaled;
-}
-
-/// The result is the same number, or else may have overflowed.
-ValueRange RangeBuilder::convert(ValueRange R, Instruction::CastOps Cast,
-                                 Type *To) {
-  if (Cast == Instruction::ZExt)
-    overflowsIf(R, B.CreateIsNeg(R.Low));
-  for (Value **End : {&R.Low, &R.High}) {
-    Value *Old = std::exchange(*End, B.CreateSExtOrTrunc(*End, To));
-    if (Cast == Instruction::Trunc)
-      overflowsIf(R, B.CreateICmpNE(B.CreateSExt(*End, Old->getType()), Old));
-  }
-  return R;
-}
-
 /// Whether each round only adds to the integer, as an unrolled loop does
 /// several times.
 static bool onlyAdds(const Induction &Variable) {
@@ -182,10 +128,15 @@ std::optional<RangeBuilder::Count> RangeBuilder::count(const CountedLoop &L) {
   // With a step that is not fixed, the exact end would cost a division.
   if (FixedStep && !FixedStep->isZero())
     Last = B.CreateSub(Last, Forward(B.CreateURem(Distance, Stride)));
-  Value *Beyond = exact(Intrinsic::sadd_with_overflow, Last, Step->Low, R);
+  Value *Beyond = exact(Instruction::Add, Last, Step->Low, R);
   // Unsigned numbers compare like signed ones while none is negative.
   if (CmpInst::isUnsigned(L.Predicate) || isa_and_nonnull<ZExtInst>(L.Widening))
     overflowsIf(R, B.CreateIsNeg(B.CreateOr({Start, Bound, Beyond})));
+  if (SparedRounds && Loops.getLoopFor(L.Counter->getParent()) == Within.Loop) {
+    Last = B.CreateSub(
+        Last, B.CreateMul(Step->Low, ConstantInt::get(Int, SparedRounds)));
+    Distance = Forward(B.CreateSub(Last, Start));
+  }
   R.Low = Rises ? Start : Last, R.High = Rises ? Last : Start;
   return Count{R, Distance, Stride};
 }

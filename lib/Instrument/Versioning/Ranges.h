@@ -4,29 +4,23 @@
 
 #include "Analysis/Induction.h"
 #include "Instrument/Versioning/CodeSpan.h"
+#include "Instrument/Versioning/RangeArithmetic.h"
 #include "Instrument/Versioning/Representatives.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/IR/IRBuilder.h"
 
 namespace gpubounds {
 
-/// Unless MayOverflow is true, every value lies from Low to High, read as
-/// signed, and no signed overflow lay on the way there.
-struct ValueRange {
-  llvm::Value *Low, *High, *MayOverflow;
-};
-
-class RangeBuilder {
+class RangeBuilder : RangeArithmetic {
 public:
   using LoadFilter = llvm::function_ref<bool(llvm::LoadInst &)>;
 
   RangeBuilder(const CodeSpan &Within, const llvm::LoopInfo &Loops,
                const llvm::DominatorTree &Dominators, llvm::IRBuilder<> &B,
                LoadFilter MayHoist)
-      : Within(Within), Loops(Loops), Dominators(Dominators), B(B),
-        MayHoist(MayHoist) {}
+      : RangeArithmetic(B), Within(Within), Loops(Loops),
+        Dominators(Dominators), MayHoist(MayHoist) {}
 
   /// A copy of \p V that is computed before the span, or null if it varies.
   llvm::Value *invariant(llvm::Value *V);
@@ -48,6 +42,9 @@ public:
   const auto &hoisted() const { return Hoisted; }
 
   Representatives Alike;
+  /// Ranges leave out this many last rounds of the span's loop. They then hold
+  /// only while its counter is in its own range.
+  unsigned SparedRounds = 0;
 
 private:
   /// A counter's range, its last value, and what each round adds.
@@ -60,15 +57,6 @@ private:
   std::optional<ValueRange>
   remembered(llvm::Instruction &I,
              llvm::function_ref<std::optional<ValueRange>()> Find);
-  ValueRange point(llvm::Value *V) { return {V, V, B.getFalse()}; }
-  void overflowsIf(ValueRange &R, llvm::Value *Condition);
-  llvm::Value *exact(llvm::Intrinsic::ID Operation, llvm::Value *Left,
-                     llvm::Value *Right, ValueRange &Result);
-  ValueRange add(const ValueRange &Left, const ValueRange &Right);
-  ValueRange subtract(const ValueRange &Left, const ValueRange &Right);
-  ValueRange scale(const ValueRange &R, llvm::Value *Factor);
-  ValueRange convert(ValueRange R, llvm::Instruction::CastOps Cast,
-                     llvm::Type *To);
   std::optional<ValueRange> stepOf(const Induction &Variable);
   std::optional<Count> count(const CountedLoop &L);
   std::optional<ValueRange> ofInduction(llvm::PHINode &Phi,
@@ -84,7 +72,6 @@ private:
   const CodeSpan &Within;
   const llvm::LoopInfo &Loops;
   const llvm::DominatorTree &Dominators;
-  llvm::IRBuilder<> &B;
   LoadFilter MayHoist;
   llvm::MapVector<llvm::Instruction *, llvm::Value *> Hoisted;
   llvm::MapVector<llvm::Instruction *, ValueRange> Known;

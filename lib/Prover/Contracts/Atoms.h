@@ -53,6 +53,7 @@ struct Atom {
   std::vector<Case> Cases; ///< If there are any, one of them applies.
   unsigned Depth = 0;      ///< How many operations are nested in it.
   bool IsAddress = false;  ///< It is a pointer among the parameters.
+  bool IsLoaded = false;
 };
 
 /// Uniform atoms are evaluated, lowered and described by recursion.

@@ -45,6 +45,28 @@ const Scope &PolynomialEncoder::scopeAt(ProgramPoint Where) {
   return *Current;
 }
 
+bool PolynomialEncoder::isLimitedByData(const Access &A) {
+  ProgramPoint Where(A);
+  Polynomial Offset = offsetIn(A.From.Objects[0], A.Pointer, Where).Value;
+  auto Limits = [&](const Fact &Guard) {
+    bool HasData = false, HasIndex = false;
+    for (const auto &[Factors, Coefficient] : Guard.Slack.terms()) {
+      AtomId Id = Factors.empty() ? 0 : Factors[0];
+      HasData |= Coefficient > 0 && Atoms[Id].IsLoaded;
+      HasIndex |= Coefficient < 0 && !isUniform(Id) && !Atoms[Id].IsLoaded &&
+                  !(Offset.coefficientOf(Id) == 0);
+    }
+    return HasData && HasIndex;
+  };
+  constexpr unsigned Nearest = 2;
+  unsigned Climbed = 0;
+  for (const Scope *S = &scopeAt(Where); S && Climbed++ < Nearest;
+       S = S->Parent)
+    if (any_of(S->Guards, Limits))
+      return true;
+  return false;
+}
+
 Facts PolynomialEncoder::edgeGuards(const BasicBlock *From,
                                     const BasicBlock *To) {
   Facts Guards;

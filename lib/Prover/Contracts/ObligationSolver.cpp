@@ -166,6 +166,14 @@ bool ObligationSolver::prove(const Obligation &N, Outcome &Result) {
     Samples::Mask Holds = ~Samples::Mask();
     for (const Polynomial &P : Way)
       Holds &= Launches.holds(P);
+    SmallVector<bool> Lopsided;
+    if (Way.size() == 1)
+      Lopsided = Launches.holdsIfLopsided(Way[0]);
+    if (N.IsGuess && Unreached.none() && is_contained(Lopsided, false))
+      continue;
+    // An unsigned difference seldom wraps on purpose.
+    if (Holds.none() && !N.RaisedBy.empty() && is_contained(Lopsided, true))
+      Holds.set(0);
     // Any int times n fits where n is 0 or 1, as it is in some samples.
     if (B.Why.IsForAnyValue && !Holds[Samples::Large])
       continue;

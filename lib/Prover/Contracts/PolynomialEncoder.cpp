@@ -246,7 +246,10 @@ Term PolynomialEncoder::unknown(Value *V, std::optional<Interval> Range) {
     Range = isa<AllocaInst, GlobalVariable>(V)
                 ? Interval{0, LargestAddress}
                 : rangeOfType(bitsOf(V), looksSigned(V));
-  return {Polynomial::of(Atoms.unknown(levelAt(V), *Range))};
+  AtomId Id = Atoms.unknown(levelAt(V), *Range);
+  Atoms[Id].IsLoaded =
+      isa<Instruction>(V) && cast<Instruction>(V)->mayReadFromMemory();
+  return {Polynomial::of(Id)};
 }
 
 Term PolynomialEncoder::term(Value *V) {
@@ -315,6 +318,32 @@ std::optional<Term> PolynomialEncoder::withLowBitsChanged(Instruction &I) {
                  A);
 }
 
+/// PTX clamps a shift that is too wide. In its source that is undefined, so the
+/// launch is asked not to make one.
+std::optional<Term> PolynomialEncoder::withoutClamp(Instruction &I) {
+  Value *By, *Plain;
+  const APInt *Width;
+  if (!match(&I, m_Select(m_SpecificICmp(ICmpInst::ICMP_ULT, m_Value(By),
+                                         m_APInt(Width)),
+                          m_Value(Plain), m_Constant())) ||
+      !Width->isPowerOf2() || Width->ugt(64) ||
+      !(match(Plain, m_Shift(m_Value(), m_Value())) ||
+        (Plain == By && any_of(I.users(),
+                               [](User *U) {
+                                 return cast<Instruction>(U)->isShift() ||
+                                        isa<CastInst>(U);
+                               }))) ||
+      GivenUp.count({&I, Assumption::NotNegative}))
+    return std::nullopt;
+  Term Amount = read(By, false, I.getParent());
+  if (!Amount.Value.isUniform())
+    return std::nullopt;
+  rely(Amount, Polynomial(Width->getZExtValue() - 1) - Amount.Value,
+       I.getParent(), &I, Assumption::NotNegative);
+  Term Own = term(Plain);
+  return derived(Own.Value, Own, Amount);
+}
+
 Term PolynomialEncoder::encodeInstruction(Instruction &I) {
   auto IsModelled = [&](Value *V) {
     return V->getType()->isIntOrPtrTy() && bitsOf(V) <= 64;
@@ -323,6 +352,8 @@ Term PolynomialEncoder::encodeInstruction(Instruction &I) {
     return unknown(&I);
   if (auto *Phi = dyn_cast<PHINode>(&I))
     return isMerge(*Phi) ? encodeMerge(*Phi) : encodeCarried(*Phi);
+  if (std::optional<Term> Plain = withoutClamp(I))
+    return *Plain;
   if (isa<SelectInst>(I))
     return encodeSelect(I, I.getOperand(0), term(I.getOperand(1)),
                         term(I.getOperand(2)));

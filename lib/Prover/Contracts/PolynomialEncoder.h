@@ -73,6 +73,8 @@ public:
 
   /// What must hold for \p A, which has one object, to be in bounds.
   ObligationSet staysInside(const Access &A);
+  /// Whether a guard holds a part of \p A's index below a loaded number.
+  bool isLimitedByData(const Access &A);
   /// The bytes from where \p Pointer enters \p Object to \p Pointer.
   Term offsetIn(unsigned Object, llvm::Value *Pointer, ProgramPoint Where);
   /// The number that \p V holds at \p Where.
@@ -95,6 +97,7 @@ private:
   Term encode(llvm::Value *V);
   Term encodeInstruction(llvm::Instruction &I);
   std::optional<Term> withLowBitsChanged(llvm::Instruction &I);
+  std::optional<Term> withoutClamp(llvm::Instruction &I);
   Polynomial input(Input Source);
   Term unknown(llvm::Value *V, std::optional<Interval> Range = std::nullopt);
   Term settle(Term T, ProgramPoint Where);

@@ -84,4 +84,13 @@ Samples::Mask Samples::holds(const Polynomial &Slack) {
   return Result;
 }
 
+llvm::SmallVector<bool> Samples::holdsIfLopsided(const Polynomial &Slack) {
+  llvm::SmallVector<bool> Each;
+  for (const auto &[Factors, Coefficient] : Slack.terms())
+    if (Factors.size() == 1 && Atoms[Factors[0]].Operation == Op::Input &&
+        Atoms[Factors[0]].Source.Kind == InputKind::Field)
+      Each.push_back(holds(Slack + Polynomial(Coefficient) * (1 << 16))[0]);
+  return Each;
+}
+
 } // namespace gpubounds

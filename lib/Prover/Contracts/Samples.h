@@ -29,6 +29,9 @@ public:
   Values evaluate(const Polynomial &P);
   /// The launches in which \p Slack is not negative.
   Mask holds(const Polynomial &Slack);
+  /// In a small launch but for one argument, as a count may be beside a start.
+  /// It tries each that is a term of \p Slack.
+  llvm::SmallVector<bool> holdsIfLopsided(const Polynomial &Slack);
 
 private:
   Values evaluate(AtomId Id);

@@ -60,12 +60,13 @@ void CompanionStore::keepSources(const void *Image,
 
 std::optional<CompanionReply> CompanionStore::get(ForeignCode &Code,
                                                   const char *Kernel,
-                                                  CodeVersions Running) const {
+                                                  CodeVersions Running,
+                                                  unsigned Registers) const {
   std::optional<CompanionRequest> Request = Code.requestFor(Running);
   if (!Request)
     return std::nullopt;
   Request->Kernel = Kernel, Request->Architecture = Running.Binary;
-  Request->Budget = Options.Budget;
+  Request->Budget = Options.Budget, Request->Registers = Registers;
   if (std::optional<CompanionReply> Built = findInList(Code.Built, *Request))
     return Built;
   if (auto Lists =

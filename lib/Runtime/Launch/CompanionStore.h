@@ -40,7 +40,8 @@ public:
   void keepSources(const void *Image, const Texts &Sources) const;
   /// It may take seconds. Nothing if \p Code has no PTX for those versions.
   std::optional<CompanionReply> get(ForeignCode &Code, const char *Kernel,
-                                    CodeVersions Running) const;
+                                    CodeVersions Running,
+                                    unsigned Registers = 0) const;
 
 private:
   const RuntimeOptions &Options;

@@ -144,11 +144,12 @@ CUmodule Companions::load(CompanionReply &Made, CUmodule Home) const {
 CUmodule Companions::make(Original &Known, CUmodule Home, CUfunction Function,
                           const char *Symbol, bool MustNotWait) const {
   constexpr int LongestWaitMs = 2000;
-  int Binary = 0, Ptx = 0;
+  int Binary = 0, Ptx = 0, Registers = 0;
+  Cuda.cuFuncGetAttribute(&Registers, CU_FUNC_ATTRIBUTE_NUM_REGS, Function);
   Cuda.cuFuncGetAttribute(&Binary, CU_FUNC_ATTRIBUTE_BINARY_VERSION, Function);
   Cuda.cuFuncGetAttribute(&Ptx, CU_FUNC_ATTRIBUTE_PTX_VERSION, Function);
-  std::optional<CompanionReply> Made =
-      Store.get(*Known.Image, Symbol, {unsigned(Binary), unsigned(Ptx)});
+  std::optional<CompanionReply> Made = Store.get(
+      *Known.Image, Symbol, {unsigned(Binary), unsigned(Ptx)}, Registers);
   if (!Made)
     return nullptr;
   if (CUcontext Current = nullptr; Made->Problem.empty() && MustNotWait &&

@@ -189,8 +189,11 @@ void FaultCollector::collect() {
       Current.emplace(Cuda, *C);
     bool IsIdle = State == GpuState::Idle;
     uint32_t Seen = numRecords(*C);
-    for (const Fault &F : read(*C, Seen, IsIdle))
+    for (const Fault &F : read(*C, Seen, IsIdle)) {
+      if (Reports.haltsAtAnyReport())
+        Sites.tensors().leaveInterpreter();
       Reports.add(describe(F, Memory, Sites));
+    }
     // Until now other threads see news, and so wait here instead of going on.
     if (!Reports.willHalt())
       C->NumReported = Seen;

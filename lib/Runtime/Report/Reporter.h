@@ -33,6 +33,9 @@ public:
   /// For what is no error.
   void note(const Report &R);
 
+  bool haltsAtAnyReport() const {
+    return Options.HaltOnError && Suppressed.empty() && !repeats();
+  }
   bool willHalt() const {
     return Options.HaltOnError && HasReported && !repeats();
   }

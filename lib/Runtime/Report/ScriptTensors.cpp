@@ -1,6 +1,7 @@
 #include "Runtime/Report/ScriptTensors.h"
 
 #include <array>
+#include <dlfcn.h>
 #include <future>
 #include <thread>
 
@@ -23,6 +24,17 @@ std::string ScriptTensors::describe(uint64_t Pointer) {
     return Answer.get();
   Ask = nullptr;
   return "";
+}
+
+void ScriptTensors::leaveInterpreter() const {
+  if (!Ask)
+    return;
+  auto *HasLock =
+      reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "PyGILState_Check"));
+  auto *Release =
+      reinterpret_cast<void *(*)()>(dlsym(RTLD_DEFAULT, "PyEval_SaveThread"));
+  if (HasLock && Release && HasLock())
+    Release();
 }
 
 } // namespace gpubounds

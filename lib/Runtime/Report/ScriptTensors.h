@@ -17,6 +17,9 @@ public:
   void set(Describer Given) { Ask = Given; }
   /// Empty if the script has no such tensor, or does not answer soon.
   std::string describe(uint64_t Pointer);
+  /// Gives up the interpreter's lock if this thread has it, so that the script
+  /// can answer. Only for a thread that will not return to the script.
+  void leaveInterpreter() const;
 
 private:
   std::atomic<Describer> Ask{nullptr};

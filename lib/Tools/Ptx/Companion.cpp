@@ -3,6 +3,7 @@
 #include "Frontend/Ptx/Cubin.h"
 #include "Frontend/Ptx/Lifter.h"
 #include "Frontend/Ptx/Source.h"
+#include "Instrument/Backend/Registers.h"
 #include "Plugin/Pass.h"
 #include "Tools/Nvcc/Installation.h"
 
@@ -125,6 +126,7 @@ Expected<CompanionReply> makeCompanion(const CompanionRequest &Request,
   Function *Kernel = M->getFunction(Request.Kernel);
   for (auto [Param, Name] : zip(Kernel->args(), Parameters))
     Param.setName(Name);
+  Kernel->addFnAttr(KnownRegisters, utostr(Request.Registers));
   CompanionReply Reply;
   raw_string_ostream Out(Reply.Cubin);
   if (Last == Stage::Lifted) {

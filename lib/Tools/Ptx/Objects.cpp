@@ -1,6 +1,7 @@
 #include "Tools/Ptx/Objects.h"
 #include "Format/Companion.h"
 #include "Format/FatBinary.h"
+#include "Frontend/Ptx/Cubin.h"
 #include "Frontend/Ptx/Source.h"
 #include "Plugin/Pass.h"
 
@@ -10,6 +11,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/xxhash.h"
 #include "llvm/Target/TargetMachine.h"
@@ -36,11 +38,13 @@ static void addCompanions(const std::vector<CodePart> &Parts,
     std::optional<CodePart> Code = sourceAmong(Parts, Running);
     if (!Code)
       continue;
+    std::string Plain = expand(Cubin);
     CompanionRequest Request{*Code, digestOf(Code->Bytes), "", Running.Binary};
     for (const ptx::Function &F : (*Source)->Whole.Functions) {
       if (!F.IsKernel || !F.HasBody)
         continue;
       Request.Kernel = F.Name;
+      Request.Registers = ptx::registersInCubin(Plain, F.Name);
       if (CompanionReply Reply = askFor(Request, Tools.lifter(), Cache);
           Reply.IsLasting)
         addToList(List, Request, Reply);
@@ -121,7 +125,7 @@ Error addChecksToObject(StringRef Path, const Installation &Tools) {
                           FileRemover(Whole)};
   std::vector<std::string> Rename{"objcopy", Path.str(), Renamed};
   for (const std::string &Symbol : *Replaced)
-    Rename.push_back("--redefine-sym=" + Symbol + "=" + Prefix + Symbol);
+    Rename.push_back(formatv("--redefine-sym={0}={1}{0}", Symbol, Prefix));
   if (Error Failure = joinErrors(emit(Shim, *Machine, Own), runBinutil(Rename)))
     return Failure;
   if (Error Failure = runBinutil({"ld", "-r", Renamed, Own, "-o", Whole}))

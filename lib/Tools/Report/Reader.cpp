@@ -283,9 +283,12 @@ void Reader::readBinary(StringRef Bytes) {
   std::vector<std::string> All = descriptorsIn(Bytes);
   // An object with only host code hides nothing, and may come with the others.
   if (All.empty())
-    complain("it has no kernel that was built with gpubounds; build it with "
-             "gpubounds-nvcc, or with clang and the plugin",
-             /*IsError=*/Bytes.contains("__cudaRegisterFunction"));
+    complain(
+        Bytes.contains("__nv_relfatbin") && Bytes.contains("__gpubounds_")
+            ? "its relocatable code gets its verdicts only when it runs"
+            : "it has no kernel that was built with gpubounds; build it with "
+              "gpubounds-nvcc, or with clang and the plugin",
+        /*IsError=*/Bytes.contains("__cudaRegisterFunction"));
   for (std::string_view Encoded : All) {
     std::string Why;
     std::optional<Descriptor> Found = decode(Encoded, Why);

@@ -63,6 +63,14 @@ struct Numbers {
   F(sums, Sum += (X + A)[C] + (X + Index[0] + B)[-2];) \
   F(noSignSums, Sum += (X + unsigned(A))[C] + 3 * (X + Step)[unsigned(B)];) \
   F(rowSums, auto P = X + Index[A]; FOR(int I = C, I < B, ++I) Sum += P[I] + 3 * (P + I)[1];) \
+  F(tail, int I = A; DO(Sum += X[I + C];, ++I < B)) \
+  F(tailUnequal, int I = A; DO(Y[I] += X[I + 1];, (I += 2) != B)) \
+  F(tailDown, int I = B; auto P = X + A; DO(Sum += P[0]; P = P + Step;, --I != 0)) \
+  F(tailChase, int I = A; int J = 0; DO(I = Index[I]; Sum += X[I];, I > 0 && ++J < B)) \
+  F(wideSteps, long At = C * 0x40000000L * Step; FOR(int I = A, I < B, (++I, At += 1L * C * Step)) Sum += X[At];) \
+  F(meeting, FOR(int I = A, I < B, ++I) { Sum += X[I + C] + 3 * X[I + C + 1]; MEET; }) \
+  F(meetingDown, FOR(int I = B, I > A, I -= Step) { MEET; Sum += X[I]; Y[I + C] = Sum; }) \
+  F(meetingTail, int I = A; auto P = X + C; DO(Sum += P[0] + 3 * P[2]; P = P + Step; MEET;, ++I < B)) \
   F(search, SEARCH(int, L <= H, (L + H) / 2, M + 1, M - 1)) \
   F(lowerBound, SEARCH(int, L < H, L + (H - L) / 2, M + 1, M)) \
   F(noSignSearch, SEARCH(unsigned, H > L, (L + H) >> 1, M + 1, M)) \
@@ -87,9 +95,13 @@ struct Numbers {
 
 #ifdef __CUDA_ARCH__
 #define FOR(Start, Test, Next) for (Start; Test; Next)
+#define DO(Body, Test) do { Body } while (Test);
+#define MEET __syncthreads()
 #else
 int RoundsLeft;
 #define FOR(Start, Test, Next) for (Start; (Test) && --RoundsLeft > 0; Next)
+#define DO(Body, Test) do { Body } while ((Test) && --RoundsLeft > 0);
+#define MEET
 #endif
 
 /// An array in the middle of its page, so that a bad access would show.

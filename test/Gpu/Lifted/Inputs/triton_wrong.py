@@ -23,6 +23,11 @@ def pick(y, x, index):
     tl.store(y, tl.load(x + tl.load(index)))
 
 
+@triton.jit
+def count(counts, keys):
+    tl.atomic_add(counts + tl.load(keys + tl.arange(0, 512)), 0.0)
+
+
 def edge(name, launch):
     launch(0)
     torch.cuda.synchronize()
@@ -48,5 +53,7 @@ edge("keyword", lambda more: fill[(1,)](n=64 + more, first=0, y=batch[2]))
 edge("loaded", lambda more: pick[(1,)](batch[0], batch[3], index(63 + more)))
 # Two views start at one address, and the wider counts.
 edge("aliased", lambda more: pick[(1,)](batch[0], batch[:2], index(127 + more)))
+# The addresses go through shared memory.
+edge("staged", lambda more: count[(1,)](batch[1], index(63 + more).int().repeat(512)))
 if not batch[5:].any():
     print("the rest of the batch is untouched")
