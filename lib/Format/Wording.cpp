@@ -77,7 +77,10 @@ std::string describe(const BadAccess &Access, const Object &O,
   Wide Unit = O.ElementBytes > 1 ? Wide(O.ElementBytes) : 1;
   Wide First = *apply(Op::Div, Access.Offset, Unit);
   Wide Last = *apply(Op::Div, Access.Offset + Access.Bytes - 1, Unit);
-  std::string Noun = O.ElementBytes ? "element" : "byte";
+  // In PTX, every array is one of bytes.
+  bool HasElements =
+      O.ElementBytes > 1 || (O.ElementBytes && Access.Bytes == 1);
+  std::string Noun = HasElements ? "element" : "byte";
   std::string Text =
       std::string(Verbs[size_t(Access.Kind)][HasHappened]) + " " + Noun +
       (First == Last ? " " + toString(First)

@@ -1,6 +1,6 @@
 gpubounds_library(GpuboundsInstrument
   Calls.cpp DevicePass.cpp Dump.cpp OptOuts.cpp RepeatedCalls.cpp Variants.cpp
-  Backend/Assembler.cpp Backend/Duplication.cpp Backend/Fallback.cpp Backend/Fusion.cpp
+  Backend/Assembler.cpp Backend/Divisions.cpp Backend/Duplication.cpp Backend/Fallback.cpp Backend/Fusion.cpp
   Backend/MergedExits.cpp Backend/Registers.cpp Backend/Tuning.cpp Backend/Unrolling.cpp
   Checks/BranchlessChecks.cpp Checks/Checks.cpp Checks/Offsets.cpp Checks/Overflows.cpp
   Checks/SlowPath.cpp

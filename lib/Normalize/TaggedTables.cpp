@@ -73,8 +73,10 @@ bool Tagger::addTable(const SlotUses &Uses) {
   }
   // Those that are followed already need no tags.
   if (all_of(Pointers, [](const SlotUse &U) {
-        return !isa<LoadInst>(U.By) ||
-               all_of(U.By->users(), IsaPred<PtrToIntInst>);
+        return !isa<LoadInst>(U.By) || all_of(U.By->users(), [](User *By) {
+          return isa<PtrToIntInst>(By) &&
+                 none_of(By->users(), IsaPred<CallBase>);
+        });
       }))
     return false;
   for (const SlotUse &U : Pointers)

@@ -1,5 +1,6 @@
 // The only file that sees PassBuilder's headers, which are slow to compile.
 #include "Frontend/Nvcc/Linkage.h"
+#include "Instrument/Backend/Divisions.h"
 #include "Normalize/Rewrites.h"
 #include "Plugin/Options.h"
 #include "Plugin/Pass.h"
@@ -36,14 +37,14 @@ void instrumentLifted(Module &M, TargetMachine &Machine,
   Builder.registerFunctionAnalyses(FAM);
   Builder.registerLoopAnalyses(LAM);
   Builder.crossRegisterProxies(LAM, FAM, CGAM, MAM);
-  ModulePassManager Passes;
-  Passes.addPass(GpuboundsPass());
+  MAM.invalidate(M, GpuboundsPass().run(M, MAM));
   // The verifier makes no machine code.
-  if (Options::fromCommandLine().Device.DetailsFile.empty()) {
-    Passes.addPass(
-        Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2));
-    Passes.addPass(FinishVariantsPass(/*OptimisationLevel=*/3));
-  }
+  if (!Options::fromCommandLine().Device.DetailsFile.empty())
+    return;
+  hideDivisions(M);
+  ModulePassManager Passes =
+      Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2);
+  Passes.addPass(FinishVariantsPass(/*OptimisationLevel=*/3));
   Passes.run(M, MAM);
 }
 

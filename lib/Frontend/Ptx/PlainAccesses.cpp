@@ -141,8 +141,10 @@ void liftPlainAccess(const Statement &S, Frame &F) {
   Value *Start = pointerOf(Place, S, F);
   if (!Start)
     return F.refuse();
-  // Each field of a parameter is a value of the launch.
-  size_t AtOnce = isInParameter(S) ? 1 : Count;
+  // Each field of a parameter is a value of the launch, and a local word may be
+  // a pointer that can be followed.
+  size_t AtOnce =
+      isInParameter(S) || (S.has("local") && Bytes == 8) ? 1 : Count;
   for (size_t First = 0; First < Count; First += AtOnce)
     (Own.*(IsLoad ? &AccessLifter::load : &AccessLifter::store))(
         Own.Elements.slice(First, AtOnce),

@@ -37,30 +37,77 @@ const Operand *addressIn(const Statement &S) {
   return nullptr;
 }
 
-/// Whether \p O is computed in a way that gives offsets, not addresses.
-bool isOffset(const Operand &O, const Writers &All) {
-  auto It = All.find(O.Text);
-  return O.isNumber() ||
-         (It != All.end() && all_of(It->second, [](const Statement *S) {
-            return S->name() == "mul" || S->name() == "shl" ||
-                   (S->name() == "cvt" && S->Text.ends_with("32"));
-          }));
+bool isAligningMask(const Operand &O) {
+  return int64_t(O.integer().value_or(0)) < 0;
 }
+
+/// The registers that are computed in ways that give offsets, not addresses.
+class Offsets {
+public:
+  /// It first takes each for one, so that a counter stays one.
+  Offsets(const Function &F, const Writers &All)
+      : Names(from_range, make_first_range(All)) {
+    DenseMap<StringRef, SmallVector<const Statement *, 2>> Readers;
+    SmallVector<const Statement *> Work;
+    for (const Statement &S : F.Body)
+      if (!S.Operands.empty() && S.Operands[0].Kind != Operand::Address) {
+        Work.push_back(&S);
+        for (const Operand &O : drop_begin(S.Operands))
+          Readers[O.Text].push_back(&S);
+      }
+    while (!Work.empty())
+      if (const Statement &S = *Work.pop_back_val(); !givesOffset(S))
+        for (const Operand &O : concat<const Operand>(ArrayRef(S.Operands[0]),
+                                                      S.Operands[0].Parts))
+          if (Names.erase(O.Text))
+            append_range(Work, Readers.lookup(O.Text));
+  }
+
+  bool has(const Operand &O) const {
+    return O.isNumber() || (O.Kind == Operand::Word && Names.contains(O.Text));
+  }
+
+private:
+  bool givesOffset(const Statement &S) const {
+    ArrayRef<Operand> In = ArrayRef(S.Operands).drop_front();
+    auto Has = [&](const Operand &O) { return has(O); };
+    // That may be the top half of an address.
+    if (S.name() == "shl" && In.size() == 2 && In[1].integer() >= 32)
+      return false;
+    if (is_contained({"mul", "shl", "shr", "div", "rem", "bfe", "setp"},
+                     S.name()) ||
+        (!S.Text.ends_with("64") && S.name() != "mad"))
+      return true;
+    if (S.name() == "mad")
+      return !In.empty() && has(In.back());
+    if (S.name() == "and" && In.size() == 2 && In[1].isNumber() &&
+        !isAligningMask(In[1]))
+      return true;
+    return is_contained({"mov", "cvt", "add", "sub", "neg", "not", "abs", "and",
+                         "or", "xor", "min", "max", "selp"},
+                        S.name()) &&
+           all_of(In, Has);
+  }
+
+  DenseSet<StringRef> Names;
+};
 
 /// Adds what must be pointers if the result of \p S is one. False if that
 /// cannot be told.
-bool addBasesOf(const Statement &S, const Writers &All,
+bool addBasesOf(const Statement &S, const Offsets &Plain,
                 SmallVectorImpl<StringRef> &Bases) {
   ArrayRef<Operand> In = ArrayRef(S.Operands).drop_front();
+  bool IsSum = is_contained({"add", "or"}, S.name()) && In.size() == 2;
   if ((S.name() == "mov" && In.size() == 1 && In[0].Kind == Operand::Word) ||
-      (is_contained({"add", "sub"}, S.name()) && In.size() == 2 &&
-       isOffset(In[1], All)))
+      (In.size() == 2 &&
+       (S.name() == "and" ? isAligningMask(In[1])
+                          : (IsSum || S.name() == "sub") && Plain.has(In[1]))))
     Bases.push_back(In[0].Text);
   else if (S.name() == "selp" && In.size() == 3)
     Bases.append({In[0].Text, In[1].Text});
   else if (S.name() == "mad" && In.size() == 3)
     Bases.push_back(In[2].Text);
-  else if (S.name() == "add" && In.size() == 2 && isOffset(In[0], All))
+  else if (IsSum && Plain.has(In[0]))
     Bases.push_back(In[1].Text);
   else
     return S.name() == "ld" || S.name() == "cvta";
@@ -71,6 +118,7 @@ bool addBasesOf(const Statement &S, const Writers &All,
 
 DenseSet<StringRef> pointerRegistersOf(const Function &F) {
   Writers All = writersIn(F);
+  Offsets Plain(F, All);
   SetVector<StringRef> Found;
   // What a pointer is taken from is another, and the result their distance.
   DenseMap<StringRef, SmallVector<StringRef, 1>> TakenFrom;
@@ -85,8 +133,9 @@ DenseSet<StringRef> pointerRegistersOf(const Function &F) {
     Found.insert_range(TakenFrom.lookup(Name));
     SmallVector<StringRef> Bases;
     // A register may first hold an offset, and then the sum.
-    if (!all_of(All.lookup(Name),
-                [&](const Statement *S) { return addBasesOf(*S, All, Bases); }))
+    if (!all_of(All.lookup(Name), [&](const Statement *S) {
+          return addBasesOf(*S, Plain, Bases);
+        }))
       continue;
     Found.insert_range(Bases);
     Loaded.insert(Name);

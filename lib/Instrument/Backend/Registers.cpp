@@ -236,12 +236,13 @@ void finishVariants(Module &M, const Assembler &Tools) {
   }
 
   StringMap<RegisterUse> Used;
-  for (Function *F : Originals)
-    if (unsigned Count = F->getFnAttributeAsParsedInteger(KnownRegisters);
-        Count && !getenv("GB_K"))
-      Used[F->getName()].Count = Count;
-  if (Used.size() < Originals.size() && !Tools.Ptxas.empty())
+  if (!Originals.empty() && !Tools.Ptxas.empty())
     consumeError(Tools.assemble(M, Originals.getArrayRef()).moveInto(Used));
+  for (Function *F : Originals)
+    if (unsigned Known = F->getFnAttributeAsParsedInteger(KnownRegisters)) {
+      unsigned &Count = Used[F->getName()].Count;
+      Count = Count ? std::min(Count, Known) : Known;
+    }
   // Left alone, a few more registers can halve the blocks that run at once.
   // Below this many, spills were seen to cost more than occupancy gains.
   constexpr unsigned Least = 64;

@@ -11,7 +11,7 @@ namespace gpubounds {
 class KernelVariant;
 
 /// On a kernel whose machine code is there already, how many registers that
-/// has. ptxas would choose another number for its lifted form.
+/// has. ptxas may choose more for its lifted form.
 constexpr llvm::StringLiteral KnownRegisters = "gpubounds-registers";
 
 /// Makes sure that a kernel's variant builds, and launches wherever the

@@ -68,16 +68,14 @@ bool Proofs::isProved(Goal &G, const std::vector<Wide> &Values) {
   if (G.Asked.size() == MostRemembered)
     G.Asked.clear();
   G.Asked.insert(Values);
-  if (Chosen.Waits) {
-    Locked.unlock();
-    Solver Z3(solverOptions());
-    return answer({&G, Values}, Z3);
-  }
   IsWorking = IsWorking || startThread();
-  if (IsWorking)
-    Queue.push_back({&G, Values});
+  if (!IsWorking)
+    return false;
+  std::future<bool> Holds =
+      Queue.emplace_back(Request{&G, Values}).Holds.get_future();
   HasWork.notify_one();
-  return false;
+  Locked.unlock();
+  return Chosen.Waits && Holds.get();
 }
 
 bool startQuietThread(void *(*Run)(void *), void *Argument) {
@@ -110,10 +108,9 @@ void Proofs::work() {
                           [&] { return !Queue.empty(); })) {
     Request Next = std::move(Queue.front());
     Queue.pop_front();
-    if (Next.Of->covers(Next.Values))
-      continue;
+    bool IsKnown = Next.Of->covers(Next.Values);
     Locked.unlock();
-    answer(Next, Z3);
+    Next.Holds.set_value(IsKnown || answer(Next, Z3));
     Locked.lock();
   }
   IsWorking = false;

@@ -7,6 +7,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -44,6 +45,7 @@ private:
   struct Request {
     Goal *Of;
     std::vector<Wide> Values;
+    std::promise<bool> Holds{};
   };
 
   SolverOptions solverOptions() const;

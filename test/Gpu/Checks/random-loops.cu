@@ -17,7 +17,8 @@ struct Numbers {
 };
 
 // Each is the body of a function of X, Y, Index and the Numbers. On the host, FOR
-// ends an endless loop, and that launch is then left out.
+// ends an endless loop, and that launch is then left out. The ends of `tail` are
+// small, as ptxas 13.0 miscounts the rounds of such a loop if their distance overflows.
 #define SHAPES(F) \
   F(less, FOR(int I = A, I < B, ++I) Sum += X[I];) \
   F(atMost, FOR(int I = A, I <= B, I += 3) Sum += X[I + 2] * 3 + X[I - 1];) \
@@ -63,14 +64,14 @@ struct Numbers {
   F(sums, Sum += (X + A)[C] + (X + Index[0] + B)[-2];) \
   F(noSignSums, Sum += (X + unsigned(A))[C] + 3 * (X + Step)[unsigned(B)];) \
   F(rowSums, auto P = X + Index[A]; FOR(int I = C, I < B, ++I) Sum += P[I] + 3 * (P + I)[1];) \
-  F(tail, int I = A; DO(Sum += X[I + C];, ++I < B)) \
+  F(tail, int I = A % 64; DO(Sum += X[I + C];, ++I < B % 64)) \
   F(tailUnequal, int I = A; DO(Y[I] += X[I + 1];, (I += 2) != B)) \
   F(tailDown, int I = B; auto P = X + A; DO(Sum += P[0]; P = P + Step;, --I != 0)) \
   F(tailChase, int I = A; int J = 0; DO(I = Index[I]; Sum += X[I];, I > 0 && ++J < B)) \
   F(wideSteps, long At = C * 0x40000000L * Step; FOR(int I = A, I < B, (++I, At += 1L * C * Step)) Sum += X[At];) \
   F(meeting, FOR(int I = A, I < B, ++I) { Sum += X[I + C] + 3 * X[I + C + 1]; MEET; }) \
   F(meetingDown, FOR(int I = B, I > A, I -= Step) { MEET; Sum += X[I]; Y[I + C] = Sum; }) \
-  F(meetingTail, int I = A; auto P = X + C; DO(Sum += P[0] + 3 * P[2]; P = P + Step; MEET;, ++I < B)) \
+  F(meetingTail, int I = A % 64; auto P = X + C; DO(Sum += P[0] + 3 * P[2]; P = P + Step; MEET;, ++I < B % 64)) \
   F(search, SEARCH(int, L <= H, (L + H) / 2, M + 1, M - 1)) \
   F(lowerBound, SEARCH(int, L < H, L + (H - L) / 2, M + 1, M)) \
   F(noSignSearch, SEARCH(unsigned, H > L, (L + H) >> 1, M + 1, M)) \

@@ -103,6 +103,10 @@ Role PointerRecovery::derive(Instruction &I) const {
       return Right;
     return Right.Kind == Role::Number ? Left : Role{Role::Number};
   }
+  case Instruction::And:
+    return !isShort(&I) && match(I.getOperand(1), m_NegatedPower2())
+               ? roleOf(I.getOperand(0))
+               : Role{Role::Number};
   case Instruction::PHI:
   case Instruction::Select:
     return ofMerge(I);
@@ -177,6 +181,12 @@ PointerRecovery::Place PointerRecovery::placeOf(Instruction &I,
     return {I.getOperand(0), roleOf(&I).Base ? B.getInt32(0) : nullptr};
   if (isa<CastInst>(I))
     return {pointerAt(I.getOperand(0), &I)};
+  if (I.getOpcode() == Instruction::And) {
+    Value *From = pointerAt(I.getOperand(0), &I);
+    Value *Aligned =
+        B.CreateAnd(B.CreatePtrToInt(From, I.getType()), I.getOperand(1));
+    return {B.CreateIntToPtr(Aligned, From->getType())};
+  }
   bool IsRight = roleOf(I.getOperand(0)).Kind != Role::Address;
   auto [Base, Offset] = Places.at(I.getOperand(IsRight));
   Value *Step = I.getOperand(!IsRight);
@@ -223,6 +233,12 @@ void PointerRecovery::run() {
   }
   for (Instruction *I : InOrder) {
     Value *From, *Address;
+    // The analyses follow an address through memory only as a pointer.
+    if (isa<StoreInst>(I) &&
+        match(I->getOperand(0), m_PtrToInt(m_Value(From))) &&
+        !isShort(I->getOperand(0)) &&
+        !From->getType()->getPointerAddressSpace())
+      I->setOperand(0, From);
     if (!match(I, m_IntToPtr(m_Value(Address))))
       continue;
     if (isa<ZExtInst>(Address) && Places.contains(Address))
