@@ -17,7 +17,7 @@ extern "C" {
 // CHECK-NOT:     {{icmp u|call}}
 // CHECK:         icmp uge i32
 // CHECK-NOT:     {{icmp u|br |call}}
-// CHECK:         call {{.*}}umin.i32
+// CHECK:         select i1 {{.*}} 0, i
 // CHECK-NOT:     {{icmp u|br |call [^c]}}
 // CHECK:         br {{.*}}!llvm.loop
 __global__ void sparse(const int *Starts, const int *Columns,

@@ -18,6 +18,10 @@
 #include <cuda_runtime_api.h>
 #include <type_traits>
 
+// As in crt/device_functions.h, which is only for nvcc.
+extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t, dim3, dim3, void **,
+                                          size_t, cudaStream_t);
+
 // The libraries are not in every toolkit. They would bring overloads of cudart.
 #define __CUDA_RUNTIME_H__
 #if __has_include(<cublasLt.h>)

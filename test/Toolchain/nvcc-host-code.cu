@@ -4,8 +4,7 @@
 // RUN: llvm-readelf -sC %t.o | FileCheck %s --check-prefix=LINKAGE
 // RUN: %{nvcc} -DCUDA_API_PER_THREAD_DEFAULT_STREAM && llvm-nm -C %t.o | FileCheck %s --check-prefixes=CHECK,OWN
 // RUN: %{nvcc} --default-stream per-thread && llvm-nm -C %t.o | FileCheck %s --check-prefixes=CHECK,OWN
-// CHECK:  U __cudaInitModule
-// CHECK:  U __cudaRegisterManagedVar
+// CHECK:  U __cudaRegisterVar
 // LEGACY: U cudaLaunchKernel{{$}}
 // OWN:    U cudaLaunchKernel_ptsz
 // LINKAGE-DAG: LOCAL DEFAULT {{.*}} __device_stub__instance<
