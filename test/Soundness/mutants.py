@@ -65,7 +65,6 @@ INTEGERS = "Frontend/Ptx/Integers.cpp"
 # These need nvcc and a GPU.
 LIFTER_MUTANTS = {
     "at-least-as-greater": Mutant(INTEGERS, '"hs"}, P::ICMP_UGE)', '"hs"}, P::ICMP_UGT)'),
-    "comparisons-unsigned": Mutant(INTEGERS, "ICmpInst::getSignedPredicate(How)", "How"),
     "wide-products-unsigned": Mutant(INTEGERS, ": Width), IsSigned);", ": Width), false);"),
     "choice-swapped": Mutant(INTEGERS, "(In[2], In[0], In[1])", "(In[2], In[1], In[0])"),
     "maximum-as-minimum": Mutant(

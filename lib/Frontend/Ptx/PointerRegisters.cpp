@@ -161,8 +161,8 @@ StringRef onlyPointerStagedBy(const Function &Kernel) {
       Follow(S.Operands.back());
   }
   StringRef Only;
-  for (size_t Next = 0; Next < Sources.size(); ++Next)
-    for (const Statement *S : All.lookup(Sources[Next])) {
+  for (size_t Next = 0; Next < Sources.size();)
+    for (const Statement *S : All.lookup(Sources[Next++])) {
       ArrayRef<Operand> In = ArrayRef(S->Operands).drop_front();
       if (S->name() == "mad")
         Follow(In.take_back());
