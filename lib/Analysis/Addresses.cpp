@@ -22,8 +22,10 @@ static bool isPlainOffset(Value *Integer, unsigned Depth) {
   if (!I || !Depth)
     return isa<ConstantInt>(Integer);
   switch (I->getOpcode()) {
-  case Instruction::Mul:
   case Instruction::Shl:
+    // That may be the top half of an address, as after a shuffle.
+    return !match(I->getOperand(1), m_SpecificInt(32));
+  case Instruction::Mul:
   case Instruction::SExt:
   case Instruction::ZExt:
   case Instruction::URem:

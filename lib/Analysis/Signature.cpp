@@ -226,6 +226,8 @@ std::optional<unsigned> Signature::fieldAt(const Argument &Param,
     F.Name =
         parameterName(F.Param) +
         (Param.hasByValAttr() ? " at byte " + std::to_string(F.Offset) : "");
+  F.IsGuessed = Param.getParent()->getAttributes().hasParamAttr(
+      F.Param, (GuessedAt + Twine(F.Offset)).str());
   Used.push_back(F);
   return Used.size() - 1;
 }

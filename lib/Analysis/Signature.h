@@ -25,6 +25,10 @@ namespace gpubounds {
 /// element type].
 constexpr llvm::StringLiteral NamesAnnotation = "gpubounds.names:";
 
+/// Followed by an offset, an attribute of a parameter whose pointer there is
+/// only guessed to be one.
+constexpr llvm::StringLiteral GuessedAt = "gpubounds-guessed-at-";
+
 /// Removes each annotation of a function whose text starts with \p Prefix, and
 /// shows \p Take the rest of that text and the entry of
 /// llvm.global.annotations.

@@ -20,6 +20,8 @@ struct Field {
   std::string Name;
   uint32_t Param = 0, Offset = 0, Bytes = 0;
   bool IsSigned = false, IsPointer = false;
+  /// It seems a pointer only because an address is a sum of it and an offset.
+  bool IsGuessed = false;
 
   /// Reads the field from the argument array of a launch.
   Wide read(void *const *Arguments) const;

@@ -49,8 +49,8 @@ template <class Coder> void members(Coder &C, Location &L) {
   C(1, L.File)(2, L.Line)(3, L.Column);
 }
 template <class Coder> void members(Coder &C, Field &F) {
-  C(1, F.Name)(2, F.Param)(3, F.Offset)(4, F.Bytes)(5, F.IsSigned)(6,
-                                                                   F.IsPointer);
+  C(1, F.Name)(2, F.Param)(3, F.Offset)(4, F.Bytes)(5, F.IsSigned)(
+      6, F.IsPointer)(7, F.IsGuessed);
 }
 template <class Coder> void members(Coder &C, Object &O) {
   C(1, O.Kind)(2, O.Name)(3, O.Field)(4, O.Bytes)(5, O.ElementBytes)(

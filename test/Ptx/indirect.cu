@@ -4,6 +4,12 @@
 // RUN: %lift --print=nothing -pass-remarks=gpubounds %t.ptx k 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=unchecked --implicit-check-not='looked up'
 
+// An address that is put together from halves is no offset from a number.
+// RUN: %lift --print=nothing -pass-remarks=gpubounds %t.ptx halves 2>&1 | grep 'write of 1 byte .* looked up'
+
+// Whether a parameter in a sum is the pointer is left to the launch.
+// RUN: %lift %t.ptx packed | grep -F '(ptr %0, ptr "gpubounds-guessed-at-0" %1)'
+
 // PTX may divide by zero, which can give more than the dividend.
 // RUN: %lift --print=ptx %t.ptx divides | FileCheck %s --check-prefix=ZERO
 // ZERO:      .entry __gpubounds_residual
@@ -25,6 +31,15 @@ extern "C" __global__ void k(int *Chosen, int *Aligned, int *Out, size_t By) {
   size_t Shared = size_t(Even);
   // CHECK-DAG: indirect.cu:[[@LINE+1]]:{{.*}} read of 4 bytes in k::Even
   *Out = Sum + reinterpret_cast<int *>(I < 7 ? Shared & -4 : (Shared + By) & -8)[I];
+}
+
+extern "C" __global__ void halves(int *Rows, size_t By) {
+  size_t First = __shfl_sync(~0U, size_t(Rows + threadIdx.x), 0);
+  reinterpret_cast<char *>(First)[By] = 1;
+}
+
+extern "C" __global__ void packed(const size_t *Table, size_t By) {
+  reinterpret_cast<char *>(*Table >> 16)[By] = 1;
 }
 
 __device__ int Counts[256];

@@ -1,9 +1,9 @@
 #include "Frontend/Ptx/Frame.h"
 #include "Frontend/Ptx/Recovery/Recovery.h"
+#include "Normalize/DeadCode.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -248,19 +248,7 @@ void Frame::write(const Operand &O, Value *V, bool IsSigned) {
 
 /// Removes what nothing needs, and the blocks that only lead on.
 static void tidy(llvm::Function &F) {
-  SetVector<Instruction *> Needed;
-  for (Instruction &I : instructions(F))
-    if (isa<LoadInst>(I) || !wouldInstructionBeTriviallyDead(&I))
-      Needed.insert(&I);
-  for (size_t Next = 0; Next < Needed.size(); ++Next)
-    for (Value *Operand : Needed[Next]->operand_values())
-      if (auto *I = dyn_cast<Instruction>(Operand))
-        Needed.insert(I);
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (!Needed.contains(&I)) {
-      I.replaceAllUsesWith(PoisonValue::get(I.getType()));
-      I.eraseFromParent();
-    }
+  eraseUnneeded(F, IsaPred<LoadInst>);
   for (BasicBlock &Block : make_early_inc_range(drop_begin(F)))
     if (!MergeBlockIntoPredecessor(&Block) && Block.size() == 1 &&
         Block.getSingleSuccessor() && Block.getSinglePredecessor() &&

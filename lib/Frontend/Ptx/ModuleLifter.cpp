@@ -1,5 +1,6 @@
 #include "Frontend/Ptx/ModuleLifter.h"
 #include "Analysis/Accesses.h"
+#include "Analysis/Signature.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -161,6 +162,28 @@ void ModuleLifter::addLaunchBounds(const Function &F, llvm::Function &Kernel) {
   }
 }
 
+static void markGuesses(const Function &F, llvm::Function &Kernel) {
+  DenseSet<StringRef> Sure = addressRegistersOf(F);
+  for (const Statement &S : F.Body) {
+    if (S.name() != "ld" || !S.has("param") || S.Operands.size() != 2 ||
+        S.Operands[1].Parts.size() != 1)
+      continue;
+    const Operand &Data = S.Operands[0], &Place = S.Operands[1].Parts[0];
+    auto Param = find_if(F.Params, [&](const Declaration &D) {
+      return D.Name == Place.Text && !D.IsPointer;
+    });
+    for (auto [Index, Word] :
+         enumerate(Data.Parts.empty() ? ArrayRef(Data) : ArrayRef(Data.Parts)))
+      if (Param != F.Params.end() && S.Text.ends_with("64") &&
+          !Sure.contains(Word.Text))
+        Kernel.addParamAttr(
+            Param - F.Params.begin(),
+            Attribute::get(
+                Kernel.getContext(),
+                (GuessedAt + Twine(Place.Offset + 8 * Index)).str()));
+  }
+}
+
 void ModuleLifter::makeKernel(const Function &F, llvm::Function &Kernel) {
   LLVMContext &Context = Into.getContext();
   Kernel.setCallingConv(CallingConv::PTX_Kernel);
@@ -177,6 +200,7 @@ void ModuleLifter::makeKernel(const Function &F, llvm::Function &Kernel) {
                                       .addAlignmentAttr(D.align())
                                       .addAttribute("nvvm.grid_constant"));
   }
+  markGuesses(F, Kernel);
   addLaunchBounds(F, Kernel);
 }
 

@@ -52,6 +52,8 @@ private:
 
 /// The registers that \p F shows to hold nothing but pointers.
 llvm::DenseSet<llvm::StringRef> pointerRegistersOf(const Function &F);
+/// Those that are taken for addresses as they are, with nothing added.
+llvm::DenseSet<llvm::StringRef> addressRegistersOf(const Function &F);
 /// Triton passes addresses between threads in shared memory. This gives the
 /// parameter that all of them come from, or nothing if there may be others.
 llvm::StringRef onlyPointerStagedBy(const Function &Kernel);

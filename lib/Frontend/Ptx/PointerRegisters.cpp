@@ -143,6 +143,20 @@ DenseSet<StringRef> pointerRegistersOf(const Function &F) {
   return Loaded;
 }
 
+DenseSet<StringRef> addressRegistersOf(const Function &F) {
+  Writers All = writersIn(F);
+  SetVector<StringRef> Found;
+  for (const Statement &S : F.Body)
+    if (const Operand *Address = addressIn(S))
+      Found.insert(Address->Text);
+  for (size_t Next = 0; Next < Found.size();)
+    for (const Statement *S : All.lookup(Found[Next++]))
+      if (S->name() == "mov" || S->name() == "selp")
+        for (const Operand &O : drop_begin(S->Operands))
+          Found.insert(O.Text);
+  return {from_range, Found};
+}
+
 StringRef onlyPointerStagedBy(const Function &Kernel) {
   Writers All = writersIn(Kernel);
   SetVector<StringRef> Sources;

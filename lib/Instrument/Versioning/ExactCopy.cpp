@@ -4,6 +4,7 @@
 #include "Instrument/Backend/Unrolling.h"
 #include "Instrument/Versioning/Parting.h"
 #include "Instrument/Versioning/SpareArrays.h"
+#include "Normalize/DeadCode.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/Statistic.h"
@@ -66,19 +67,7 @@ void removeDeadCode(Function &F) {
     ConstantFoldTerminator(&Block);
   }
   EliminateUnreachableBlocks(F, nullptr, /*KeepOneInputPHIs=*/true);
-  SetVector<Instruction *> Needed;
-  for (Instruction &I : instructions(F))
-    if (!wouldInstructionBeTriviallyDead(&I) || I.isLifetimeStartOrEnd())
-      Needed.insert(&I);
-  for (size_t Next = 0; Next < Needed.size(); ++Next)
-    for (Value *Operand : Needed[Next]->operand_values())
-      if (auto *I = dyn_cast<Instruction>(Operand))
-        Needed.insert(I);
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (!Needed.contains(&I)) {
-      I.replaceAllUsesWith(PoisonValue::get(I.getType()));
-      I.eraseFromParent();
-    }
+  eraseUnneeded(F, IsaPred<LifetimeIntrinsic>);
 }
 
 /// A place where a thread goes over to the copy.

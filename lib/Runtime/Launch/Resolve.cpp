@@ -27,6 +27,10 @@ public:
     return !Sites.empty() &&
            std::filesystem::path(Sites[0].Where.File).extension() == ".py";
   }
+  bool mayBeOffset(uint32_t Object) override {
+    const Field &F = K.Described->Fields[K.Described->Objects[Object].Field];
+    return !F.IsPointer || F.IsGuessed;
+  }
   const abi::PointerOrigin *originOf(uint32_t Object) override {
     for (const abi::PointerOrigin &Origin : Work.Origins)
       if (Origin.Key == Object &&

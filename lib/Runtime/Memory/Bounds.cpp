@@ -27,6 +27,9 @@ static void reachAlso(Buffer &B, const Allocation &A, BoundsRule Rule) {
   reach(B, std::min(B.Low, A.Start), std::max(B.High, A.end()), Rule);
 }
 
+/// No GPU memory lies this low.
+constexpr uint64_t NearNull = uint64_t(1) << 32;
+
 static void reachAnywhere(Buffer &B) {
   B.State = PointerState::Unknown;
   reach(B, B.Pointer - abi::Anywhere, B.Pointer + abi::Anywhere,
@@ -65,8 +68,6 @@ static std::optional<Allocation> nearest(uint64_t Pointer, MemoryMap &Memory) {
 
 /// For a pointer that the driver does not know.
 static void classify(Buffer &B, MemoryMap &Memory) {
-  // No GPU memory lies this low.
-  constexpr uint64_t NearNull = uint64_t(1) << 32;
   if (std::optional<Allocation> Gone = Memory.goneFrom(B.Pointer))
     B.State = PointerState::Freed, B.Owner = *Gone;
   else if (B.Owner.Id)
@@ -356,6 +357,14 @@ static void findAlternative(uint32_t Object, const Buffer &B, MemoryMap &Memory,
     Result.Alternatives.emplace_back(Object, *Other);
 }
 
+/// If it is a null pointer after all, what it leads to still lies near null.
+static void takeAsOffset(Buffer &B) {
+  if (B.Pointer >= NearNull)
+    return reachAnywhere(B);
+  B.State = PointerState::Null, B.IsSettled = true;
+  reach(B, NearNull, abi::Anywhere, BoundsRule::Unknown);
+}
+
 void resolveBounds(std::vector<Buffer> &Buffers,
                    const std::vector<uint32_t> &Passed, MemoryMap &Memory,
                    PointerUses &Kernel, Resolution &Result) {
@@ -365,6 +374,8 @@ void resolveBounds(std::vector<Buffer> &Buffers,
   Result.Alternatives.clear();
   for (uint32_t I : Passed) {
     findOwner(Buffers[I].Pointer, Kernel.originOf(I), Memory, Buffers[I]);
+    if (!Buffers[I].Owner.Id && Kernel.mayBeOffset(I))
+      takeAsOffset(Buffers[I]);
     Result.HasUnknownPointer |= Buffers[I].State == PointerState::Unknown;
   }
   Variant &Needed = Result.ByContract = Kernel.variant();

@@ -135,6 +135,8 @@ public:
   virtual std::pair<uint64_t, uint64_t> touchedAhead(uint32_t Object) = 0;
   /// Whether its pointers are those of arrays, and so never an array's end.
   virtual bool takesArrays() = 0;
+  /// Whether that pointer may be a mere number, which is added to an address.
+  virtual bool mayBeOffset(uint32_t Object) = 0;
   /// How the host made that pointer, or null.
   virtual const abi::PointerOrigin *originOf(uint32_t Object) = 0;
 

@@ -50,7 +50,7 @@ public:
   Found Gone, Whole;
   std::optional<RegionsAround> Regions;
   std::optional<RegionReach> Captured;
-  bool TakesArrays = false;
+  bool TakesArrays = false, MayBeOffset = false;
   bool IsOnHost = false, ReachesPageable = false, HasFailed = false,
        IsGraph = false;
 
@@ -102,6 +102,7 @@ private:
     return Captured;
   }
 
+  bool mayBeOffset(uint32_t) override { return MayBeOffset; }
   Variant variant() override {
     const Buffer &B = Buffers[0];
     bool Holds = int64_t(B.Pointer + First - B.Low) >= 0 &&
@@ -131,6 +132,17 @@ TEST(Bounds, APointerBelongsToTheStartThatItWasSteppedFrom) {
   // A base inside a buffer may have strayed there.
   W.stepFrom(Base + 4);
   EXPECT_EQ(W.resolve({Base + 2000}), "own 1536 5536");
+}
+
+TEST(Bounds, ANumberInNoBufferMayBeAnOffset) {
+  World W;
+  W.allocate(Base, 1000);
+  W.MayBeOffset = W.IsOnHost = true;
+  EXPECT_EQ(W.resolve({Base}), "own 0 1000");
+  EXPECT_EQ(W.resolve({Base * 2}), "unknown anything");
+  W.resolve({8});
+  EXPECT_EQ(W.Buffers[0].Low, uint64_t(1) << 32);
+  EXPECT_GT(W.Buffers[0].High, Base * 2);
 }
 
 TEST(Bounds, OnABorderOnlyANewPointerIsAStart) {

@@ -1,0 +1,35 @@
+// In a sum of integers, a parameter is the pointer only if it lies in a buffer.
+// RUN: %build -O2 %s -o %t
+// RUN: %t right 2>&1 | FileCheck %s --allow-empty --check-prefix=RIGHT
+// RUN: env GPUBOUNDS_OPTIONS=halt_on_error=0 not %t wrong 2>&1 | FileCheck %s
+// RIGHT-NOT: gpubounds:
+
+#include "../Inputs/Helpers.h"
+
+// CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel store(
+// CHECK: gpubounds: null-pointer write of 4 bytes in kernel second(
+KERNEL second(const size_t *Words, size_t Added) {
+  *reinterpret_cast<int *>(*Words * sizeof(int) + Added) = 8;
+}
+KERNEL store(const size_t *Words, size_t Added) {
+  *reinterpret_cast<int *>(*Words * sizeof(int) + Added) = 7;
+}
+
+void right() {
+  int *Y = zeros(4);
+  for (size_t Bytes : {0, 8}) {
+    store<<<1, 1>>>(holding<size_t>({size_t(Y) / sizeof(int)}), Bytes);
+    REQUIRE(fetch(Y + Bytes / sizeof(int)) == 7);
+  }
+}
+
+void wrong() {
+  store<<<1, 1>>>(holding<size_t>({4}), size_t(zeros(4)));
+  finish();
+  second<<<1, 1>>>(holding<size_t>({4}), 0);
+  finish();
+}
+
+int main(int, char **Arguments) {
+  return runScenarios(Arguments, {SCENARIO(right), SCENARIO(wrong)});
+}
