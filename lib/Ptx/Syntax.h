@@ -1,6 +1,7 @@
 // A module of PTX as it is written. Names refer into its text.
 #pragma once
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
@@ -31,6 +32,10 @@ struct Operand {
   bool isNumber() const;
   /// The bits of an integer, without its offset.
   std::optional<uint64_t> integer() const;
+  /// Its parts, or else itself.
+  llvm::ArrayRef<Operand> words() const {
+    return Parts.empty() ? llvm::ArrayRef(*this) : llvm::ArrayRef(Parts);
+  }
 };
 
 /// A register, a variable or a parameter.

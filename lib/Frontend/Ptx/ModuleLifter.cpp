@@ -165,17 +165,17 @@ void ModuleLifter::addLaunchBounds(const Function &F, llvm::Function &Kernel) {
 static void markGuesses(const Function &F, llvm::Function &Kernel) {
   DenseSet<StringRef> Sure = addressRegistersOf(F);
   for (const Statement &S : F.Body) {
-    if (S.name() != "ld" || !S.has("param") || S.Operands.size() != 2 ||
-        S.Operands[1].Parts.size() != 1)
+    if (S.name() != "ld" || !S.has("param") || !S.Text.ends_with("64") ||
+        S.Operands.size() != 2 || S.Operands[1].Parts.size() != 1)
       continue;
     const Operand &Data = S.Operands[0], &Place = S.Operands[1].Parts[0];
     auto Param = find_if(F.Params, [&](const Declaration &D) {
       return D.Name == Place.Text && !D.IsPointer;
     });
-    for (auto [Index, Word] :
-         enumerate(Data.Parts.empty() ? ArrayRef(Data) : ArrayRef(Data.Parts)))
-      if (Param != F.Params.end() && S.Text.ends_with("64") &&
-          !Sure.contains(Word.Text))
+    if (Param == F.Params.end())
+      continue;
+    for (auto [Index, Word] : enumerate(Data.words()))
+      if (!Sure.contains(Word.Text))
         Kernel.addParamAttr(
             Param - F.Params.begin(),
             Attribute::get(

@@ -162,8 +162,7 @@ StringRef onlyPointerStagedBy(const Function &Kernel) {
   SetVector<StringRef> Sources;
   auto Follow = [&](ArrayRef<Operand> Inputs) {
     for (const Operand &O : Inputs)
-      for (const Operand &Word :
-           O.Parts.empty() ? ArrayRef(O) : ArrayRef(O.Parts))
+      for (const Operand &Word : O.words())
         if (!Word.isNumber())
           Sources.insert(Word.Text);
   };

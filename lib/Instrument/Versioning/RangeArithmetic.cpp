@@ -58,22 +58,25 @@ Value *RangeArithmetic::exact(Instruction::BinaryOps How, Value *Left,
   return Made;
 }
 
-ValueRange RangeArithmetic::add(const ValueRange &Left,
-                                const ValueRange &Right) {
+ValueRange RangeArithmetic::endByEnd(Instruction::BinaryOps How,
+                                     const ValueRange &Left,
+                                     const ValueRange &Right) {
   ValueRange R{nullptr, nullptr,
                B.CreateOr(Left.MayOverflow, Right.MayOverflow)};
-  R.Low = exact(Instruction::Add, Left.Low, Right.Low, R);
-  R.High = exact(Instruction::Add, Left.High, Right.High, R);
+  R.Low = exact(How, Left.Low, Right.Low, R);
+  R.High = exact(How, Left.High, Right.High, R);
   return R;
+}
+
+ValueRange RangeArithmetic::add(const ValueRange &Left,
+                                const ValueRange &Right) {
+  return endByEnd(Instruction::Add, Left, Right);
 }
 
 ValueRange RangeArithmetic::subtract(const ValueRange &Left,
                                      const ValueRange &Right) {
-  ValueRange R{nullptr, nullptr,
-               B.CreateOr(Left.MayOverflow, Right.MayOverflow)};
-  R.Low = exact(Instruction::Sub, Left.Low, Right.High, R);
-  R.High = exact(Instruction::Sub, Left.High, Right.Low, R);
-  return R;
+  return endByEnd(Instruction::Sub, Left,
+                  {Right.High, Right.Low, Right.MayOverflow});
 }
 
 /// A factor that turns out negative at run time is rare, and is taken for an

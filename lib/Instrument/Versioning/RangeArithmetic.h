@@ -30,6 +30,9 @@ protected:
   llvm::IRBuilder<> &B;
 
 private:
+  ValueRange endByEnd(llvm::Instruction::BinaryOps How, const ValueRange &Left,
+                      const ValueRange &Right);
+
   /// No value is further from zero than Most, unless IsLarger is true.
   struct Magnitude {
     uint64_t Most;

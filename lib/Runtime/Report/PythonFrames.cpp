@@ -1,5 +1,6 @@
 #include "Runtime/Report/PythonFrames.h"
 #include "Support/Arithmetic.h"
+#include "Support/Symbols.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -15,11 +16,6 @@ template <class T = const char *> static T at(const char *Base, size_t Offset) {
   T Value;
   std::memcpy(static_cast<void *>(&Value), Base + Offset, sizeof(T));
   return Value;
-}
-
-template <class T> static bool find(T &Into, const char *Name) {
-  Into = reinterpret_cast<T>(dlsym(RTLD_DEFAULT, Name));
-  return Into;
 }
 
 /// As PyMemberDef, which is in the stable ABI.
@@ -47,7 +43,7 @@ void PythonFrames::findInterpreter() {
   const char *(*Version)() = nullptr;
   const PythonMember *(*SlotOf)(const void *, int) = nullptr;
   const char *TypeType = nullptr;
-  if (Known || !find(Version, "Py_GetVersion") ||
+  if (Known || !findSymbol(Version, "Py_GetVersion") ||
       std::strncmp(Version(), "3.", 2) != 0) {
     dlerror();
     return;
@@ -56,15 +52,18 @@ void PythonFrames::findInterpreter() {
   const Layout *Found =
       std::find_if(std::begin(Layouts), std::end(Layouts),
                    [&](const Layout &L) { return L.Minor == Minor; });
-  if (Found == std::end(Layouts) || !find(IsRunning, "Py_IsInitialized") ||
-      !find(OwnThread, "PyGILState_GetThisThreadState") ||
-      !find(LineOfFrame, Minor < 12 ? "PyFrame_GetLineNumber"
-                                    : "PyUnstable_InterpreterFrame_GetLine") ||
-      !find(LineOfOffset, "PyCode_Addr2Line") ||
-      !find(LengthOf, "PyUnicode_GetLength") ||
-      !find(CharacterOf, "PyUnicode_ReadChar") ||
-      !find(CodeType, "PyCode_Type") || !find(TypeType, "PyType_Type") ||
-      !find(SlotOf, "PyType_GetSlot"))
+  if (Found == std::end(Layouts) ||
+      !findSymbol(IsRunning, "Py_IsInitialized") ||
+      !findSymbol(OwnThread, "PyGILState_GetThisThreadState") ||
+      !findSymbol(LineOfFrame, Minor < 12
+                                   ? "PyFrame_GetLineNumber"
+                                   : "PyUnstable_InterpreterFrame_GetLine") ||
+      !findSymbol(LineOfOffset, "PyCode_Addr2Line") ||
+      !findSymbol(LengthOf, "PyUnicode_GetLength") ||
+      !findSymbol(CharacterOf, "PyUnicode_ReadChar") ||
+      !findSymbol(CodeType, "PyCode_Type") ||
+      !findSymbol(TypeType, "PyType_Type") ||
+      !findSymbol(SlotOf, "PyType_GetSlot"))
     return;
   // An object's header is longer in an interpreter that has no lock.
   TypeAt = at(TypeType, 8) == TypeType ? 8 : 24;

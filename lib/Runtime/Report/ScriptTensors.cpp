@@ -1,7 +1,7 @@
 #include "Runtime/Report/ScriptTensors.h"
+#include "Support/Symbols.h"
 
 #include <array>
-#include <dlfcn.h>
 #include <future>
 #include <thread>
 
@@ -27,13 +27,10 @@ std::string ScriptTensors::describe(uint64_t Pointer) {
 }
 
 void ScriptTensors::leaveInterpreter() const {
-  if (!Ask)
-    return;
-  auto *HasLock =
-      reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "PyGILState_Check"));
-  auto *Release =
-      reinterpret_cast<void *(*)()>(dlsym(RTLD_DEFAULT, "PyEval_SaveThread"));
-  if (HasLock && Release && HasLock())
+  int (*HasLock)() = nullptr;
+  void *(*Release)() = nullptr;
+  if (Ask && findSymbol(HasLock, "PyGILState_Check") &&
+      findSymbol(Release, "PyEval_SaveThread") && HasLock())
     Release();
 }
 
