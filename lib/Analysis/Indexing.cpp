@@ -1,9 +1,11 @@
 #include "Analysis/Indexing.h"
 #include "Normalize/ConstantOffsets.h"
 
-#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DataLayout.h"
+#include "llvm/IR/Function.h"
+#include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Operator.h"
 
@@ -37,6 +39,53 @@ struct Sum {
   APInt Fixed{Bits, 0};
   SmallMapVector<Value *, APInt, 4> Strides;
 };
+
+/// Whether anything that is added to \p Buffer's pointer on the way to one of
+/// \p Work is wide enough to be an address itself.
+bool mayAddAddress(SmallVector<Value *> Work, unsigned Buffer,
+                   Provenance &Pointers, const DataLayout &DL) {
+  // The addresses that cudaMalloc gives have 47.
+  constexpr unsigned MostOffsetBits = 44;
+  constexpr unsigned Sums[] = {Instruction::Add, Instruction::Sub,
+                               Instruction::And, Instruction::Or,
+                               Instruction::PtrToInt};
+  auto IsWide = [&](Value *Index, unsigned StrideBits) {
+    return ComputeMaxSignificantBits(Index, DL) + StrideBits > MostOffsetBits;
+  };
+  for (SmallPtrSet<Value *, 16> Seen; !Work.empty();) {
+    Value *V = Work.pop_back_val();
+    if (!Seen.insert(V).second || Pointers.isRootOf(V, {{Buffer}}))
+      continue;
+    if (V->getType()->isIntegerTy()) {
+      if (!IsWide(V, 0))
+        continue;
+      if (isa<PHINode, SelectInst>(V))
+        append_range(Work, mergedValues(V));
+      else if (is_contained(Sums, Operator::getOpcode(V)))
+        append_range(Work, cast<User>(V)->operand_values());
+      else
+        return true;
+      continue;
+    }
+    Derivation D = Pointers.derivationOf(V);
+    if (D.Kind == Derivation::Root)
+      return true;
+    if (D.Kind == Derivation::Merged)
+      append_range(Work, mergedValues(V));
+    for (Value *Earlier : {D.From, D.After})
+      if (Earlier)
+        Work.push_back(Earlier);
+    if (D.Kind == Derivation::Indexed)
+      for (auto Step = gep_type_begin(cast<User>(V)),
+                End = gep_type_end(cast<User>(V));
+           Step != End; ++Step)
+        if (Step.isSequential() &&
+            IsWide(Step.getOperand(),
+                   Log2_64_Ceil(Step.getSequentialElementStride(DL))))
+          return true;
+  }
+  return false;
+}
 
 } // namespace
 
@@ -88,19 +137,24 @@ std::optional<ElementIndex> elementIndexOf(const Access &A,
   return Found;
 }
 
-std::vector<Object> accessedObjects(const KernelAccesses &Kernel) {
+std::vector<Object> accessedObjects(KernelAccesses &Kernel) {
   std::vector<Object> All = Kernel.Pointers.objects();
-  BitVector IsAccessed(All.size());
+  std::vector<SmallVector<Value *>> Reached(All.size());
   for (const Access &A : Kernel.All)
     for (unsigned Index : A.From.Objects) {
       Object &O = All[Index];
-      O.LeastAlignment = IsAccessed[Index]
-                             ? std::min(O.LeastAlignment, A.Alignment)
-                             : A.Alignment;
+      O.LeastAlignment = Reached[Index].empty()
+                             ? A.Alignment
+                             : std::min(O.LeastAlignment, A.Alignment);
       if (uint64_t Length = A.fixedLength().value_or(0); Length <= UINT32_MAX)
         O.LongestAccess = std::max<uint32_t>(O.LongestAccess, Length);
-      IsAccessed.set(Index);
+      Reached[Index].push_back(A.Pointer);
     }
+  for (auto [Index, O] : enumerate(All))
+    O.MayBeOffset = O.Kind == ObjectKind::Buffer &&
+                    !Kernel.Params.isSurelyPointer(O.Field) &&
+                    mayAddAddress(Reached[Index], Index, Kernel.Pointers,
+                                  Kernel.Clean.getDataLayout());
   return All;
 }
 

@@ -27,7 +27,7 @@ std::optional<ElementIndex> elementIndexOf(const Access &A,
                                            llvm::ArrayRef<Object> Accessed);
 
 /// Its objects, with what their accesses have in common.
-std::vector<Object> accessedObjects(const KernelAccesses &Kernel);
+std::vector<Object> accessedObjects(KernelAccesses &Kernel);
 
 /// The earliest pointer that is aligned for \p A exactly when its own is.
 llvm::Value *alignedBaseOf(const Access &A, Provenance &Pointers);

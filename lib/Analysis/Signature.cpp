@@ -196,6 +196,12 @@ Object Signature::bufferOf(unsigned Index) const {
           D ? D->ElementBytes : 0, D ? D->ElementType : ""};
 }
 
+bool Signature::isSurelyPointer(unsigned Index) const {
+  const Field &F = Used[Index];
+  return F.IsPointer && !Kernel.getAttributes().hasParamAttr(
+                            F.Param, (GuessedAt + Twine(F.Offset)).str());
+}
+
 bool Signature::isDeclaredInteger(unsigned Index) const {
   const Declared *D = declared(Used[Index]);
   return D && !D->Described.IsPointer;
@@ -226,8 +232,6 @@ std::optional<unsigned> Signature::fieldAt(const Argument &Param,
     F.Name =
         parameterName(F.Param) +
         (Param.hasByValAttr() ? " at byte " + std::to_string(F.Offset) : "");
-  F.IsGuessed = Param.getParent()->getAttributes().hasParamAttr(
-      F.Param, (GuessedAt + Twine(F.Offset)).str());
   Used.push_back(F);
   return Used.size() - 1;
 }

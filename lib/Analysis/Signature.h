@@ -78,6 +78,7 @@ public:
   std::vector<Field> declaredFields() const;
   /// What a pointer field points into.
   Object bufferOf(unsigned Index) const;
+  bool isSurelyPointer(unsigned Index) const;
   /// Whether the source declares an integer, not a pointer or several fields.
   bool isDeclaredInteger(unsigned Index) const;
   std::string parameterName(unsigned Param) const;

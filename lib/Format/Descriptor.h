@@ -20,8 +20,6 @@ struct Field {
   std::string Name;
   uint32_t Param = 0, Offset = 0, Bytes = 0;
   bool IsSigned = false, IsPointer = false;
-  /// It seems a pointer only because an address is a sum of it and an offset.
-  bool IsGuessed = false;
 
   /// Reads the field from the argument array of a launch.
   Wide read(void *const *Arguments) const;
@@ -63,6 +61,9 @@ struct Object {
   /// Of its accesses. Checks are told of no elements and no room unless its
   /// pointer is aligned so.
   uint32_t LeastAlignment = 1, LongestAccess = 1;
+  /// A buffer's pointer is only one term of a sum, and another may be the
+  /// address.
+  bool MayBeOffset = false;
 
   /// What checks count a buffer in.
   uint32_t unit() const { return ElementBytes ? ElementBytes : LeastAlignment; }

@@ -49,13 +49,13 @@ template <class Coder> void members(Coder &C, Location &L) {
   C(1, L.File)(2, L.Line)(3, L.Column);
 }
 template <class Coder> void members(Coder &C, Field &F) {
-  C(1, F.Name)(2, F.Param)(3, F.Offset)(4, F.Bytes)(5, F.IsSigned)(
-      6, F.IsPointer)(7, F.IsGuessed);
+  C(1, F.Name)(2, F.Param)(3, F.Offset)(4, F.Bytes)(5, F.IsSigned)(6,
+                                                                   F.IsPointer);
 }
 template <class Coder> void members(Coder &C, Object &O) {
   C(1, O.Kind)(2, O.Name)(3, O.Field)(4, O.Bytes)(5, O.ElementBytes)(
       6, O.ElementType)(7, O.Alignment)(8, O.Stride)(9, O.LeastAlignment)(
-      10, O.LongestAccess);
+      10, O.LongestAccess)(11, O.MayBeOffset);
 }
 template <class Coder> void members(Coder &C, Site &S) {
   C(1, S.Where)(2, S.Text)(3, S.Kind)(4, S.Result)(5, S.Model)(7, S.Parts);

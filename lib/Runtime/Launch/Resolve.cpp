@@ -28,8 +28,7 @@ public:
            std::filesystem::path(Sites[0].Where.File).extension() == ".py";
   }
   bool mayBeOffset(uint32_t Object) override {
-    const Field &F = K.Described->Fields[K.Described->Objects[Object].Field];
-    return !F.IsPointer || F.IsGuessed;
+    return K.Described->Objects[Object].MayBeOffset;
   }
   const abi::PointerOrigin *originOf(uint32_t Object) override {
     for (const abi::PointerOrigin &Origin : Work.Origins)

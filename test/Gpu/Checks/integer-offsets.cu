@@ -8,6 +8,10 @@
 
 // CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel store(
 // CHECK: gpubounds: null-pointer write of 4 bytes in kernel second(
+// CHECK: gpubounds: null-pointer write of 4 bytes in kernel narrow(
+KERNEL narrow(size_t Address, unsigned Index) {
+  *reinterpret_cast<int *>((Address + Index * sizeof(int)) & -4) = 9;
+}
 KERNEL second(const size_t *Words, size_t Added) {
   *reinterpret_cast<int *>(*Words * sizeof(int) + Added) = 8;
 }
@@ -27,6 +31,8 @@ void wrong() {
   store<<<1, 1>>>(holding<size_t>({4}), size_t(zeros(4)));
   finish();
   second<<<1, 1>>>(holding<size_t>({4}), 0);
+  finish();
+  narrow<<<1, 1>>>(0, 3000000000);
   finish();
 }
 
