@@ -13,7 +13,7 @@ std::string smtNumber(Wide Value) {
 }
 
 std::optional<std::string> Solver::ask(const std::string &Request) {
-  if (Deadline && std::chrono::steady_clock::now() > *Deadline)
+  if (isOutOfTime())
     return std::nullopt;
   if (Worker.socket() < 0) {
     if (!StartsLeft)

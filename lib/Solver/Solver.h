@@ -44,6 +44,9 @@ public:
     Deadline = std::chrono::steady_clock::now() + Budget;
     StartsLeft = std::max(StartsLeft, 1U);
   }
+  bool isOutOfTime() const {
+    return Deadline && std::chrono::steady_clock::now() > *Deadline;
+  }
 
   /// A query that Z3 gives up on takes a hundred times as long as most. After
   /// the first, this leaves each a tenth of the resource limit.

@@ -10,6 +10,8 @@ namespace gpubounds {
 constexpr size_t LongestQueue = 16, MostFamilies = 128, MostRemembered = 1024;
 /// A kernel that fails this often in a row is not worth more questions.
 constexpr unsigned MostFailures = 8;
+/// Nor is one that uses up its time this often, even if launches would wait.
+constexpr unsigned MostTimeouts = 2;
 constexpr std::chrono::seconds TimePerTask(5);
 
 struct Proofs::Goal {
@@ -21,7 +23,7 @@ struct Proofs::Goal {
   std::string Key;
   std::vector<Family> Families; ///< Newest first.
   std::set<std::vector<Wide>> Asked;
-  unsigned NumFailures = 0, NumVainLines = 0;
+  unsigned NumFailures = 0, NumTimeouts = 0, NumVainLines = 0;
 
   bool covers(const std::vector<Wide> &Values) const {
     return std::any_of(Families.begin(), Families.end(), [&](const Family &F) {
@@ -61,7 +63,7 @@ bool Proofs::isProved(Goal &G, const std::vector<Wide> &Values) {
   std::unique_lock Locked(Lock);
   if (G.covers(Values))
     return true;
-  if (G.Asked.count(Values) ||
+  if (G.Asked.count(Values) || G.NumTimeouts >= MostTimeouts ||
       (!Chosen.Waits &&
        (G.NumFailures >= MostFailures || Queue.size() == LongestQueue)))
     return false;
@@ -157,6 +159,7 @@ bool Proofs::answer(const Request &R, Solver &Z3) {
 
   std::unique_lock Locked(Lock);
   G.NumFailures = Holds ? 0 : G.NumFailures + 1;
+  G.NumTimeouts = Holds ? 0 : G.NumTimeouts + Z3.isOutOfTime();
   if (!Holds)
     return false;
   G.Asked.erase(R.Values);

@@ -29,6 +29,11 @@
 // DIED: trace: full fastDivision(
 // RUN: %{options}:cache_dir=/dev/null/cache:solver_wait=1 %t exact 2>&1 | FileCheck %s -DSEEN='trace: original'
 
+// Of four shapes, two wait for a worker that never answers. Each has the time to start it three times.
+// RUN: printf '#!/bin/sh\necho started >>"$0.log"; exec sleep 60\n' >%t.mute && chmod +x %t.mute && rm -f %t.mute.log
+// RUN: %{options}:cache_mb=0:solver_path=%t.mute:solver_wait=1 %t otherBatches 2>&1 | FileCheck %s --check-prefix=CHECKED
+// RUN: count 6 <%t.mute.log
+
 // By default a launch does not wait, and a later one is faster.
 // RUN: %{options}:cache_mb=0 %t warmsUp 2>&1 | FileCheck %s --check-prefix=WARM
 // WARM: trace: {{residual|full}} fastDivision(
