@@ -59,14 +59,16 @@ def step_before(array: Array) -> int:
     return max(array.granule, array.alignment)
 
 
-def fixed_room(rng: Random, array: Array, touched: list[int]) -> Room:
+def fixed_room(rng: Random, array: Array, touched: list[int], is_lifted: bool) -> Room:
     size = round_up(max(touched) if rng.random() < 0.6 else rng.choice(touched), array.granule)
     if rng.random() < 0.5:
         # What a mask allows, which these launches may not reach.
         size = next((n for n in (8, 16, 32) if n * array.granule >= size), 256) * array.granule
     size += rng.choice((0, 0, 0, 0, -1, -1, 1, 20)) * array.granule
     most = LIMITS[array.space] // array.granule * array.granule
-    return Room(0, min(max(size, array.granule), most))
+    # nvcc takes all stores to an array of one element as stores to that, and keeps the last.
+    least = array.granule * (2 if is_lifted else 1)
+    return Room(0, min(max(size, least), most))
 
 
 def sized(rng: Random, probe: Probe, fixed: dict[int, Room]) -> list[Launch]:
@@ -100,9 +102,12 @@ def fitted_launches(rng: Random, probes: list[Probe]) -> list[Launch]:
     probes = sorted(probes, key=lambda probe: not probe[1].reached)[:KEPT]
     if not probes:
         return []
+    kernel = probes[0][0].kernel
     fixed = {
-        index: fixed_room(rng, array, [truth.touched[index].after for _, truth in probes])
-        for index, array in enumerate(probes[0][0].kernel.arrays)
+        index: fixed_room(
+            rng, array, [truth.touched[index].after for _, truth in probes], kernel.is_lifted
+        )
+        for index, array in enumerate(kernel.arrays)
         if array.is_fixed
     }
     launches = [launch for probe in probes for launch in sized(rng, probe, fixed)]
