@@ -2,14 +2,17 @@
 #include "Normalize/ConstantOffsets.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace gpubounds {
 namespace {
@@ -40,51 +43,61 @@ struct Sum {
   SmallMapVector<Value *, APInt, 4> Strides;
 };
 
-/// Whether anything that is added to \p Buffer's pointer on the way to one of
-/// \p Work is wide enough to be an address itself.
-bool mayAddAddress(SmallVector<Value *> Work, unsigned Buffer,
-                   Provenance &Pointers, const DataLayout &DL) {
+/// Notes in \p Buffer, which is object \p Index, what else on the way to one of
+/// \p Reached is wide enough to be the address.
+void findRivals(Object &Buffer, unsigned Index, ArrayRef<Value *> Reached,
+                KernelAccesses &Kernel) {
   // The addresses that cudaMalloc gives have 47.
   constexpr unsigned MostOffsetBits = 44;
-  constexpr unsigned Sums[] = {Instruction::Add, Instruction::Sub,
-                               Instruction::And, Instruction::Or,
-                               Instruction::PtrToInt};
-  auto IsWide = [&](Value *Index, unsigned StrideBits) {
-    return ComputeMaxSignificantBits(Index, DL) + StrideBits > MostOffsetBits;
+  constexpr unsigned Joins[] = {Instruction::Add, Instruction::Sub,
+                                Instruction::Mul, Instruction::And,
+                                Instruction::Or,  Instruction::PtrToInt};
+  const DataLayout &DL = Kernel.Clean.getDataLayout();
+  // Each with the bits by which it is shifted.
+  SmallSetVector<std::pair<Value *, unsigned>, 16> Terms;
+  auto Add = [&](auto &&Values, unsigned Shift) {
+    for (Value *V : Values)
+      if (V)
+        Terms.insert({V, std::min(Shift, MostOffsetBits)});
   };
-  for (SmallPtrSet<Value *, 16> Seen; !Work.empty();) {
-    Value *V = Work.pop_back_val();
-    if (!Seen.insert(V).second || Pointers.isRootOf(V, {{Buffer}}))
+  auto AddOne = [&](Value *V, unsigned Shift) { Add(ArrayRef(V), Shift); };
+  Add(Reached, 0);
+  for (size_t Next = 0; Next < Terms.size() && !Buffer.MayBeOffset; ++Next) {
+    auto [V, Shift] = Terms[Next];
+    Value *Scaled;
+    const APInt *By;
+    if (Kernel.Pointers.isRootOf(V, {{Index}}))
       continue;
-    if (V->getType()->isIntegerTy()) {
-      if (!IsWide(V, 0))
-        continue;
-      if (isa<PHINode, SelectInst>(V))
-        append_range(Work, mergedValues(V));
-      else if (is_contained(Sums, Operator::getOpcode(V)))
-        append_range(Work, cast<User>(V)->operand_values());
-      else
-        return true;
+    if (V->getType()->isPointerTy()) {
+      Derivation D = Kernel.Pointers.derivationOf(V);
+      Buffer.MayBeOffset = D.Kind == Derivation::Root;
+      if (D.Kind == Derivation::Merged)
+        Add(mergedValues(V), Shift);
+      AddOne(D.From, Shift), AddOne(D.After, Shift);
+      if (D.Kind == Derivation::Indexed)
+        for (auto Step = gep_type_begin(cast<User>(V)),
+                  End = gep_type_end(cast<User>(V));
+             Step != End; ++Step)
+          if (Step.isSequential())
+            AddOne(Step.getOperand(),
+                   Shift + Log2_64_Ceil(Step.getSequentialElementStride(DL)));
+    } else if (ComputeMaxSignificantBits(V, DL) + Shift <= MostOffsetBits) {
       continue;
+    } else if (match(V, m_Shl(m_Value(Scaled), m_APInt(By)))) {
+      AddOne(Scaled, Shift + By->getLimitedValue(64));
+    } else if (match(V, m_c_Mul(m_Value(Scaled), m_APInt(By)))) {
+      AddOne(Scaled, Shift + By->abs().ceilLogBase2());
+    } else if (isa<PHINode, SelectInst>(V)) {
+      Add(mergedValues(V), Shift);
+    } else if (is_contained(Joins, Operator::getOpcode(V))) {
+      Add(cast<User>(V)->operand_values(), Shift);
+    } else if (std::optional<unsigned> Field = Kernel.Params.fieldOf(V);
+               Field && Shift + Object::RivalBits <= MostOffsetBits) {
+      Buffer.Rivals.push_back(*Field);
+    } else {
+      Buffer.MayBeOffset = true;
     }
-    Derivation D = Pointers.derivationOf(V);
-    if (D.Kind == Derivation::Root)
-      return true;
-    if (D.Kind == Derivation::Merged)
-      append_range(Work, mergedValues(V));
-    for (Value *Earlier : {D.From, D.After})
-      if (Earlier)
-        Work.push_back(Earlier);
-    if (D.Kind == Derivation::Indexed)
-      for (auto Step = gep_type_begin(cast<User>(V)),
-                End = gep_type_end(cast<User>(V));
-           Step != End; ++Step)
-        if (Step.isSequential() &&
-            IsWide(Step.getOperand(),
-                   Log2_64_Ceil(Step.getSequentialElementStride(DL))))
-          return true;
   }
-  return false;
 }
 
 } // namespace
@@ -151,10 +164,8 @@ std::vector<Object> accessedObjects(KernelAccesses &Kernel) {
       Reached[Index].push_back(A.Pointer);
     }
   for (auto [Index, O] : enumerate(All))
-    O.MayBeOffset = O.Kind == ObjectKind::Buffer &&
-                    !Kernel.Params.isSurelyPointer(O.Field) &&
-                    mayAddAddress(Reached[Index], Index, Kernel.Pointers,
-                                  Kernel.Clean.getDataLayout());
+    if (O.Kind == ObjectKind::Buffer && !Kernel.Params.isSurelyPointer(O.Field))
+      findRivals(O, Index, Reached[Index], Kernel);
   return All;
 }
 

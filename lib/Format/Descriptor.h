@@ -64,6 +64,9 @@ struct Object {
   /// A buffer's pointer is only one term of a sum, and another may be the
   /// address.
   bool MayBeOffset = false;
+  /// The same holds if one of these fields has over RivalBits bits.
+  std::vector<uint32_t> Rivals{};
+  static constexpr unsigned RivalBits = 32;
 
   /// What checks count a buffer in.
   uint32_t unit() const { return ElementBytes ? ElementBytes : LeastAlignment; }

@@ -55,7 +55,7 @@ template <class Coder> void members(Coder &C, Field &F) {
 template <class Coder> void members(Coder &C, Object &O) {
   C(1, O.Kind)(2, O.Name)(3, O.Field)(4, O.Bytes)(5, O.ElementBytes)(
       6, O.ElementType)(7, O.Alignment)(8, O.Stride)(9, O.LeastAlignment)(
-      10, O.LongestAccess)(11, O.MayBeOffset);
+      10, O.LongestAccess)(11, O.MayBeOffset)(12, O.Rivals);
 }
 template <class Coder> void members(Coder &C, Site &S) {
   C(1, S.Where)(2, S.Text)(3, S.Kind)(4, S.Result)(5, S.Model)(7, S.Parts);
@@ -288,7 +288,9 @@ bool isValid(const Kernel &K) {
       return false;
   for (const Object &O : K.Objects)
     if (!O.Alignment ||
-        (O.Kind == ObjectKind::Buffer && O.Field >= K.Fields.size()))
+        (O.Kind == ObjectKind::Buffer && O.Field >= K.Fields.size()) ||
+        std::any_of(O.Rivals.begin(), O.Rivals.end(),
+                    [&](uint32_t Field) { return Field >= K.Fields.size(); }))
       return false;
   auto IsBad = [&](const std::optional<SiteModel> &M) {
     return M && (M->Object >= K.Objects.size() ||

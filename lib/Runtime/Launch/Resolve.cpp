@@ -28,7 +28,11 @@ public:
            std::filesystem::path(Sites[0].Where.File).extension() == ".py";
   }
   bool mayBeOffset(uint32_t Object) override {
-    return K.Described->Objects[Object].MayBeOffset;
+    const gpubounds::Object &O = K.Described->Objects[Object];
+    return O.MayBeOffset ||
+           std::any_of(O.Rivals.begin(), O.Rivals.end(), [&](uint32_t Field) {
+             return uint64_t(Work.Launch.Fields[Field]) >> O.RivalBits;
+           });
   }
   const abi::PointerOrigin *originOf(uint32_t Object) override {
     for (const abi::PointerOrigin &Origin : Work.Origins)

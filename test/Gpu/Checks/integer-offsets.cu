@@ -9,6 +9,10 @@
 // CHECK: gpubounds: out-of-bounds write of 4 bytes in kernel store(
 // CHECK: gpubounds: null-pointer write of 4 bytes in kernel second(
 // CHECK: gpubounds: null-pointer write of 4 bytes in kernel narrow(
+// CHECK: gpubounds: null-pointer write of 4 bytes in kernel strided(
+KERNEL strided(size_t Address, unsigned Row, size_t Width) {
+  *reinterpret_cast<int *>((Address & -4) + Row * Width * sizeof(int)) = 10;
+}
 KERNEL narrow(size_t Address, unsigned Index) {
   *reinterpret_cast<int *>((Address + Index * sizeof(int)) & -4) = 9;
 }
@@ -25,6 +29,8 @@ void right() {
     store<<<1, 1>>>(holding<size_t>({size_t(Y) / sizeof(int)}), Bytes);
     REQUIRE(fetch(Y + Bytes / sizeof(int)) == 7);
   }
+  strided<<<1, 1>>>(4, 1, size_t(Y) / sizeof(int));
+  REQUIRE(fetch(Y + 1) == 10);
 }
 
 void wrong() {
@@ -33,6 +39,8 @@ void wrong() {
   second<<<1, 1>>>(holding<size_t>({4}), 0);
   finish();
   narrow<<<1, 1>>>(0, 3000000000);
+  finish();
+  strided<<<1, 1>>>(0, 3000000000, 1000);
   finish();
 }
 
