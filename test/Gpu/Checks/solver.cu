@@ -29,7 +29,7 @@
 // DIED: trace: full fastDivision(
 // RUN: %{options}:cache_dir=/dev/null/cache:solver_wait=1 %t exact 2>&1 | FileCheck %s -DSEEN='trace: original'
 
-// Of four shapes, two wait for a worker that never answers. Each has the time to start it three times.
+// With a worker that never answers, four shapes are searched for faults, but only two wait for a proof.
 // RUN: printf '#!/bin/sh\necho started >>"$0.log"; exec sleep 60\n' >%t.mute && chmod +x %t.mute && rm -f %t.mute.log
 // RUN: %{options}:cache_mb=0:solver_path=%t.mute:solver_wait=1 %t otherBatches 2>&1 | FileCheck %s --check-prefix=CHECKED
 // RUN: count 6 <%t.mute.log
