@@ -62,6 +62,8 @@ void findRivals(Object &Buffer, unsigned Index, ArrayRef<Value *> Reached,
   };
   auto AddOne = [&](Value *V, unsigned Shift) { Add(ArrayRef(V), Shift); };
   Add(Reached, 0);
+  // What the accessed pointers are stepped from, and not added to.
+  SmallPtrSet<Value *, 16> Bases(from_range, Reached);
   for (size_t Next = 0; Next < Terms.size() && !Buffer.MayBeOffset; ++Next) {
     auto [V, Shift] = Terms[Next];
     Value *Scaled;
@@ -71,8 +73,18 @@ void findRivals(Object &Buffer, unsigned Index, ArrayRef<Value *> Reached,
     if (V->getType()->isPointerTy()) {
       Derivation D = Kernel.Pointers.derivationOf(V);
       Buffer.MayBeOffset = D.Kind == Derivation::Root;
+      bool IsBase = Bases.contains(V);
+      if (IsBase && D.From)
+        Bases.insert(D.From);
       if (D.Kind == Derivation::Merged)
-        Add(mergedValues(V), Shift);
+        for (Value *Arm : mergedValues(V)) {
+          if (IsBase &&
+              !is_contained(Kernel.Pointers.originsOf(Arm).Objects, Index))
+            continue;
+          if (IsBase)
+            Bases.insert(Arm);
+          AddOne(Arm, Shift);
+        }
       AddOne(D.From, Shift), AddOne(D.After, Shift);
       if (D.Kind == Derivation::Indexed)
         for (auto Step = gep_type_begin(cast<User>(V)),

@@ -10,6 +10,10 @@
 // CHECK: gpubounds: null-pointer write of 4 bytes in kernel second(
 // CHECK: gpubounds: null-pointer write of 4 bytes in kernel narrow(
 // CHECK: gpubounds: null-pointer write of 4 bytes in kernel strided(
+// CHECK: gpubounds: null-pointer write of 4 bytes in kernel either(
+KERNEL either(size_t Address, int *Other, unsigned Index) {
+  (Index ? reinterpret_cast<int *>(Address) : Other)[Index] = 11;
+}
 KERNEL strided(size_t Address, unsigned Row, size_t Width) {
   *reinterpret_cast<int *>((Address & -4) + Row * Width * sizeof(int)) = 10;
 }
@@ -41,6 +45,8 @@ void wrong() {
   narrow<<<1, 1>>>(0, 3000000000);
   finish();
   strided<<<1, 1>>>(0, 3000000000, 1000);
+  finish();
+  either<<<1, 1>>>(0, zeros(1), 3000000000);
   finish();
 }
 
