@@ -81,6 +81,7 @@ old_clang = next(filter(None, old_clangs), None)
 triton_python = shutil.which(params.get("triton") or os.environ.get("GPUBOUNDS_TRITON_PYTHON", ""))
 features = {
     "gpu": gpu,
+    "hopper": gpu and arch == "sm_90",
     "double": target == "double" and (double / "libcuda.so.1").is_file(),
     "build-tree": (prefix / "cmake_install.cmake").is_file(),
     "checkout": (prefix / "cmake_install.cmake").is_file() and (here.parent / ".git").exists(),

@@ -1,13 +1,15 @@
 #include "Analysis/Accesses.h"
 #include "Analysis/CallEffects.h"
-#include "Format/Reasons.h"
+#include "Analysis/SharedAddresses.h"
 #include "Format/Wording.h"
 #include "Normalize/ConstantOffsets.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -117,6 +119,29 @@ static bool extend(Access &Run, const Access &Next) {
   return true;
 }
 
+/// Null unless mapa may have made its pointer.
+Value *KernelAccesses::rankFor(const Access &A) {
+  if (!A.isCheckable() || !all_of(A.From.Objects, [&](unsigned Index) {
+        return is_contained({ObjectKind::Shared, ObjectKind::DynamicShared},
+                            Pointers.objects()[Index].Kind);
+      }))
+    return nullptr;
+  SmallSetVector<Value *, 8> Earlier;
+  Earlier.insert(A.Pointer);
+  bool IsMerged = false;
+  for (size_t Next = 0; Next < Earlier.size(); ++Next) {
+    Value *V = Earlier[Next];
+    if (IRBuilder<> B(A.First); isMappedToRank(*V))
+      return IsMerged ? rankOf(A.Pointer, B) : cast<User>(V)->getOperand(1);
+    Derivation D = Pointers.derivationOf(V);
+    if (D.From)
+      Earlier.insert(D.From);
+    else if (D.Kind == Derivation::Merged)
+      Earlier.insert_range(mergedValues(V)), IsMerged = true;
+  }
+  return nullptr;
+}
+
 void KernelAccesses::add(Access A, SubObjectFinder &Parts) {
   assert(!A.Pointer == !A.Length && "an access has both, and a call neither");
   assert(!A.Predicate || A.Predicate->getType()->isIntegerTy(1));
@@ -124,15 +149,17 @@ void KernelAccesses::add(Access A, SubObjectFinder &Parts) {
     // A declared part has no type, and its length excuses nothing.
     A.Within = Parts.around(
         A.Pointer, A.Kind == AccessKind::Part ? std::nullopt : A.fixedLength(),
-        isa<MemIntrinsic>(A.First));
+        A.IsBlock || isa<MemIntrinsic>(A.First));
     if (A.fixedLength() == 0u || isPlainVariable(A))
       return;
     A.From = Pointers.originsOf(A.Pointer);
-    if (A.isCheckable() && all_of(A.From.Objects, [&](unsigned Index) {
+    if (!A.Rank && HasMappings)
+      A.Rank = rankFor(A);
+    A.IsCompilers =
+        A.isCheckable() && all_of(A.From.Objects, [&](unsigned Index) {
           auto *Global = dyn_cast<GlobalVariable>(Pointers.rootOf(Index));
           return Global && Global->hasAttribute(IndexedByCompiler);
-        }))
-      A.From.Unknown = OnlyCompilerIndexes;
+        });
   } else if (A.Kind == AccessKind::Call && A.isCheckable()) {
     auto *Call = cast<CallBase>(A.First);
     for (Argument &Param : Call->getCalledFunction()->args())
@@ -163,6 +190,7 @@ KernelAccesses::KernelAccesses(Function &Clean, bool IsRelocatable)
       for (Access &A : accessesOf(I, IsRelocatable))
         if (Whole.empty() || !extend(Whole.back(), A))
           Whole.push_back(std::move(A));
+  HasMappings = any_of(instructions(Clean), isMappedToRank);
   SubObjectFinder Parts(Clean, Pointers);
   for (Access &A : Whole)
     add(std::move(A), Parts);

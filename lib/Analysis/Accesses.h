@@ -14,6 +14,14 @@ namespace gpubounds {
 constexpr llvm::StringLiteral IndexedByCompiler =
     "gpubounds-indexed-by-compiler";
 
+/// What becomes of a bad access, once it is recorded.
+enum class Sequel : uint8_t {
+  Skip,
+  Signal, ///< It is skipped, but its barrier is told of its bytes.
+  Trap,   ///< Threads could wait for ever if it were skipped.
+  Make,   ///< It only reads, and no branch may go around it.
+};
+
 struct Access {
   /// The access is this run of instructions in one block. It is longer than
   /// one where SROA took the copy of a struct apart.
@@ -31,6 +39,22 @@ struct Access {
   llvm::Value *Predicate = nullptr;
   /// It must stay within each of these too. The innermost comes first.
   llvm::SmallVector<SubObject, 1> Within;
+
+  /// It moves a block of no type.
+  bool IsBlock = false;
+  /// Its length must be a multiple of its alignment too.
+  bool IsLengthAligned = false;
+  /// It is in memory that only a compiler indexes, and so is not worth a check
+  /// if it cannot be proved.
+  bool IsCompilers = false;
+  /// If it is not null, this i32 is the rank of the block whose memory it uses.
+  llvm::Value *Rank = nullptr;
+  /// If it is not null, the access is within this many bytes from where its
+  /// pointer enters its object.
+  llvm::Value *Hull = nullptr;
+  Sequel IfBad = Sequel::Skip;
+  /// For Sequel::Signal, an address in the cluster and a count, as i32s.
+  llvm::Value *Barrier = nullptr, *Signalled = nullptr;
 
   bool isCheckable() const { return From.Unknown.empty(); }
   std::optional<uint64_t> fixedLength() const;
@@ -60,7 +84,10 @@ public:
 
 private:
   void add(Access A, SubObjectFinder &Parts);
+  llvm::Value *rankFor(const Access &A);
   bool isPlainVariable(const Access &A);
+
+  bool HasMappings = false;
 };
 
 } // namespace gpubounds

@@ -1,6 +1,7 @@
 #include "Analysis/CallEffects.h"
 #include "Analysis/InlinePtx.h"
 #include "Analysis/PtxAccesses.h"
+#include "Analysis/TensorMaps.h"
 #include "Normalize/Marks.h"
 
 #include "llvm/IR/InlineAsm.h"
@@ -34,6 +35,8 @@ Access typedAccess(Instruction &I, AccessKind Kind, Value *Pointer,
 }
 
 Accesses uncheckedCall(CallBase &Call, StringRef Reason) {
+  // The context keeps the text.
+  Reason = MDString::get(Call.getContext(), Reason)->getString();
   return {{&Call, &Call, AccessKind::Call, nullptr, nullptr, {{}, Reason}}};
 }
 
@@ -95,7 +98,7 @@ static Accesses ofIntrinsic(IntrinsicInst &Call) {
     if (Name.starts_with(Texture))
       return uncheckedCall(Call, UsesTexture);
   if (Call.doesNotAccessMemory() || none_of(Call.args(), isPointer) ||
-      Name.starts_with("prefetch"))
+      Name.starts_with("prefetch") || Name.starts_with("mapa"))
     return {};
   if (Name.starts_with("atomic.") || Name.starts_with("ldu."))
     return {typedAccess(
@@ -112,7 +115,7 @@ bool surelyReturns(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   return Callee && !Call.doesNotReturn() &&
          (Callee->isIntrinsic() || isLibraryRoutine(*Callee) ||
-          Callee->getName() == "vprintf");
+          readsMap(Call) || Callee->getName() == "vprintf");
 }
 
 bool entersProgram(const CallBase &Call) {
@@ -120,6 +123,7 @@ bool entersProgram(const CallBase &Call) {
   if (!Callee)
     return !Call.isInlineAsm();
   return !Callee->isIntrinsic() && !isLibraryRoutine(*Callee) &&
+         !readsMap(Call) &&
          !(Callee->isDeclaration() &&
            is_contained(
                {"vprintf", "__assertfail", "malloc", "free", "__nvvm_reflect"},

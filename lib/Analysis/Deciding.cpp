@@ -12,7 +12,7 @@ decidingInstructions(const KernelAccesses &Kernel,
                      ArrayRef<const Access *> Checked) {
   SmallVector<Value *> Work;
   for (const Access *A : Checked) {
-    Work.append({A->Pointer, A->Length, A->Predicate});
+    Work.append({A->Pointer, A->Length, A->Predicate, A->Rank});
     for (const SubObject &Part : A->Within)
       Work.append({Part.Entry, Part.Into, Part.Bytes});
   }

@@ -1,5 +1,5 @@
 #include "Analysis/InlinePtx.h"
-#include "Format/Reasons.h"
+#include "Format/TensorMap.h"
 #include "Ptx/Syntax.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -12,8 +12,6 @@ using namespace llvm;
 namespace gpubounds {
 namespace {
 
-constexpr StringLiteral UnknownInstruction =
-    "the extent of this PTX instruction is not known";
 constexpr StringLiteral UnknownOperand =
     "its PTX computes the address or the size itself";
 constexpr StringLiteral UnknownFlow =
@@ -23,6 +21,10 @@ constexpr StringLiteral UnknownSyntax = "its PTX cannot be read";
 
 using ptx::Operand;
 using ptx::Statement;
+
+std::string unknownExtentOf(const Statement &S) {
+  return ("the extent of " + S.Text + " is not known").str();
+}
 
 /// Undoes LLVM's escapes, and leaves each operand as $N.
 std::string plainText(StringRef Text) {
@@ -71,10 +73,18 @@ unsigned bytesOf(const Statement &S) {
   return Count * Bytes;
 }
 
+bool isAddress(const Operand &O) { return O.Kind == Operand::Address; }
+
+unsigned numBoxesOf(const Statement &S) {
+  return S.has("tile::gather4") || S.has("tile::scatter4") ? 4 : 1;
+}
+
 class Reader {
 public:
   explicit Reader(const TiedOperands &Tied) : Tied(Tied) {}
   void read(const Statement &S);
+  /// Whether the text writes an operand that \p A takes.
+  bool overwrites(const PtxAccess &A) const;
   PtxEffects Result;
 
 private:
@@ -86,10 +96,18 @@ private:
   void readCopy(const Statement &S);
   void readTile(const Statement &S, const Operand &Address);
   void readAccess(const Statement &S, const Operand &Address);
+  void readTensor(const Statement &S, const Operand &Address, PtxAccess A);
+  void readMatrices(const Statement &S);
+  void readRow(const Statement &S, const PtxRow &Row);
 
   unsigned Scope = 0;
   const TiedOperands &Tied;
   StringMap<PtxCondition> Predicates;
+  struct Mapping {
+    PtxValue Address, Rank;
+  };
+  /// The text's own registers that mapa has written.
+  StringMap<Mapping> Mapped;
   /// Operands that no longer hold what the program passed.
   DenseSet<unsigned> Overwritten;
 };
@@ -118,7 +136,7 @@ std::optional<PtxCondition> Reader::conditionOf(Operand O) const {
 void Reader::noteWritten(const Operand &Target) {
   for (const Operand &Part : Target.Parts)
     noteWritten(Part);
-  Predicates.erase(Target.Text);
+  Predicates.erase(Target.Text), Mapped.erase(Target.Text);
   // A video instruction may write a part, as in $0.h1.
   if (std::optional<unsigned> Number = numberOf(Target.Text.split('.').first)) {
     Overwritten.insert(*Number);
@@ -133,6 +151,10 @@ void Reader::noteResults(const Statement &S) {
     return;
   const Operand &Target = S.Operands[0];
   noteWritten(Target);
+  if (S.name() == "mapa" && !S.Guard && S.Operands.size() == 3)
+    if (auto Address = valueOf(S.Operands[1]), Rank = valueOf(S.Operands[2]);
+        Address && Rank)
+      Mapped[Target.Text] = {*Address, *Rank};
   if (S.name() == "setp" && !S.Guard && S.Operands.size() == 3 &&
       Target.Kind == Operand::Word && (S.has("ne") || S.has("eq")) &&
       !S.hasFamily("f") && !S.hasFamily("bf") && !S.Operands[2].Offset &&
@@ -153,7 +175,9 @@ void Reader::add(const Statement &S, const Operand &Address, PtxAccess A) {
   std::optional<PtxValue> Base, Offset;
   if (Address.Kind == Operand::Address && Address.Parts.size() == 1) {
     const Operand &Place = Address.Parts[0];
-    if (Place.Kind == Operand::Word)
+    if (auto It = Mapped.find(Place.Text); It != Mapped.end())
+      Base = It->second.Address, A.Rank = It->second.Rank;
+    else if (Place.Kind == Operand::Word)
       Base = valueOf({Operand::Word, Place.Text, Place.Sign});
     if (Place.Added.empty())
       Offset = PtxValue{std::nullopt, Place.Offset};
@@ -207,7 +231,7 @@ void Reader::readTile(const Statement &S, const Operand &Address) {
   bool HasStride = S.Operands.size() > 2;
   A.Stride = HasStride ? valueOf(S.Operands[2]) : std::nullopt;
   if (!A.Tile || (HasStride && !A.Stride))
-    Result.Unknown = A.Tile ? UnknownOperand : UnknownInstruction;
+    Result.Unknown = A.Tile ? UnknownOperand.str() : unknownExtentOf(S);
   else
     add(S, Address, A);
 }
@@ -226,41 +250,144 @@ void Reader::readAccess(const Statement &S, const Operand &Address) {
           .Default(std::nullopt);
   bool IsMatrix = Name.ends_with("matrix");
   unsigned Bytes = !IsMatrix ? bytesOf(S) : S.has("m8n8") ? 16 : 0;
-  if (!Kind || !Bytes || S.has("async") || S.has("bulk") ||
-      S.has("shared::cluster") || S.has("local") || S.has("const") ||
+  if (!Kind || !Bytes || S.has("local") || S.has("const") ||
       S.hasFamily("param")) {
-    Result.Unknown = UnknownInstruction;
+    Result.Unknown = unknownExtentOf(S);
     return;
   }
   unsigned Lanes = !IsMatrix ? 0 : S.has("x4") ? 32 : S.has("x2") ? 16 : 8;
-  add(S, Address,
-      {*Kind,
-       S.hasFamily("shared"),
+  PtxAccess A{*Kind, S.hasFamily("shared"), 0, {}, {std::nullopt, Bytes}, Bytes,
+              Lanes};
+  A.IsInCluster = S.has("shared::cluster");
+  add(S, Address, A);
+}
+
+/// [map, {x, y}], or with four rows, [map, {x, y0, y1, y2, y3}].
+void Reader::readTensor(const Statement &S, const Operand &Address,
+                        PtxAccess A) {
+  SmallVector<PtxValue, 5> Corner;
+  for (const Operand &O : Address.Parts.size() == 2 ? Address.Parts[1].words()
+                                                    : ArrayRef<Operand>())
+    if (std::optional<PtxValue> Known = valueOf(O))
+      Corner.push_back(*Known);
+  if (Corner.empty() || Corner.size() > abi::TensorMap::MostAxes ||
+      Corner.size() != Address.Parts[1].words().size()) {
+    Result.Unknown = UnknownOperand;
+    return;
+  }
+  Operand Map{Operand::Address, "", 0, 0, {Address.Parts[0]}};
+  add(S, Map,
+      {AccessKind::Read,
+       false,
        0,
        {},
-       {std::nullopt, Bytes},
-       Bytes,
-       Lanes});
+       {std::nullopt, abi::TensorMap::Bytes},
+       16});
+  for (size_t Row = 1;
+       Row <= numBoxesOf(S) && (Row == 1 || Row < Corner.size()); ++Row) {
+    A.Corner = Corner;
+    if (numBoxesOf(S) > 1 && Row < Corner.size())
+      A.Corner = {Corner[0], Corner[Row]};
+    add(S, Map, A);
+  }
+}
+
+/// wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 d, a, b, 1, 1, 1, ta, tb
+/// tcgen05.cp.cta_group::1.128x256b [to], from
+void Reader::readMatrices(const Statement &S) {
+  unsigned Rows[] = {0, 0}, RowBits = 256;
+  for (StringRef Word : split(S.Text, '.'))
+    if (unsigned First; Word.consume_front("m64n"))
+      Rows[0] = 64, Word.consumeInteger(10, Rows[1]);
+    else if (!Word.consumeInteger(10, First) && Word.consume_front("x"))
+      Rows[0] = First, Word.consumeInteger(10, RowBits);
+  size_t NumSides = Rows[1] ? 2 : 1;
+  if (Rows[NumSides - 1] < 8 || S.Operands.size() <= NumSides) {
+    Result.Unknown = unknownExtentOf(S);
+    return;
+  }
+  // Only types of 16 bits have operands for that, and they come last.
+  bool MayTranspose = S.Text.ends_with("f16");
+  for (size_t Side = 0; Side < NumSides; ++Side) {
+    const Operand &Descriptor = S.Operands[Side + 1];
+    if (Descriptor.Kind == Operand::Vector)
+      continue;
+    std::optional<PtxValue> IsTransposed =
+        MayTranspose ? valueOf(S.Operands.rbegin()[1 - Side]) : PtxValue();
+    if (!IsTransposed) {
+      Result.Unknown = UnknownOperand;
+      return;
+    }
+    PtxAccess A{AccessKind::Read, true, 0, {}, {std::nullopt, RowBits / 8}};
+    A.Size = Extent::Matrix, A.Rows = Rows[Side],
+    A.IsTransposed = *IsTransposed;
+    add(S, {Operand::Address, "", 0, 0, {Descriptor}}, A);
+  }
+}
+
+void Reader::readRow(const Statement &S, const PtxRow &Row) {
+  SmallVector<Operand, 3> Addresses(make_filter_range(S.Operands, isAddress));
+  SmallVector<StringRef, 2> Spaces;
+  for (StringRef Word : split(S.Text, '.'))
+    if (Word == "global" || Word.starts_with("shared"))
+      Spaces.push_back(Word);
+  for (const PtxUse &Use : Row.Uses) {
+    if (Use.Size == Extent::Matrix)
+      return readMatrices(S);
+    if (Use.Size == Extent::Barrier && Use.Address >= Addresses.size())
+      continue;
+    StringRef Space = Use.Space < Spaces.size() ? Spaces[Use.Space] : "";
+    PtxAccess A{Use.Kind, Space.starts_with("shared"), 0,
+                {},       {std::nullopt, Use.Number},  Use.Alignment};
+    A.Size = Use.Size, A.IsInCluster = Space == "shared::cluster";
+    A.Lanes = S.has("aligned") ? 32 : 0;
+    bool IsKnown = Use.Address < Addresses.size();
+    if (Use.Size == Extent::Typed) {
+      IsKnown &= (A.Bytes.Number = A.Alignment = bytesOf(S)) != 0;
+    } else if (Use.Size == Extent::Sized) {
+      std::optional<PtxValue> Bytes = Use.Number < S.Operands.size()
+                                          ? valueOf(S.Operands[Use.Number])
+                                          : std::nullopt;
+      IsKnown &= Bytes.has_value(), A.Bytes = Bytes.value_or(PtxValue());
+    } else if (Use.Size == Extent::Box) {
+      const Operand *Tensor = find_if(
+          Addresses, [](const Operand &O) { return O.Parts.size() == 2; });
+      std::optional<PtxValue> Map =
+          Tensor == Addresses.end() ? std::nullopt : valueOf(Tensor->Parts[0]);
+      IsKnown &= Map && Map->Operand;
+      A.Map = IsKnown ? *Map->Operand : 0, A.NumBoxes = numBoxesOf(S);
+    }
+    if (!IsKnown)
+      Result.Unknown = UnknownOperand;
+    else if (Use.Size == Extent::Tensor)
+      readTensor(S, Addresses[Use.Address], A);
+    else
+      add(S, Addresses[Use.Address], A);
+  }
 }
 
 void Reader::read(const Statement &S) {
   // A name may stand for another register from here on.
   if (std::exchange(Scope, S.Scope) != S.Scope || S.Kind == Statement::Declare)
-    Predicates.clear();
+    Predicates.clear(), Mapped.clear();
   if (S.Kind != Statement::Instruction)
     return;
   StringRef Name = S.name();
-  auto Address = find_if(
-      S.Operands, [](const Operand &O) { return O.Kind == Operand::Address; });
+  auto Address = find_if(S.Operands, isAddress);
   if (is_contained({"tex", "tld4", "suld", "sust", "sured"}, Name))
     Result.Unknown = UsesTexture;
-  else if (Name == "wgmma" && S.has("mma_async"))
-    Result.Unknown = ReadsByDescriptor;
-  else if (Name == "call")
-    Result.Unknown = UnknownInstruction;
+  else if (const PtxRow *Row = rowFor(S))
+    readRow(S, *Row);
+  else if (Name == "call" || S.has("mma_async"))
+    Result.Unknown = unknownExtentOf(S);
   else if (Address != S.Operands.end() && !Name.starts_with("prefetch"))
     readAccess(S, *Address);
   noteResults(S);
+}
+
+bool Reader::overwrites(const PtxAccess &A) const {
+  return Overwritten.contains(A.Address) ||
+         (A.Offset.Operand && Overwritten.contains(*A.Offset.Operand));
 }
 
 } // namespace
@@ -294,15 +421,24 @@ PtxEffects readInlinePtx(StringRef Text, const TiedOperands &Tied) {
   std::string Code = plainText(Text);
   ptx::Function Whole = ptx::parseInline(Code);
   Reader R(Tied);
-  bool Jumps = false, HasAddress = false;
+  bool Jumps = false, HasLeft = false, IsSure = true;
+  size_t NumInstructions = 0;
   for (const Statement &S : Whole.Body) {
-    Jumps |= S.Kind == Statement::Label ||
-             is_contained({"bra", "brx", "exit", "ret"}, S.name());
-    for (const Operand &O : S.Operands)
-      HasAddress |= O.Kind == Operand::Address;
+    HasLeft |= is_contained({"bra", "brx", "exit", "ret"}, S.name());
+    Jumps |= HasLeft || S.Kind == Statement::Label;
+    NumInstructions += S.Kind == Statement::Instruction;
+    size_t Before = R.Result.Accesses.size();
     R.read(S);
+    IsSure &= R.Result.Accesses.size() == Before || (!HasLeft && !S.Guard);
+    R.Result.SignalsOnce |= S.has("mbarrier::complete_tx::bytes") &&
+                            !S.hasFamily("multicast") && !S.has("cta_group::2");
   }
-  if (Jumps && HasAddress)
+  R.Result.SignalsOnce &= NumInstructions == 1;
+  // A loop may wait for a barrier that it surely tests.
+  if (Jumps && !(IsSure && all_of(R.Result.Accesses, [&](const PtxAccess &A) {
+                   return A.Size == Extent::Barrier && !A.Rank &&
+                          !R.overwrites(A);
+                 })))
     R.Result.Unknown = UnknownFlow;
   if (!Whole.Problem.empty() &&
       any_of(ArrayRef<StringRef>{"[", "call", "wgmma.mma_async"},

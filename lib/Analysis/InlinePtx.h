@@ -1,7 +1,7 @@
 // Reads the text of inline PTX for what it does to memory.
 #pragma once
 
-#include "Format/Descriptor.h"
+#include "Analysis/PtxExtents.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
@@ -44,12 +44,28 @@ struct PtxAccess {
   /// For a tile, in place of Bytes.
   std::optional<PtxTile> Tile;
   std::optional<PtxValue> Stride;
+
+  Extent Size = Extent::Typed;
+  /// The address may be in any block of the cluster.
+  bool IsInCluster = false;
+  /// The rank to which the text itself maps it.
+  std::optional<PtxValue> Rank;
+  /// For a tensor, where the copy starts. Its address is that of the map.
+  llvm::SmallVector<PtxValue, 5> Corner;
+  /// For a box, the operand that is its map, and how many the copy takes.
+  unsigned Map = 0, NumBoxes = 1;
+  /// For a matrix, whose address is its descriptor, and whose Bytes are a
+  /// row's.
+  unsigned Rows = 0;
+  PtxValue IsTransposed;
 };
 
 struct PtxEffects {
   llvm::SmallVector<PtxAccess, 2> Accesses;
   /// Why there may be others. Empty if there are none.
-  llvm::StringRef Unknown;
+  std::string Unknown;
+  /// The text is one copy, which counts its bytes on one barrier.
+  bool SignalsOnce = false;
 };
 
 /// By output, the input that shares its register.

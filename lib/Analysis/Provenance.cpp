@@ -1,4 +1,6 @@
 #include "Analysis/Provenance.h"
+#include "Analysis/SharedAddresses.h"
+#include "Analysis/TensorMaps.h"
 #include "Normalize/Marks.h"
 #include "Normalize/Parts.h"
 
@@ -48,7 +50,7 @@ Derivation Provenance::derivationOf(Value *Pointer) {
 Derivation Provenance::derive(Value *Pointer) {
   if (!Pointer->getType()->isPointerTy())
     return {};
-  if (markOf(Pointer))
+  if (markOf(Pointer) || isMappedToRank(*Pointer))
     return {Derivation::Same, cast<User>(Pointer)->getOperand(0)};
   if (auto *GEP = dyn_cast<GEPOperator>(Pointer)) {
     if (isa<ConstantPointerNull>(GEP->getPointerOperand()))
@@ -75,6 +77,9 @@ Derivation Provenance::derive(Value *Pointer) {
   Value *From = rootBehind(*Pointer);
   if (!From)
     From = Addresses.sourceOf(After);
+  if (!From && Pointer->getType()->getPointerAddressSpace() ==
+                   NVPTXAS::ADDRESS_SPACE_SHARED)
+    From = sharedVariableBehind(After);
   return From ? Derivation{Derivation::Rebuilt, From, After} : Derivation();
 }
 
@@ -125,6 +130,8 @@ std::optional<Object> Provenance::describeLoaded(Value *Root) {
       Escaped.mayBeReachedBy(Root))
     return std::nullopt;
   Object O{ObjectKind::Loaded, "the buffer behind its pointer"};
+  if (readsMap(*Root))
+    O.Name = "the tensor of its map";
   if (auto *Load = dyn_cast<LoadInst>(Root))
     if (auto It = ObjectAt.find(stripIndexing(Load->getPointerOperand()));
         It != ObjectAt.end() && It->second &&

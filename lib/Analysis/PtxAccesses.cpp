@@ -1,6 +1,10 @@
 #include "Analysis/PtxAccesses.h"
 #include "Analysis/InlinePtx.h"
+#include "Analysis/SharedAddresses.h"
+#include "Analysis/TensorMaps.h"
+#include "Format/Reasons.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/IRBuilder.h"
@@ -47,6 +51,14 @@ static Value *asPointer(Value *Address, bool IsShared, IRBuilder<> &B) {
     return Pointer;
   return B.CreateIntToPtr(
       Address, B.getPtrTy(IsShared ? NVPTXAS::ADDRESS_SPACE_SHARED : 0));
+}
+
+/// What mapa gives for \p Pointer.
+static Value *inRank(Value *Pointer, Value *Rank, IRBuilder<> &B) {
+  Value *Generic = B.CreateAddrSpaceCast(Pointer, B.getPtrTy());
+  return B.CreateIntrinsic(
+      Intrinsic::nvvm_mapa,
+      {Generic, B.CreateZExtOrTrunc(Rank, B.getInt32Ty())});
 }
 
 static void makeOnlyIf(Access &A, Value *Condition, IRBuilder<> &B) {
@@ -122,11 +134,146 @@ static bool hasInputs(const PtxAccess &P, ArrayRef<Value *> Inputs) {
                   Inputs[*N]->getType()->isIntegerTy() &&
                   Inputs[*N]->getType()->getIntegerBitWidth() <= 64);
   };
-  return P.Address < Inputs.size() && Inputs[P.Address] &&
+  auto IsGiven = [&](unsigned N) { return N < Inputs.size() && Inputs[N]; };
+  return IsGiven(P.Address) && (P.Size != Extent::Box || IsGiven(P.Map)) &&
+         (P.Size != Extent::Matrix ||
+          Inputs[P.Address]->getType()->isIntegerTy(64)) &&
+         IsInteger(P.IsTransposed.Operand) &&
+         (!P.Rank || IsInteger(P.Rank->Operand)) &&
+         all_of(P.Corner, [&](PtxValue V) { return IsInteger(V.Operand); }) &&
          IsInteger(P.Offset.Operand) && IsInteger(P.Bytes.Operand) &&
          (!P.Stride || IsInteger(P.Stride->Operand)) &&
          all_of(P.OnlyIf, [&](PtxCondition C) { return IsInteger(C.Operand); });
 }
+
+namespace {
+
+/// Spells out the accesses of one asm statement, just before it.
+class Speller {
+public:
+  Speller(CallBase &Call, ArrayRef<Value *> Inputs)
+      : Call(Call), Inputs(Inputs), B(&Call) {}
+
+  /// Nothing if it is not known what a descriptor points into.
+  std::optional<Access> spell(const PtxAccess &P);
+  /// For one of the accesses that count their bytes on \p Barrier.
+  void signal(Access &A, const PtxAccess &Barrier, const PtxAccess &Last);
+
+private:
+  Value *integer(PtxValue V) {
+    return V.Operand ? Inputs[*V.Operand] : B.getInt64(V.Number);
+  }
+  Value *conditionOf(const PtxAccess &P);
+  MapReader mapAt(Value *Pointer, Value *Condition) {
+    return {B, B.CreateAddrSpaceCast(Pointer, B.getPtrTy()),
+            Condition ? Condition : B.getTrue()};
+  }
+  Value *boxBytes(const PtxAccess &P, Reading What, Value *Condition);
+  Access at(Value *Pointer, const PtxAccess &P, Value *Condition);
+
+  CallBase &Call;
+  ArrayRef<Value *> Inputs;
+  IRBuilder<> B;
+};
+
+Value *Speller::conditionOf(const PtxAccess &P) {
+  Access Own;
+  for (auto [Operand, IfZero] : P.OnlyIf) {
+    Value *Mask = Inputs[Operand];
+    if (!Mask->getType()->isIntegerTy(1))
+      Mask = B.CreateIsNotNull(Mask);
+    makeOnlyIf(Own, IfZero ? B.CreateNot(Mask) : Mask, B);
+  }
+  return Own.Predicate;
+}
+
+Value *Speller::boxBytes(const PtxAccess &P, Reading What, Value *Condition) {
+  Value *Bytes =
+      mapAt(asPointer(Inputs[P.Map], false, B), Condition).read(What);
+  return P.NumBoxes == 1 ? Bytes : B.CreateMul(Bytes, B.getInt64(P.NumBoxes));
+}
+
+Access Speller::at(Value *Pointer, const PtxAccess &P, Value *Condition) {
+  if (P.Tile) {
+    Access A = ofTile(Call, P.Kind, Pointer, *P.Tile,
+                      P.Stride ? integer(*P.Stride) : nullptr, B);
+    A.IsWarpWide = true;
+    return A;
+  }
+  if (P.Size == Extent::Box) {
+    Access A = sizedAccess(Call, P.Kind, Pointer,
+                           boxBytes(P, Reading::MapShared, Condition), {});
+    A.Alignment = P.Alignment;
+    return A;
+  }
+  if (P.Size != Extent::Tensor)
+    return ofSize(Call, P.Kind, Pointer, integer(P.Bytes), P.Alignment, B);
+  bool IsWritten = P.Kind != AccessKind::Read;
+  MapReader Map = mapAt(Pointer, Condition);
+  Value *Tensor = Map.read(Reading::MapAddress);
+  auto [Offset, Length] =
+      Map.reach(map_to_vector(P.Corner, [&](PtxValue V) { return integer(V); }),
+                IsWritten);
+  Access A =
+      sizedAccess(Call, P.Kind, B.CreatePtrAdd(Tensor, Offset), Length, {});
+  A.Hull = Map.read(IsWritten ? Reading::MapWritten : Reading::MapRead);
+  return A;
+}
+
+std::optional<Access> Speller::spell(const PtxAccess &P) {
+  Value *Address = Inputs[P.Address], *Condition = conditionOf(P);
+  Access A;
+  if (P.Size == Extent::Matrix) {
+    GlobalVariable *In = sharedVariableBehind(Address);
+    if (!In)
+      return std::nullopt;
+    auto [First, Length] =
+        SharedMatrix{P.Rows, unsigned(P.Bytes.Number), Address,
+                     B.CreateIsNotNull(integer(P.IsTransposed))}
+            .extent(*In, B);
+    A = sizedAccess(Call, P.Kind, First, Length, {});
+    A.IfBad = Sequel::Make;
+  } else {
+    // More than a sum may lead into another block.
+    GlobalVariable *In = P.IsInCluster && !P.Rank &&
+                                 Address->getType()->isIntegerTy() &&
+                                 !pointerBehind(Address, B)
+                             ? sharedVariableBehind(Address)
+                             : nullptr;
+    Value *Pointer =
+        In ? ownPlaceOf(Address, *In, B) : asPointer(Address, P.IsShared, B);
+    if (P.Rank)
+      Pointer = inRank(Pointer, integer(*P.Rank), B);
+    if (P.Offset.Operand || P.Offset.Number)
+      Pointer = B.CreatePtrAdd(Pointer,
+                               B.CreateSExt(integer(P.Offset), B.getInt64Ty()));
+    A = at(Pointer, P, Condition);
+    A.Rank = In ? rankOf(Address, B) : nullptr;
+  }
+  A.IsLengthAligned = P.Size == Extent::Sized;
+  A.IsBlock = P.Size != Extent::Typed && P.Size != Extent::Barrier;
+  if (Condition)
+    makeOnlyIf(A, Condition, B);
+  if (P.Lanes)
+    spreadOverWarp(A, P.Lanes, B);
+  return A;
+}
+
+void Speller::signal(Access &A, const PtxAccess &Barrier,
+                     const PtxAccess &Last) {
+  Type *Int = B.getInt32Ty();
+  Value *Address = B.CreateZExtOrTrunc(Inputs[Barrier.Address], Int);
+  A.IfBad = Sequel::Signal;
+  A.Barrier =
+      B.CreateAdd(Address, B.CreateSExtOrTrunc(integer(Barrier.Offset), Int));
+  A.Signalled = B.CreateZExtOrTrunc(
+      Last.Size == Extent::Box
+          ? boxBytes(Last, Reading::MapMoved, conditionOf(Last))
+          : integer(Last.Bytes),
+      Int);
+}
+
+} // namespace
 
 Accesses accessesOfInlinePtx(CallBase &Call) {
   TiedOperands Tied;
@@ -135,33 +282,28 @@ Accesses accessesOfInlinePtx(CallBase &Call) {
       cast<InlineAsm>(Call.getCalledOperand())->getAsmString(), Tied);
   if (!Effects.Unknown.empty())
     return uncheckedCall(Call, Effects.Unknown);
-  IRBuilder<> B(&Call);
-  auto Integer = [&](PtxValue V) {
-    return V.Operand ? Inputs[*V.Operand] : B.getInt64(V.Number);
-  };
+  ArrayRef<PtxAccess> All = Effects.Accesses;
+  if (!all_of(All, [&](const PtxAccess &P) { return hasInputs(P, Inputs); }))
+    return uncheckedCall(
+        Call, "its PTX uses an operand that is not an integer or a pointer");
+  const PtxAccess *Barrier = find_if(
+      All, [](const PtxAccess &P) { return P.Size == Extent::Barrier; });
+  bool MaySignal = Effects.SignalsOnce && Barrier != All.end() &&
+                   Barrier->IsShared &&
+                   Inputs[Barrier->Address]->getType()->isIntegerTy();
+  Speller Code(Call, Inputs);
   Accesses Result;
-  for (const PtxAccess &P : Effects.Accesses) {
-    if (!hasInputs(P, Inputs))
-      return uncheckedCall(
-          Call, "its PTX uses an operand that is not an integer or a pointer");
-    Value *Pointer = asPointer(Inputs[P.Address], P.IsShared, B);
-    if (P.Offset.Operand || P.Offset.Number)
-      Pointer = B.CreatePtrAdd(Pointer,
-                               B.CreateSExt(Integer(P.Offset), B.getInt64Ty()));
-    Access &A = Result.emplace_back(
-        P.Tile
-            ? ofTile(Call, P.Kind, Pointer, *P.Tile,
-                     P.Stride ? Integer(*P.Stride) : nullptr, B)
-            : ofSize(Call, P.Kind, Pointer, Integer(P.Bytes), P.Alignment, B));
-    A.IsWarpWide = P.Tile.has_value();
-    for (auto [Operand, IfZero] : P.OnlyIf) {
-      Value *Mask = Inputs[Operand];
-      if (!Mask->getType()->isIntegerTy(1))
-        Mask = B.CreateIsNotNull(Mask);
-      makeOnlyIf(A, IfZero ? B.CreateNot(Mask) : Mask, B);
-    }
-    if (P.Lanes)
-      spreadOverWarp(A, P.Lanes, B);
+  for (const PtxAccess &P : All) {
+    std::optional<Access> A = Code.spell(P);
+    if (!A)
+      return uncheckedCall(Call, ReadsByDescriptor);
+    // A bad map tells no count.
+    bool IsMap = P.Size == Extent::Typed && P.Kind == AccessKind::Read;
+    if (MaySignal && &P != Barrier && !IsMap)
+      Code.signal(*A, *Barrier, All.back());
+    else if (Barrier != All.end())
+      A->IfBad = Sequel::Trap;
+    Result.push_back(std::move(*A));
   }
   return Result;
 }
@@ -198,7 +340,15 @@ Accesses accessesOfPtxBuiltin(CallBase &Call, StringRef Name) {
     spreadOverWarp(Row, 8 * Count, B);
     return {Row};
   }
-  return uncheckedCall(Call, "the extent of this builtin is not known");
+  if (Name.starts_with("mbarrier.") || Name.starts_with("cp.async.mbarrier.")) {
+    Access Barrier =
+        sizedAccess(Call, AccessKind::Atomic, Call.getArgOperand(0),
+                    B.getInt64(8), Align(8));
+    Barrier.IfBad = Sequel::Trap;
+    if (Barrier.Pointer->getType()->isPointerTy())
+      return {Barrier};
+  }
+  return uncheckedCall(Call, ("the extent of " + Name + " is not known").str());
 }
 
 } // namespace gpubounds

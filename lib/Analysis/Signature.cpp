@@ -1,5 +1,7 @@
 #include "Analysis/Signature.h"
+#include "Analysis/TensorMaps.h"
 #include "Format/DeviceAbi.h"
+#include "Format/TensorMap.h"
 #include "Normalize/ConstantOffsets.h"
 #include "Normalize/Parts.h"
 
@@ -164,7 +166,8 @@ Signature::Signature(const Function &Kernel) : Kernel(Kernel) {
 }
 
 static bool samePlace(const Field &A, const Field &B) {
-  return A.Param == B.Param && A.Offset == B.Offset && A.Bytes == B.Bytes;
+  return A.Param == B.Param && A.Offset == B.Offset && A.Bytes == B.Bytes &&
+         A.How == B.How;
 }
 
 const Signature::Declared *Signature::declared(const Field &F) const {
@@ -207,31 +210,53 @@ bool Signature::isDeclaredInteger(unsigned Index) const {
   return D && !D->Described.IsPointer;
 }
 
+static const char *prefixFor(Reading How) {
+  switch (How) {
+  case Reading::MapAddress:
+    return "the tensor of ";
+  case Reading::MapMoved:
+    return "the bytes in the box of ";
+  case Reading::MapShared:
+    return "the shared bytes of ";
+  case Reading::MapRead:
+    return "the bytes spanned by ";
+  case Reading::MapWritten:
+    return "the bytes spanned by stores to ";
+  case Reading::Plain:
+    break;
+  }
+  return "";
+}
+
 std::optional<unsigned> Signature::fieldAt(const Argument &Param,
-                                           const APInt &Offset, Type *Loaded) {
+                                           const APInt &Offset, Type *Loaded,
+                                           Reading How) {
   const DataLayout &DL = Param.getParent()->getDataLayout();
   uint64_t Bytes = DL.getTypeStoreSize(Loaded);
   if (!isKernel(*Param.getParent()) || Bytes > 8 || !isPowerOf2_64(Bytes) ||
       Offset.getActiveBits() > 31 ||
       (Param.hasByValAttr() &&
-       Offset.getZExtValue() + Bytes >
+       Offset.getZExtValue() +
+               (How == Reading::Plain ? Bytes : abi::TensorMap::Bytes) >
            DL.getTypeAllocSize(Param.getParamByValType())))
     return std::nullopt;
   Field F;
   F.Param = Param.getArgNo();
   F.Offset = Offset.getZExtValue();
   F.Bytes = Bytes;
+  F.How = How;
   F.IsPointer = Loaded->isPointerTy();
-  F.IsSigned = !F.IsPointer && !Param.hasZExtAttr();
+  F.IsSigned = !F.IsPointer && !Param.hasZExtAttr() && How == Reading::Plain;
   for (auto [Index, Known] : enumerate(Used))
     if (samePlace(Known, F))
       return Index;
   if (const Declared *D = declared(F))
     F = D->Described;
   else
-    F.Name =
-        parameterName(F.Param) +
-        (Param.hasByValAttr() ? " at byte " + std::to_string(F.Offset) : "");
+    F.Name = prefixFor(How) + parameterName(F.Param) +
+             ((How == Reading::Plain ? Param.hasByValAttr() : F.Offset)
+                  ? " at byte " + std::to_string(F.Offset)
+                  : "");
   Used.push_back(F);
   return Used.size() - 1;
 }
@@ -239,15 +264,18 @@ std::optional<unsigned> Signature::fieldAt(const Argument &Param,
 std::optional<unsigned> Signature::fieldOf(const Value *V) {
   if (!V->getType()->isIntOrPtrTy())
     return std::nullopt;
-  const auto *Load = dyn_cast<LoadInst>(V);
+  Reading How = readingOf(*V).value_or(Reading::Plain);
+  const auto *Load = isa<LoadInst>(V) || How != Reading::Plain
+                         ? cast<Instruction>(V)
+                         : nullptr;
   const auto *Param = dyn_cast<Argument>(V);
   APInt Offset(64, 0);
-  if (Load && Load->getPointerAddressSpace() == 0)
+  if (Load && Load->getOperand(0)->getType()->getPointerAddressSpace() == 0)
     Param = dyn_cast<Argument>(stripConstantOffsets(
-        Load->getPointerOperand(), Load->getDataLayout(), Offset));
+        Load->getOperand(0), Load->getDataLayout(), Offset));
   if (!Param || Param->hasByValAttr() != (Load != nullptr))
     return std::nullopt;
-  return fieldAt(*Param, Offset, V->getType());
+  return fieldAt(*Param, Offset, V->getType(), How);
 }
 
 } // namespace gpubounds

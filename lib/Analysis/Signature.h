@@ -70,8 +70,8 @@ public:
 
   /// The field that a load of \p Loaded at \p Offset in a struct would give.
   std::optional<unsigned> fieldAt(const llvm::Argument &Struct,
-                                  const llvm::APInt &Offset,
-                                  llvm::Type *Loaded);
+                                  const llvm::APInt &Offset, llvm::Type *Loaded,
+                                  Reading How = Reading::Plain);
 
   const std::vector<Field> &fields() const { return Used; }
   /// All that the source declares.

@@ -2,6 +2,7 @@
 #include "Support/JsonText.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
 
@@ -44,9 +45,25 @@ const DILocation *SourceMap::userFrame(const Instruction &I) {
 }
 
 Location SourceMap::locate(const Instruction &I) {
-  if (const DILocation *Frame = userFrame(I))
-    return locate(*Frame);
-  return {I.getModule()->getSourceFileName()};
+  const DILocation *Frame = userFrame(I);
+  if (!Frame)
+    return {I.getModule()->getSourceFileName()};
+  Location Where = locate(*Frame);
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || !Call->isInlineAsm())
+    return Where;
+  // nvcc gives an asm statement the place of the last operand that it works
+  // out.
+  auto Text = [&](unsigned Line) {
+    return Files.line(Where.File, Line).trim();
+  };
+  unsigned Line = Where.Line;
+  while (Line > 1 &&
+         (Text(Line).starts_with(":") || Text(Line).starts_with("\"")))
+    --Line;
+  return Line != Where.Line && Text(Line).contains("asm")
+             ? Location{Where.File, Line}
+             : Where;
 }
 
 Location SourceMap::locate(const DILocation &Frame) {

@@ -114,6 +114,18 @@ static bool isBad(OnStack<Access> &A) {
   if (!A.Length)
     return false;
 
+  U32 Unit = A.Operation;
+  A.Operation = 0;
+  if (fits(A.Offset, A.Length, A.ObjectBytes)) {
+    if (U32(A.Right) && U32(A.Left) >= U32(A.Right)) {
+      A.Cause = U64(Failure::Rank), A.Left = U32(A.Left);
+      return true;
+    }
+    if (Unit && U32(A.Length) & (Unit - 1)) {
+      A.Cause = U64(Failure::Length), A.Left = Unit;
+      return true;
+    }
+  }
   blameOverflow(A, reinterpret_cast<OnStack<Step> *>(M + A.NumMembers),
                 A.NumSteps);
   if (!fits(A.Offset, A.Length, A.ObjectBytes) && !isBackInside(A) &&

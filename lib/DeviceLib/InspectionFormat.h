@@ -26,7 +26,8 @@ struct Operand {
   int Value : ValueBits;
 };
 
-/// The first words. Members follow, and then Steps.
+/// The first words. Members follow, and then Steps. At first, Left and Right
+/// are as for Failure::Rank and Operation is Left for Failure::Length, or 0.
 struct Access {
   /// As at the end of FaultRecord.
   U64 Counter, Origin, Launch, Start, Offset, Length, ObjectBytes, Left, Right;

@@ -1,5 +1,6 @@
 #include "Format/Descriptor.h"
 #include "Format/DeviceAbi.h"
+#include "Format/TensorMap.h"
 
 #include <algorithm>
 #include <cstring>
@@ -17,6 +18,13 @@ std::string Location::str() const {
 
 Wide Field::read(void *const *Arguments) const {
   const char *From = static_cast<const char *>(Arguments[Param]) + Offset;
+  if (How > Reading::MapAddress) {
+    abi::TensorMap Map;
+    std::memcpy(&Map, From, sizeof Map);
+    return How == Reading::MapMoved    ? Map.boxBytes()
+           : How == Reading::MapShared ? Map.sharedBytes()
+                                       : Map.span(How == Reading::MapWritten);
+  }
   auto As = [&](auto Signed) {
     std::memcpy(&Signed, From, sizeof Signed);
     return IsSigned ? Wide(Signed)

@@ -15,11 +15,24 @@ struct Location {
   std::string str() const;
 };
 
+/// How a field follows from the bytes at its place.
+enum class Reading : uint8_t {
+  Plain,
+  /// The others are of a tensor map.
+  MapAddress,
+  MapMoved,  ///< The bytes that one copy moves.
+  MapShared, ///< The shared memory that it takes.
+  MapRead,   ///< How far any load may reach.
+  MapWritten,
+  Last = MapWritten
+};
+
 /// An integer or a pointer somewhere in a kernel's parameters.
 struct Field {
   std::string Name;
   uint32_t Param = 0, Offset = 0, Bytes = 0;
   bool IsSigned = false, IsPointer = false;
+  Reading How = Reading::Plain;
 
   /// Reads the field from the argument array of a launch.
   Wide read(void *const *Arguments) const;

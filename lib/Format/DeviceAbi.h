@@ -77,6 +77,8 @@ enum class Failure : U32 {
   Part,
   Alignment,  ///< Left is the alignment needed, Right the address.
   DoubleFree, ///< Start is the block.
+  Rank,       ///< Left is the rank that was named, Right the cluster's size.
+  Length,     ///< Left is what the length must be a multiple of.
 };
 
 /// Set in a site's counter, beside the count, once its record is written.

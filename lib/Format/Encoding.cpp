@@ -1,5 +1,6 @@
 #include "Format/Encoding.h"
 #include "Format/DeviceAbi.h"
+#include "Format/TensorMap.h"
 #include "Support/Hash.h"
 
 #include <algorithm>
@@ -49,8 +50,8 @@ template <class Coder> void members(Coder &C, Location &L) {
   C(1, L.File)(2, L.Line)(3, L.Column);
 }
 template <class Coder> void members(Coder &C, Field &F) {
-  C(1, F.Name)(2, F.Param)(3, F.Offset)(4, F.Bytes)(5, F.IsSigned)(6,
-                                                                   F.IsPointer);
+  C(1, F.Name)(2, F.Param)(3, F.Offset)(4, F.Bytes)(5, F.IsSigned)(
+      6, F.IsPointer)(7, F.How);
 }
 template <class Coder> void members(Coder &C, Object &O) {
   C(1, O.Kind)(2, O.Name)(3, O.Field)(4, O.Bytes)(5, O.ElementBytes)(
@@ -283,7 +284,9 @@ bool isValid(const Kernel &K, const ExprList &Exprs) {
 bool isValid(const Kernel &K) {
   for (const Field &F : K.Fields)
     if (F.Param >= K.ParamBytes.size() ||
-        uint64_t(F.Offset) + F.Bytes > K.ParamBytes[F.Param] ||
+        uint64_t(F.Offset) +
+                (F.How == Reading::Plain ? F.Bytes : abi::TensorMap::Bytes) >
+            K.ParamBytes[F.Param] ||
         (F.Bytes != 1 && F.Bytes != 2 && F.Bytes != 4 && F.Bytes != 8))
       return false;
   for (const Object &O : K.Objects)

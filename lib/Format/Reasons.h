@@ -6,6 +6,6 @@ namespace gpubounds {
 constexpr const char *OnlyCompilerIndexes =
     "only the compiler indexes its memory";
 constexpr const char *ReadsByDescriptor =
-    "it reads shared memory through a descriptor";
+    "it is not known which array its matrix descriptor leads to";
 
 } // namespace gpubounds

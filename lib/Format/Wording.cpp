@@ -60,6 +60,8 @@ std::string describeInput(Input In, const std::vector<Field> &Fields,
     return "bytes of " + Objects[In.Index].Name;
   case InputKind::Skew:
     return Objects[In.Index].Name + " mod 16";
+  case InputKind::ClusterBlocks:
+    return "blocks in a cluster";
   case InputKind::Counter:
     return "round" + std::to_string(In.Index);
   case InputKind::Symbol:

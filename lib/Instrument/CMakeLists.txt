@@ -8,7 +8,7 @@ gpubounds_library(GpuboundsInstrument
   Versioning/LoopVersioning.cpp Versioning/Parting.cpp Versioning/RangeArithmetic.cpp Versioning/Ranges.cpp
   Versioning/SpareArrays.cpp
   USES GpuboundsProver)
-foreach(source LookUp.cpp Inspect.cpp)
+foreach(source LookUp.cpp Inspect.cpp TensorMaps.cpp)
   gpubounds_embed_bitcode(GpuboundsInstrument ../DeviceLib/${source}
     --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib)
 endforeach()

@@ -40,6 +40,9 @@ namespace {
 constexpr uint8_t InspectBitcode[] = {
 #include "Inspect.cpp.inc"
 };
+constexpr uint8_t TensorMapsBitcode[] = {
+#include "TensorMaps.cpp.inc"
+};
 constexpr uint8_t LookUpBitcode[] = {
 #include "LookUp.cpp.inc"
 };
@@ -292,7 +295,7 @@ void DeviceInstrumenter::addKernel(Function &Original, ProvedCopy Copy) {
   addVariants(Accesses, Proof, K);
   addModel(Accesses, K, [&](const Access &A) {
     const DILocation *Frame = Sources.userFrame(*A.First);
-    return Frame && !Sources.isInSystemHeader(*Frame);
+    return Frame && !Sources.isInSystemHeader(*Frame) && !A.IsCompilers;
   });
   if (wantsDetails())
     addDetails(Accesses, Proof, K);
@@ -368,9 +371,11 @@ Error DeviceInstrumenter::finish() {
   if (Variants.empty() && Called.empty())
     return Error::success();
   definePureVirtual(M);
-  if (Error Failure = joinErrors(linkBitcode(M, InspectBitcode),
-                                 linkBitcode(M, LookUpBitcode)))
-    return Failure;
+  for (ArrayRef<uint8_t> Bitcode :
+       {ArrayRef(InspectBitcode), ArrayRef(LookUpBitcode),
+        ArrayRef(TensorMapsBitcode)})
+    if (Error Failure = linkBitcode(M, Bitcode))
+      return Failure;
   bindInspections(M, Inspections, *Counts, Described.Architecture);
   return Error::success();
 }

@@ -114,7 +114,8 @@ std::optional<Renumbering> Renumbering::between(const KernelAccesses &From,
     std::optional<unsigned> Index = To.Params.fieldAt(
         *To.Clean.getArg(F.Param), APInt(64, F.Offset),
         F.IsPointer ? cast<Type>(PointerType::getUnqual(Context))
-                    : IntegerType::get(Context, 8 * F.Bytes));
+                    : IntegerType::get(Context, 8 * F.Bytes),
+        F.How);
     if (!Index || To.Params.fields()[*Index].Bytes != F.Bytes ||
         To.Params.fields()[*Index].IsSigned != F.IsSigned)
       return std::nullopt;

@@ -3,6 +3,11 @@
 
 #include "llvm/IR/PassManager.h"
 
+namespace llvm {
+class IRBuilderBase;
+class Value;
+} // namespace llvm
+
 namespace gpubounds {
 
 enum class Rewrite : uint8_t {
@@ -25,7 +30,11 @@ void stripAssumptions(llvm::Function &F);
 /// Removes branches into __builtin_unreachable. The optimiser deletes them
 /// from the original, so they guard nothing.
 void removeUnreachableGuards(llvm::Function &F);
-/// Turns inline PTX that reads a lane's or a thread's number into intrinsics.
+/// The intrinsic for mapa. The result has the type of \p Address.
+llvm::Value *mapToRank(llvm::Value *Address, llvm::Value *Rank, bool IsGeneric,
+                       llvm::IRBuilderBase &B);
+/// Turns mapa, and inline PTX that reads the number of a lane, a thread or a
+/// block, into intrinsics.
 void exposeSpecialRegisters(llvm::Function &F);
 /// Marks where \p F enters a part of an object, which inlining would erase.
 void markParts(llvm::Function &F);

@@ -5,6 +5,7 @@ gpubounds_library(GpuboundsProver
   Contracts/Polynomial.cpp Contracts/PolynomialEncoder.cpp Contracts/Projection.cpp
   Contracts/Query.cpp Contracts/Requirements.cpp Contracts/Samples.cpp Contracts/Theorems.cpp
   Counterexamples/FaultFinder.cpp Counterexamples/Witnesses.cpp
+  Sets/Folding.cpp Sets/SharedReach.cpp Sets/ValueSets.cpp
   Symbolic/ExactEncoder.cpp Symbolic/KernelModel.cpp Symbolic/LaunchObligations.cpp
   Symbolic/SoundEncoder.cpp
   USES GpuboundsAnalysis GpuboundsSolver)

@@ -1,9 +1,12 @@
 #include "Prover/Prover.h"
 #include "Analysis/Deciding.h"
+#include "Analysis/TensorMaps.h"
+#include "Format/Reasons.h"
 #include "Normalize/Marks.h"
 #include "Prover/Contracts/Alignment.h"
 #include "Prover/Contracts/ObligationSolver.h"
 #include "Prover/Contracts/Requirements.h"
+#include "Prover/Sets/SharedReach.h"
 
 #include "llvm/ADT/Statistic.h"
 #include "llvm/IR/InstIterator.h"
@@ -21,15 +24,17 @@ ALWAYS_ENABLED_STATISTIC(NumOutOfBudget,
 namespace gpubounds {
 namespace {
 
+bool limitsBlock(const Function &Kernel) { return mostThreads(Kernel) < 1024; }
+
 /// One attempt at a kernel, without the assumptions that earlier ones gave up.
 class Attempt {
 public:
   Attempt(KernelAccesses &Kernel, const DominatorTree &Dominators,
-          const LoopInfo &Loops, const Assumptions &GivenUp, Solver &Z3,
-          int64_t &Budget, bool WithDetails)
-      : Kernel(Kernel), Budget(Budget), WithDetails(WithDetails),
-        Encoded(Kernel, Dominators, Loops, GivenUp), Needs(Encoded, Z3, Budget),
-        Contract(Encoded.Atoms) {
+          const LoopInfo &Loops, const Assumptions &GivenUp,
+          SharedReach &Shared, Solver &Z3, int64_t &Budget, bool WithDetails)
+      : Kernel(Kernel), Shared(Shared), Budget(Budget),
+        WithDetails(WithDetails), Encoded(Kernel, Dominators, Loops, GivenUp),
+        Needs(Encoded, Z3, Budget), Contract(Encoded.Atoms) {
     for (const Access &A : Kernel.All)
       Proof.Judgements.push_back(judge(A));
     settleDoubtful();
@@ -47,6 +52,10 @@ public:
 private:
   Judgement judge(const Access &A);
   Judgement tryToProve(const Access &A, const AlignmentTerms &Terms);
+  Judgement bySets(const Access &A);
+  Judgement byPolynomials(const Access &A);
+  bool addSizeAndRank(const Access &A, ObligationSet &Needed);
+  bool suitsRoot(const Access &A) const;
   std::optional<ObligationSet> isAligned(const Access &A,
                                          const AlignmentTerms &Terms);
   Judgement settle(const ObligationSet &Needed, bool MayAskOfLaunch,
@@ -55,6 +64,7 @@ private:
   void ruleOutOverflows();
 
   KernelAccesses &Kernel;
+  SharedReach &Shared;
   int64_t &Budget;
   bool WithDetails;
   PolynomialEncoder Encoded;
@@ -98,6 +108,59 @@ Judgement Attempt::settle(const ObligationSet &Needed, bool MayAskOfLaunch,
           Own.finish()};
 }
 
+/// False if no launch can show them.
+bool Attempt::addSizeAndRank(const Access &A, ObligationSet &Needed) {
+  if (A.IsLengthAligned) {
+    std::optional<ObligationSet> Aligned =
+        isAligned(A, alignmentTerms(A, A.Length, Kernel.Pointers, Encoded));
+    if (!Aligned)
+      return false;
+    Needed |= *Aligned;
+  }
+  if (A.Rank) {
+    const Reach *Known = Shared.of(A);
+    if (!Known || !Known->Blocks)
+      return false;
+    Needed.insert(Encoded.hasClusterOf(*Known->Blocks));
+    if (Known->NeedsFlatBlock)
+      Needed.insert(Encoded.hasFlatBlock());
+  }
+  return true;
+}
+
+/// Kernels trust the layout of their arrays as far as a type's alignment, but
+/// a box needs more than any type does.
+bool Attempt::suitsRoot(const Access &A) const {
+  constexpr unsigned WidestType = 16;
+  return A.Alignment <= WidestType ||
+         all_of(A.From.Objects, [&](unsigned Index) {
+           return Shared.alignmentOf(Index) >= A.Alignment;
+         });
+}
+
+Judgement Attempt::bySets(const Access &A) {
+  const Reach *Known = Budget > 0 && A.Within.empty() ? Shared.of(A) : nullptr;
+  if (!Known || !Known->IsKnown || Known->Least < 0 || !suitsRoot(A))
+    return {};
+  // A launch with smaller blocks brings less memory.
+  if (Known->NeedsLargeBlock && !limitsBlock(Kernel.Clean) &&
+      Kernel.Pointers.objects()[A.From.Objects[0]].Kind ==
+          ObjectKind::DynamicShared)
+    return {};
+  Wide End = Wide(Known->Most) + Known->Longest.value_or(0);
+  ObligationSet Needed =
+      Encoded.endsInside(A, End, Known->Longest ? nullptr : A.Length);
+  if (Known->NeedsFlatBlock)
+    Needed.insert(Encoded.hasFlatBlock());
+  if ((!Known->Longest || A.Rank) && !addSizeAndRank(A, Needed))
+    return {};
+  Judgement J = settle(Needed, /*MayAskOfLaunch=*/true, &A - Kernel.All.data());
+  if (J.Result != Verdict::Checked && Known->Longest && Known->Blocks == 1u &&
+      !Known->NeedsFlatBlock)
+    J.SharedEnd = End;
+  return J;
+}
+
 Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
   if (A.From.Objects.size() != 1)
     return {Verdict::Checked, "its pointer may point into several objects"};
@@ -109,8 +172,15 @@ Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
   if (Budget <= 0)
     return {Verdict::Checked, "the prover's budget ran out"};
 
-  ObligationSet Needed = Encoded.staysInside(A);
+  Access Whole = A;
+  if (A.Hull)
+    Whole.Pointer = cast<User>(A.Pointer)->getOperand(0), Whole.Length = A.Hull;
+  ObligationSet Needed = Encoded.staysInside(Whole);
   bool IsBounded = Needs.clausesFor(Needed).has_value();
+  if (IsBounded && !addSizeAndRank(A, Needed))
+    return {Verdict::Checked,
+            A.Rank ? "its rank was not shown to be in the cluster"
+                   : "its size was not shown to be aligned"};
   std::optional<ObligationSet> Aligned = isAligned(A, Terms);
   bool HasRoot = Terms.HasRoot;
   // Parts that are not aligned may add up to an offset that is.
@@ -150,7 +220,35 @@ Judgement Attempt::judge(const Access &A) {
                                   ? "the device heap's blocks are tracked"
                                   : "the function has a checked copy, if its "
                                     "file is built with gpubounds"};
-  AlignmentTerms Terms = alignmentTerms(A, Kernel.Pointers, Encoded);
+  if (A.IsCompilers) {
+    Judgement J = bySets(A);
+    // A box is the program's choice.
+    if (J.Result == Verdict::Checked && !readsMap(*A.Length))
+      J.Result = Verdict::Unchecked;
+    J.Reason = J.Result == Verdict::Checked ? "its box is known only on the GPU"
+                                            : OnlyCompilerIndexes;
+    return J;
+  }
+  // Sets take less time, but know nothing of the launch.
+  bool PrefersSets = limitsBlock(Kernel.Clean) && A.IfBad != Sequel::Skip;
+  if (Judgement J = PrefersSets ? bySets(A) : Judgement();
+      J.Result != Verdict::Checked)
+    return J;
+  Judgement J = byPolynomials(A);
+  if (Judgement Other = J.Result == Verdict::Checked && !PrefersSets
+                            ? bySets(A)
+                            : Judgement();
+      Other.Result != Verdict::Checked) {
+    Other.IsAlignedWithRoot = J.IsAlignedWithRoot;
+    return Other;
+  }
+  return J;
+}
+
+Judgement Attempt::byPolynomials(const Access &A) {
+  if (!suitsRoot(A))
+    return {Verdict::Checked, "its array was not shown to be aligned"};
+  AlignmentTerms Terms = alignmentTerms(A, A.Pointer, Kernel.Pointers, Encoded);
   Judgement J = tryToProve(A, Terms);
   J.IsAlignedWithRoot = Terms.Values.empty();
   return J;
@@ -221,13 +319,15 @@ KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget,
   constexpr unsigned MostAttempts = 4;
   DominatorTree Dominators(Kernel.Clean);
   LoopInfo Loops(Dominators);
+  SharedReach Shared(Kernel, Dominators);
   // An encoder reads its assumptions for as long as it lives.
   std::deque<Assumptions> GivenUp(1);
   std::unique_ptr<Attempt> Best;
   do {
     ++NumAttempts;
-    auto Next = std::make_unique<Attempt>(
-        Kernel, Dominators, Loops, GivenUp.back(), Z3, Budget, WithDetails);
+    auto Next =
+        std::make_unique<Attempt>(Kernel, Dominators, Loops, GivenUp.back(),
+                                  Shared, Z3, Budget, WithDetails);
     Assumptions More = GivenUp.back();
     More.insert(Next->failedAssumptions().begin(),
                 Next->failedAssumptions().end());

@@ -14,6 +14,8 @@ struct Judgement {
   bool IsAlignedWithRoot = false;
   /// What the contract needs of that pointer.
   unsigned RootAlignment = 1;
+  /// If not 0, it needs only that its shared variable has this many bytes.
+  uint64_t SharedEnd = 0;
 };
 
 struct KernelProof {

@@ -38,6 +38,13 @@ struct LaunchConfig {
   void *Stream;
   void *Attributes;
   uint32_t NumAttributes;
+  /// The fewest in a cluster.
+  uint32_t ClusterBlocks = 1;
+
+  template <class Sizes> void setCluster(const Sizes &Given) {
+    uint32_t Blocks = Given.x * Given.y * Given.z;
+    ClusterBlocks = Blocks ? Blocks : 1;
+  }
 };
 
 /// How the program names a kernel.

@@ -31,7 +31,8 @@ enum class InputKind : uint8_t {
   Counter,       ///< The rounds that a loop has completed.
   Symbol,        ///< A value that is not known.
   Skew,          ///< A buffer's pointer modulo 16, or -1 if it is null.
-  Last = Skew
+  ClusterBlocks, ///< The fewest that a cluster has.
+  Last = ClusterBlocks
 };
 
 struct Input {

@@ -28,7 +28,8 @@ sanitized_library(FuzzedParsers STATIC fuzzer-no-link,address,undefined
   GpuboundsSupport GpuboundsFormat GpuboundsFatBinary GpuboundsPtx GpuboundsPtxSyntax
   GpuboundsReport)
 set(parsers
-  Analysis/InlinePtx.cpp Runtime/Options.cpp Runtime/Proofs/Family.cpp Runtime/Report/CoreDump.cpp
+  Analysis/InlinePtx.cpp Analysis/PtxExtents.cpp
+  Runtime/Options.cpp Runtime/Proofs/Family.cpp Runtime/Report/CoreDump.cpp
   Runtime/Report/Suppressions.cpp
   Tools/Nvcc/NvccFlags.cpp Tools/Verify/Comments.cpp Tools/Verify/Description.cpp
   Tools/Verify/Expressions.cpp Tools/Verify/Names.cpp)

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -183,6 +184,8 @@ Value *Frame::number(const Operand &O, unsigned Bits, bool IsFloat) {
 Value *Frame::specialRegister(StringRef Name) {
   if (Name == "WARP_SZ")
     return B.getInt32(32);
+  if (Name == "%cluster_ctarank")
+    return B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_cluster_ctarank, {});
   auto [Stem, Axis] = Name.split('.');
   if (Name != "%laneid" && Name != "%dynamic_smem_size" &&
       !(is_contained({"%tid", "%ntid", "%ctaid", "%nctaid"}, Stem) &&

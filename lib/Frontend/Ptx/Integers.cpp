@@ -1,6 +1,7 @@
 // PTX's integers wrap, and its shifts are clamped. So no instruction here has a
 // flag, and none gives poison.
 #include "Frontend/Ptx/Instructions.h"
+#include "Normalize/Rewrites.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -33,6 +34,7 @@ private:
   bool compare();
   Value *convert();
   Value *convertAddress();
+  Value *mapAddress();
   Value *multiply();
   Value *shift();
   Value *extractField();
@@ -152,6 +154,11 @@ Value *IntegerLifter::convertAddress() {
       B.CreateAddrSpaceCast(B.CreateIntToPtr(In[0], From), To), B.getInt64Ty());
 }
 
+Value *IntegerLifter::mapAddress() {
+  return read({Bits, 32}) ? mapToRank(In[0], In[1], Operation == "mapa", B)
+                          : nullptr;
+}
+
 Value *IntegerLifter::multiply() {
   StringRef Part = Operation.split('.').second;
   unsigned Width = Part == "wide" ? 2 * Bits : Bits;
@@ -267,12 +274,14 @@ bool IntegerLifter::run() {
                     .Case("cvta", &IntegerLifter::convertAddress)
                     .Cases({"mul", "mad"}, &IntegerLifter::multiply)
                     .Default(&IntegerLifter::binary);
-  Step Chosen = StringSwitch<Step>(Operation)
-                    .Cases({"shl", "shr"}, &IntegerLifter::shift)
-                    .Case("bfe", &IntegerLifter::extractField)
-                    .Cases({"div", "rem"}, &IntegerLifter::divide)
-                    .Cases({"not", "neg", "abs"}, &IntegerLifter::unary)
-                    .Default(ByName);
+  Step Chosen =
+      StringSwitch<Step>(Operation)
+          .Cases({"shl", "shr"}, &IntegerLifter::shift)
+          .Cases({"mapa", "mapa.shared::cluster"}, &IntegerLifter::mapAddress)
+          .Case("bfe", &IntegerLifter::extractField)
+          .Cases({"div", "rem"}, &IntegerLifter::divide)
+          .Cases({"not", "neg", "abs"}, &IntegerLifter::unary)
+          .Default(ByName);
   return give((this->*Chosen)());
 }
 

@@ -13,6 +13,7 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
@@ -97,6 +98,7 @@ private:
   Check addTests(Planned &C, OffsetBuilder &Offsets);
   bool isDeferred(const Planned &C) const;
   Inspection describe(const Planned &C, OverflowTracer &Tracer, IRBuilder<> &B);
+  void releaseWaiters(const Access &A, IRBuilder<> &B);
   Instruction *branch(const Planned &C, Check &G, OverflowTracer &Tracer);
   void trackHeap(const Access &A, unsigned Site);
   void mergeResults(BasicBlock &Allowed);
@@ -206,7 +208,7 @@ bool isLookedUp(ObjectKind K) {
 /// Then its tests must be exact.
 bool CheckInserter::isDeferred(const Planned &C) const {
   return Plans.size() > MostBranches && BranchlessChecks::canTake(*C.Checked) &&
-         !anyOrigin(C, isLookedUp);
+         !anyOrigin(C, isLookedUp) && !C.Checked->Rank;
 }
 
 /// No sum wraps to a good index while those before it are not negative.
@@ -224,6 +226,10 @@ Value *CheckInserter::sumOf(ArrayRef<ElementIndex::Term> Terms,
     Sum = Sum ? B.CreateAdd(Sum, Term) : Term;
   }
   return Sum;
+}
+
+Value *clusterBlocks(IRBuilder<> &B) {
+  return B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_cluster_nctarank, {});
 }
 
 /// Adds the cheapest tests that every bad access fails.
@@ -275,6 +281,10 @@ Check CheckInserter::addTests(Planned &C, OffsetBuilder &Offsets) {
                             A.Alignment <= Buffer->LeastAlignment;
   if (mayBeMisaligned(C) && !IsAlignmentInLimit)
     FailsIfAtLeast(misalignmentOf(C, Offsets, B), B.getInt64(1));
+  if (A.IsLengthAligned && A.fixedLength().value_or(1) % A.Alignment)
+    FailsIfAtLeast(B.CreateAnd(Length, A.Alignment - 1), B.getInt64(1));
+  if (A.Rank)
+    FailsIfAtLeast(Variant(A.Rank), clusterBlocks(B));
   return G;
 }
 
@@ -298,24 +308,46 @@ Inspection CheckInserter::describe(const Planned &C, OverflowTracer &Tracer,
   }
   for (const Window<Value *> &Part : drop_begin(C.Bounds.Windows))
     I.Members.emplace_back(Part.Start, Part.After);
+  if (A.Rank)
+    I.Rank = Variant(A.Rank), I.ClusterBlocks = clusterBlocks(B);
+  I.LengthUnit = A.IsLengthAligned ? A.Alignment : 0;
   if (Plans.size() <= MostPolished)
     I.Steps = Tracer.stepsTo(A.Pointer);
   return I;
 }
 
+/// Adds what keeps other threads from waiting for \p A, if it is skipped.
+void CheckInserter::releaseWaiters(const Access &A, IRBuilder<> &B) {
+  auto Emit = [&](StringRef Text, StringRef Constraints,
+                  ArrayRef<Value *> Operands) {
+    SmallVector<Type *> Types(Operands.size(), B.getInt32Ty());
+    B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), Types, false),
+                                Text, Constraints, /*hasSideEffects=*/true),
+                 Operands);
+  };
+  if (A.IfBad == Sequel::Trap)
+    Emit("trap;", "~{memory}", {});
+  else
+    Emit("mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [$0], $1;",
+         "r,r,~{memory}", {Variant(A.Barrier), Variant(A.Signalled)});
+}
+
 /// Branches before the access, and gives the end of the path on which it is
-/// made.
+/// made. That is null if it is always made.
 Instruction *CheckInserter::branch(const Planned &C, Check &G,
                                    OverflowTracer &Tracer) {
   IRBuilder<> B(G.First);
   BasicBlock *Head = G.First->getParent();
   Value *Fails = failure(C, G, B);
   Instruction *Bad, *Good;
-  if (C.Checked->IsWarpWide) {
+  Sequel IfBad = C.Checked->IfBad;
+  if (C.Checked->IsWarpWide || IfBad == Sequel::Make) {
     Instruction *Look = SplitBlockAndInsertIfThen(Fails, G.First, false,
                                                   unlikely(B.getContext()));
     B.SetInsertPoint(Look);
     Value *IsBad = Cold.inspect(Cold.enter(describe(C, Tracer, B), B), B);
+    if (IfBad == Sequel::Make)
+      return nullptr;
     B.SetInsertPoint(G.First);
     PHINode *IsSkipped = B.CreatePHI(B.getInt1Ty(), 2);
     IsSkipped->addIncoming(B.getFalse(), Head);
@@ -331,8 +363,16 @@ Instruction *CheckInserter::branch(const Planned &C, Check &G,
     markAsCheck(*G.Branch);
     B.SetInsertPoint(Bad);
     Value *IsBad = Cold.inspect(Cold.enter(describe(C, Tracer, B), B), B);
-    ReplaceInstWithInst(Bad, BranchInst::Create(Bad->getSuccessor(0),
+    BasicBlock *Inspecting = Bad->getParent();
+    if (IfBad != Sequel::Skip)
+      Inspecting->splitBasicBlock(Bad);
+    Instruction *End = Inspecting->getTerminator();
+    ReplaceInstWithInst(End, BranchInst::Create(End->getSuccessor(0),
                                                 Good->getParent(), IsBad));
+  }
+  if (IfBad != Sequel::Skip) {
+    B.SetInsertPoint(Bad);
+    releaseWaiters(*C.Checked, B);
   }
   BasicBlock *Allowed = Good->getParent();
   Allowed->splice(Allowed->begin(), G.First->getParent(),
@@ -448,7 +488,8 @@ void CheckInserter::run(RiskyOperations &Operations,
   std::optional<BranchlessChecks> Later;
   for (auto [C, G] : zip(Plans, Checks)) {
     if (!isDeferred(C)) {
-      Guarded.push_back(branch(C, G, Tracer));
+      if (Instruction *End = branch(C, G, Tracer))
+        Guarded.push_back(End);
       continue;
     }
     if (!Later)

@@ -53,6 +53,9 @@ SmallVector<Value *, 32> SlowPath::wordsOf(const Inspection &I,
   WORD(Alignment) = B.getInt64(I.Alignment);
   WORD(NumMembers) = B.getInt64(I.Members.size());
   WORD(NumSteps) = B.getInt64(I.Steps.size());
+  WORD(Operation) = B.getInt64(I.LengthUnit);
+  if (I.Rank)
+    WORD(Left) = I.Rank, WORD(Right) = I.ClusterBlocks;
   if (I.Address)
     WORD(HasAddress) = B.getInt64(1), WORD(Address) = I.Address;
 

@@ -17,6 +17,10 @@ struct Inspection {
   /// The offsets and the sizes of its sub-objects.
   llvm::SmallVector<std::pair<llvm::Value *, llvm::Value *>, 1> Members;
   llvm::SmallVector<OverflowStep> Steps;
+  /// If not null, the rank that it names and the size of the cluster.
+  llvm::Value *Rank = nullptr, *ClusterBlocks = nullptr;
+  /// If not 0, what its length must be a multiple of.
+  unsigned LengthUnit = 0;
 };
 
 /// One for a module.

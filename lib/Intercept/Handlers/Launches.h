@@ -8,6 +8,11 @@ namespace gpubounds::handlers {
 inline int launch(const CudaCall &Call, LaunchRequest Request) {
   void *&Stream = Request.Config.Stream;
   Stream = streamOf(Call, static_cast<CUstream>(Stream));
+  LaunchConfig &C = Request.Config;
+  const auto *Given = static_cast<const CUlaunchAttribute *>(C.Attributes);
+  for (uint32_t I = 0; Given && I < C.NumAttributes; ++I)
+    if (Given[I].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      C.setCluster(Given[I].value.clusterDim);
   Request.Origins = Call.Origins;
   int Status = runtime().launcher().launch(Call, Request);
   runtime().afterLaunch();

@@ -76,7 +76,8 @@ void TermFinder::addPointer(Value *Pointer, const Term &Factor) {
       Found.HasRoot = true;
     else
       addTerm(Factor);
-  } else if (auto *Mask = dyn_cast<IntrinsicInst>(Pointer)) {
+  } else if (auto *Mask = dyn_cast<IntrinsicInst>(Pointer);
+             Mask && D.Kind == Derivation::Rebuilt) {
     add(Mask->getArgOperand(1), Factor);
   } else {
     add(D.Kind == Derivation::Rebuilt ? D.After : D.From, Factor);
@@ -160,11 +161,12 @@ void TermFinder::add(Value *V, const Term &Factor) {
 
 } // namespace
 
-AlignmentTerms alignmentTerms(const Access &A, Provenance &Pointers,
+AlignmentTerms alignmentTerms(const Access &A, Value *Aligned,
+                              Provenance &Pointers,
                               PolynomialEncoder &Encoded) {
   int Steps = 400;
   TermFinder Finder(A, Pointers, Encoded, Steps);
-  Finder.add(A.Pointer, {1});
+  Finder.add(Aligned, {1});
   return std::move(Finder.Found);
 }
 

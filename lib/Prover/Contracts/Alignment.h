@@ -13,7 +13,8 @@ struct AlignmentTerms {
   std::vector<Term> Values;
 };
 
-AlignmentTerms alignmentTerms(const Access &A, Provenance &Pointers,
-                              PolynomialEncoder &Encoded);
+/// \p Aligned is \p A's pointer or its length.
+AlignmentTerms alignmentTerms(const Access &A, llvm::Value *Aligned,
+                              Provenance &Pointers, PolynomialEncoder &Encoded);
 
 } // namespace gpubounds

@@ -1,5 +1,6 @@
 #include "Prover/Contracts/PolynomialEncoder.h"
 #include "Analysis/Bounds.h"
+#include "Analysis/SharedAddresses.h"
 #include "Prover/Operators.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -130,6 +131,10 @@ Polynomial PolynomialEncoder::input(Input Source) {
   if (unsigned Fixed = requiredThreads(Kernel.Clean, Index);
       Fixed && Kind == InputKind::BlockDim)
     return Fixed;
+  if (unsigned Fixed = Kind == InputKind::ClusterBlocks
+                           ? fixedClusterBlocks(Kernel.Clean)
+                           : 0)
+    return Fixed;
   Interval Range{-LargestAddress, LargestAddress};
   if (Kind == InputKind::Field) {
     const Field &F = Kernel.Params.fields()[Index];
@@ -141,6 +146,8 @@ Polynomial PolynomialEncoder::input(Input Source) {
     Range = {1, Index == 0 ? pow2(31) - 1 : 65535};
   } else if (Kind == InputKind::DynamicShared) {
     Range = rangeOfType(32, false);
+  } else if (Kind == InputKind::ClusterBlocks) {
+    Range = {1, LargestCluster};
   } else if (Kind == InputKind::BlockDim) {
     Range = {1, std::min(mostThreads(Kernel.Clean), Index == 2 ? 64u : 1024u)};
   }
@@ -220,6 +227,29 @@ ObligationSet PolynomialEncoder::staysInside(const Access &A) {
   return Needed;
 }
 
+ObligationSet PolynomialEncoder::endsInside(const Access &A, Wide End,
+                                            Value *More) {
+  // Guards are of no use to a number, and would only take time.
+  ProgramPoint Where = More && !Kernel.Params.fieldOf(More)
+                           ? ProgramPoint(A)
+                           : &Kernel.Clean.getEntryBlock();
+  Term Length = More ? read(More, false, Where) : Term();
+  Term Size = Algebra(*this, nullptr, Where).objectWindow(A).After;
+  Length.Needs.insert(require(Size.Value - End - Length.Value, Where));
+  return Length.Needs;
+}
+
+ObligationId PolynomialEncoder::hasClusterOf(unsigned Blocks) {
+  return require(input({InputKind::ClusterBlocks, 0}) - Blocks,
+                 &Kernel.Clean.getEntryBlock());
+}
+
+ObligationId PolynomialEncoder::hasFlatBlock() {
+  return require(Polynomial(2) - input({InputKind::BlockDim, 1}) -
+                     input({InputKind::BlockDim, 2}),
+                 &Kernel.Clean.getEntryBlock());
+}
+
 /// How the users of \p V read it. Either answer is sound.
 static bool looksSigned(const Value *V) {
   bool Unsigned = V->getType()->isPointerTy() || V->getType()->isIntegerTy(1);
@@ -295,6 +325,8 @@ Term PolynomialEncoder::encode(Value *V) {
   // Generic and specific addresses differ, but not in how they move.
   if (auto *Cast = dyn_cast<AddrSpaceCastOperator>(V))
     return term(Cast->getPointerOperand());
+  if (isMappedToRank(*V))
+    return term(cast<User>(V)->getOperand(0));
   auto *I = dyn_cast<Instruction>(V);
   return I ? encodeInstruction(*I) : unknown(V);
 }

@@ -73,6 +73,10 @@ public:
 
   /// What must hold for \p A, which has one object, to be in bounds.
   ObligationSet staysInside(const Access &A);
+  /// The same if it ends \p End bytes into its object, or \p More after that.
+  ObligationSet endsInside(const Access &A, Wide End, llvm::Value *More);
+  ObligationId hasClusterOf(unsigned Blocks);
+  ObligationId hasFlatBlock();
   /// Whether a guard holds a part of \p A's index below a loaded number.
   bool isLimitedByData(const Access &A);
   /// The bytes from where \p Pointer enters \p Object to \p Pointer.

@@ -27,6 +27,8 @@ static Wide sampleInput(Input Source, unsigned Launch) {
     return Grids[Launch % std::size(Grids)][Source.Index];
   case InputKind::DynamicShared:
     return 1 << 18;
+  case InputKind::ClusterBlocks:
+    return 8;
   case InputKind::BytesBefore:
     return 1 << 20;
   default:

@@ -48,6 +48,8 @@ ExprId FaultFinder::launchInput(Input In) {
     return Launches.Block[In.Index];
   case InputKind::DynamicShared:
     return Launches.SharedBytes;
+  case InputKind::ClusterBlocks:
+    return L.constant(1);
   default:
     break;
   }

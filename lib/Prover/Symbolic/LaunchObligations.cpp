@@ -16,6 +16,10 @@ public:
       : Kernel(Kernel), Threads(Kernel, L) {}
 
   bool addAccess(const Access &A, bool MayDependOnData);
+  void addSharedEnd(uint64_t Bytes) {
+    Conditions.insert(
+        L.sub(L.constant(Bytes - 1), L.input({InputKind::DynamicShared, 0})));
+  }
   void addOperation(Instruction &I) { Threads.read(&I, true); }
   /// Moves the conditions into \p Kept. Empty if they are too many.
   std::vector<ExprId> finish(Logic &Kept);
@@ -28,7 +32,8 @@ private:
 };
 
 bool Collector::addAccess(const Access &A, bool MayDependOnData) {
-  if (!Threads.isUsable() || !A.Pointer || A.From.Objects.size() != 1 ||
+  if (!Threads.isUsable() || !A.Pointer || A.Rank || A.IsBlock ||
+      A.From.Objects.size() != 1 ||
       !isSizedAtLaunch(Kernel.Pointers.objects()[A.From.Objects[0]].Kind) ||
       (!MayDependOnData &&
        Threads.dependsOnData(Threads.read(A.Pointer, true))))
@@ -60,15 +65,22 @@ std::vector<ExprId> collect(KernelAccesses &Kernel, const KernelProof &Proof,
                             Verdict Wanted, Logic &Kept) {
   Collector All(Kernel);
   bool HasAny = false;
+  uint64_t SharedEnd = 0;
   for (auto [A, J] : zip(Kernel.All, Proof.Judgements)) {
     if (J.Result != Wanted)
       continue;
+    if (J.SharedEnd) {
+      SharedEnd = std::max(SharedEnd, J.SharedEnd);
+      continue;
+    }
     // If guards could bound loaded data, the prover would have found that.
     if (!All.addAccess(A,
                        /*MayDependOnData=*/Wanted == Verdict::ProvedAtLaunch))
       return {};
     HasAny = true;
   }
+  if (SharedEnd)
+    All.addSharedEnd(SharedEnd);
   // The residual variant takes the contract to rule these overflows out.
   for (Instruction &I : instructions(Kernel.Clean))
     if (Wanted == Verdict::ProvedAtLaunch &&

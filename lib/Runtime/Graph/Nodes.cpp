@@ -73,10 +73,13 @@ Graphs::Node Graphs::read(Context &Default, const Outline::Step &From,
   keepArguments(N, {Given, P.kernelParams, {}, false, P.extra});
   if (!N.Loaded)
     return N;
-  CUlaunchAttributeValue Cooperative{}, Updatable{};
+  CUlaunchAttributeValue Cooperative{}, Updatable{}, Cluster{};
   Cuda.cuGraphKernelNodeGetAttribute(From.Node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
                                      &Cooperative);
   Cuda.cuGraphKernelNodeGetAttribute(From.Node, DeviceUpdatable, &Updatable);
+  Cuda.cuGraphKernelNodeGetAttribute(
+      From.Node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &Cluster);
+  N.Config.setCluster(Cluster.clusterDim);
   N.IsCooperative = Cooperative.cooperative;
   // The GPU may change such a node's arguments. Its flag comes first in the
   // union.

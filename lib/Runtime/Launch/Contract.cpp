@@ -26,6 +26,8 @@ Wide valueOf(Input In, const LaunchFacts &Launch) {
     return Axis(Launch.Config.Block);
   case InputKind::DynamicShared:
     return uint32_t(Launch.Config.SharedBytes);
+  case InputKind::ClusterBlocks:
+    return Launch.Config.ClusterBlocks;
   case InputKind::BytesBefore:
     return int64_t(Launch.Buffers[In.Index].Pointer -
                    Launch.Buffers[In.Index].Low);

@@ -41,6 +41,7 @@ bool LaunchCache::covers(const Kernel &K, const LaunchRequest &Request,
                   Work.Origins.end(), areSame) ||
       std::memcmp(&Config, &Request.Config, offsetof(LaunchConfig, Stream)) !=
           0 ||
+      Config.ClusterBlocks != Request.Config.ClusterBlocks ||
       (Chosen != Variant::Original &&
        std::memcmp(&Launched, &Where, sizeof Where) != 0))
     return false;

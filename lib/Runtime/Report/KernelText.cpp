@@ -121,9 +121,10 @@ void Describer::findBuffer() {
 
 ReportKind Describer::kind() const {
   if (Record.Cause != Failure::Bounds)
-    return Record.Cause == Failure::Alignment ? ReportKind::Misaligned
-           : Record.Cause == Failure::Part    ? ReportKind::OutOfBounds
-                                              : ReportKind::DoubleFree;
+    return Record.Cause == Failure::DoubleFree ? ReportKind::DoubleFree
+           : Record.Cause == Failure::Part || Record.Cause == Failure::Rank
+               ? ReportKind::OutOfBounds
+               : ReportKind::Misaligned;
   switch (B.State) {
   case PointerState::Null:
     return ReportKind::NullPointer;
@@ -168,6 +169,13 @@ std::string Describer::whatHappened() const {
                         Record.Bytes),
                     /*HasHappened=*/true) +
            ", at " + elementUsed();
+  case Failure::Rank:
+    return "used " + elementUsed() + " in the block of rank " +
+           toString(Record.Left) + ", but its cluster has " +
+           countOf(Record.Right, "block");
+  case Failure::Length:
+    return "used " + countOf(Record.Bytes, "byte") + " from " + elementUsed() +
+           ", and the size must be a multiple of " + toString(Record.Left);
   case Failure::Bounds:
     break;
   }
@@ -197,11 +205,15 @@ std::string Describer::whatHappened() const {
 }
 
 void Describer::addCause() {
+  constexpr int64_t WidestType = 16;
   std::string Here = std::to_string(F.Device),
               There = std::to_string(B.Owner.Device);
   if (R.Kind == ReportKind::IndexOverflow)
     R.Lines.push_back(overflowLine(F));
-  else if (R.Kind == ReportKind::Misaligned)
+  else if (Record.Cause == Failure::Alignment && Record.Left > WidestType)
+    R.Lines.push_back("the instruction needs " + toString(Record.Left) +
+                      "-byte alignment");
+  else if (Record.Cause == Failure::Alignment)
     R.Lines.push_back(
         "its type needs " + toString(Record.Left) +
         "-byte alignment; align the offset, or use a narrower type");

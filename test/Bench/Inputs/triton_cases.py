@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable
 
 import torch
+import triton_descriptors as with_maps
 import triton_kernels as kernels
 from torch.nn import functional
-from triton import cdiv
+from triton import cdiv, set_allocator
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 CASES: dict[str, Callable[[], Callable[[], torch.Tensor]]] = {}
 
@@ -90,6 +92,35 @@ def triton_attention():
     q, k, v, out = (noise(2, 16, n, 64) for _ in range(4))
     arguments = q, k, v, out, q.stride(0), q.stride(1), 16, n, 64
     return launch(kernels.attention, (cdiv(n, 64), 32), out, *arguments)
+
+
+def described(tensor, *box):
+    return TensorDescriptor.from_tensor(tensor, list(box))
+
+
+@case
+def triton_described_matmul():
+    m, n, k = 4000, 4096, 4112
+    a, b, c = noise(m, k), noise(k, n), noise(m, n)
+    maps = described(a, 128, 64), described(b, 64, 128), described(c, 128, 128)
+    return launch(with_maps.described_matmul, (cdiv(m, 128), cdiv(n, 128)), c, *maps, k, 128, 64)
+
+
+@case
+def triton_describing_matmul():
+    set_allocator(lambda size, *_: torch.empty(size, device="cuda", dtype=torch.int8))
+    m, n, k = 4000, 4096, 4112
+    a, b, c = noise(m, k), noise(k, n), noise(m, n)
+    grid = cdiv(m, 128), cdiv(n, 128)
+    return launch(with_maps.describing_matmul, grid, c, a, b, c, m, n, k, 128, 64)
+
+
+@case
+def triton_described_attention():
+    heads, n = 32, 4096
+    tensors = [noise(heads * n, 64) for _ in range(4)]
+    maps = [described(tensor, 64, 64) for tensor in tensors]
+    return launch(with_maps.described_attention, (n // 64, heads), tensors[-1], *maps, n, 64)
 
 
 @case

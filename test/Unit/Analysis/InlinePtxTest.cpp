@@ -10,7 +10,7 @@ namespace {
 
 PtxAccess only(const char *Text) {
   PtxEffects Effects = readInlinePtx(Text);
-  EXPECT_EQ(Effects.Accesses.size(), 1u) << Text << Effects.Unknown.str();
+  EXPECT_EQ(Effects.Accesses.size(), 1u) << Text << Effects.Unknown;
   return Effects.Accesses.empty() ? PtxAccess() : Effects.Accesses[0];
 }
 
@@ -84,8 +84,9 @@ TEST(InlinePtx, GivesUpOnWhatItCannotFollow) {
         "ld.u64 $0, [$0]; ld.u64 $0, [$0];",
         "setp.ne.u32 p, $1, 0; not.pred p, p; @p st.u32 [$0], 1;",
         "@p bra Done; st.u32 [$0], 1; Done:", "Again: ld.u32 $0, [$1];",
-        "st.shared::cluster.u32 [$0], 1;", "ld.global.u32 $0, [table];",
-        "cp.async.bulk.global.shared::cta.bulk_group [$0], [$1], $2;",
+        "Again: mbarrier.inval.b64 [$0]; add.u64 $0, $0, 8; bra Again;",
+        "ld.global.u32 $0, [table];",
+        "cp.async.bulk.global.shared.cp_mask [$0], [$1], $2, $3;",
         "call f, ($0);"}) {
     PtxEffects Effects = readInlinePtx(Text);
     EXPECT_FALSE(Effects.Unknown.empty()) << Text;
