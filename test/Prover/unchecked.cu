@@ -16,7 +16,7 @@ KERNEL unsized() {
 KERNEL assembly(int *P) {
   asm volatile("{.reg .u64 t; add.u64 t, %0, 8; st.u32 [t], 1;}" ::"l"(P)); // unchecked: computes the address
   asm volatile("{.reg .pred p; setp.gt.u64 p, %0, 8; @p st.u32 [%0], 1;}" ::"l"(P)); // unchecked: whether to run
-  asm volatile("mbarrier.inval.b64 [%0];" ::"l"(P)); // unchecked: extent of this PTX instruction
+  asm volatile("discard.global.L2 [%0], 128;" ::"l"(P)); // unchecked: extent of discard.global.L2
 }
 
 KERNEL texture(cudaTextureObject_t Image, float *Out) {
@@ -25,7 +25,7 @@ KERNEL texture(cudaTextureObject_t Image, float *Out) {
 }
 
 KERNEL builtin(long *Barrier) {
-  __nvvm_mbarrier_init(Barrier, 1); // unchecked: extent of this builtin
+  __nvvm_mbarrier_init(Barrier, 1); // proved-at-launch
 }
 
 KERNEL indirect(void (*Function)(int *), int *P) {

@@ -211,6 +211,15 @@ Term PolynomialEncoder::read(Value *V, bool IsSigned, ProgramPoint Where) {
 Term PolynomialEncoder::offsetIn(unsigned Object, Value *Pointer,
                                  ProgramPoint Where) {
   Term Address = settled(Pointer, Where);
+  // mapa gives another address, at the same offset.
+  bool IsVariable = isa<GlobalVariable>(Kernel.Pointers.rootOf(Object));
+  for (Value *At = Pointer; At && IsVariable;
+       At = Kernel.Pointers.derivationOf(At).From)
+    if (isMappedToRank(*At)) {
+      Term Before = offsetIn(Object, cast<User>(At)->getOperand(0), Where);
+      return derived(Address.Value - term(At).Value + Before.Value, Address,
+                     Before);
+    }
   Address.Value = Address.Value - term(Kernel.Pointers.rootOf(Object)).Value;
   return Address;
 }
@@ -325,8 +334,6 @@ Term PolynomialEncoder::encode(Value *V) {
   // Generic and specific addresses differ, but not in how they move.
   if (auto *Cast = dyn_cast<AddrSpaceCastOperator>(V))
     return term(Cast->getPointerOperand());
-  if (isMappedToRank(*V))
-    return term(cast<User>(V)->getOperand(0));
   auto *I = dyn_cast<Instruction>(V);
   return I ? encodeInstruction(*I) : unknown(V);
 }
