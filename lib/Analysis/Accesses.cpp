@@ -12,6 +12,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -142,6 +143,16 @@ Value *KernelAccesses::rankFor(const Access &A) {
   return nullptr;
 }
 
+/// An optimiser that copies a block keeps the inline PTX whose mask is false
+/// there.
+static bool isNeverMade(const Access &A) {
+  using namespace PatternMatch;
+  return A.fixedLength() == 0u ||
+         (A.Predicate &&
+          match(A.Predicate,
+                m_CombineOr(m_Zero(), m_c_And(m_Zero(), m_Value()))));
+}
+
 void KernelAccesses::add(Access A, SubObjectFinder &Parts) {
   assert(!A.Pointer == !A.Length && "an access has both, and a call neither");
   assert(!A.Predicate || A.Predicate->getType()->isIntegerTy(1));
@@ -150,7 +161,7 @@ void KernelAccesses::add(Access A, SubObjectFinder &Parts) {
     A.Within = Parts.around(
         A.Pointer, A.Kind == AccessKind::Part ? std::nullopt : A.fixedLength(),
         A.IsBlock || isa<MemIntrinsic>(A.First));
-    if (A.fixedLength() == 0u || isPlainVariable(A))
+    if (isNeverMade(A) || isPlainVariable(A))
       return;
     A.From = Pointers.originsOf(A.Pointer);
     if (!A.Rank && HasMappings)

@@ -195,7 +195,7 @@ PreservedAnalyses FinishVariantsPass::run(Module &M,
   finishVariants(M, Tools);
   verifyAfter("finishing variants", M);
   // The verifier makes no machine code.
-  if (!Chosen.Device.DetailsFile.empty())
+  if (!ForBuild || !Chosen.Device.DetailsFile.empty())
     return PreservedAnalyses::none();
   std::vector<std::string> Losses = dropUnbuildableCopies(M, Tools);
   for_each(Losses, warn);

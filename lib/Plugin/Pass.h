@@ -49,13 +49,15 @@ struct GpuboundsPass : llvm::PassInfoMixin<GpuboundsPass> {
 };
 
 struct FinishVariantsPass : llvm::PassInfoMixin<FinishVariantsPass> {
-  explicit FinishVariantsPass(unsigned OptimisationLevel)
-      : OptimisationLevel(OptimisationLevel) {}
+  /// Copies are tried out \p ForBuild, which must not fail for their sake.
+  explicit FinishVariantsPass(unsigned OptimisationLevel, bool ForBuild = true)
+      : OptimisationLevel(OptimisationLevel), ForBuild(ForBuild) {}
   llvm::PreservedAnalyses run(llvm::Module &M,
                               llvm::ModuleAnalysisManager &MAM);
   static bool isRequired() { return true; }
 
   unsigned OptimisationLevel;
+  bool ForBuild;
 };
 
 /// Makes \p Compiler known to the passes that \p Builder builds.

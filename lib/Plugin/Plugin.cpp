@@ -44,7 +44,8 @@ void instrumentLifted(Module &M, TargetMachine &Machine,
   hideDivisions(M);
   ModulePassManager Passes =
       Builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2);
-  Passes.addPass(FinishVariantsPass(/*OptimisationLevel=*/3));
+  Passes.addPass(
+      FinishVariantsPass(/*OptimisationLevel=*/3, /*ForBuild=*/false));
   Passes.run(M, MAM);
 }
 

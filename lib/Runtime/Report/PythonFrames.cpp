@@ -10,8 +10,6 @@
 
 namespace gpubounds {
 
-constexpr unsigned LineBits = 11;
-
 template <class T = const char *> static T at(const char *Base, size_t Offset) {
   T Value;
   std::memcpy(static_cast<void *>(&Value), Base + Offset, sizeof(T));
@@ -71,7 +69,6 @@ void PythonFrames::findInterpreter() {
   FileAt = offsetOf("co_filename", Members);
   LineTableAt = offsetOf("co_linetable", Members);
   FirstLineAt = offsetOf("co_firstlineno", Members);
-  Lines.resize(1 << LineBits);
   if (at(TypeType, TypeAt) == TypeType && FileAt && LineTableAt && FirstLineAt)
     Known.store(Found, std::memory_order_release);
 }
@@ -128,9 +125,12 @@ PythonFrames::Line PythonFrames::lineOf(const char *Frame, const char *Code) {
   uint64_t Instruction = L.Minor == 10 ? at<uint32_t>(Frame, L.Instruction)
                                        : at<uint64_t>(Frame, L.Instruction);
   std::lock_guard Locked(Lock);
-  Line &Own = Lines[bucketOf(uintptr_t(Code) * 31 + Instruction, LineBits)];
-  if (Own.Code == Code && Own.Instruction == Instruction &&
-      Own.Print == fingerprint(Code))
+  // Code comes and goes.
+  if (constexpr size_t MostLines = 1 << 18; Lines.size() == MostLines)
+    Lines.clear();
+  uint64_t Print = fingerprint(Code) + Instruction;
+  Line &Own = Lines[bucketOf(uintptr_t(Code), 64) + Instruction];
+  if (Own.Print == Print)
     return Own;
 
   // Python's own conversion would allocate.
@@ -147,9 +147,7 @@ PythonFrames::Line PythonFrames::lineOf(const char *Frame, const char *Code) {
                    ? LineOfOffset(Code, int(Instruction - uintptr_t(Code) -
                                             at<size_t>(CodeType, BasicSizeAt)))
                    : LineOfFrame(Frame);
-  return Own = {Code,
-                Instruction,
-                fingerprint(Code),
+  return Own = {Print,
                 Keep(File + ":" + std::to_string(Number)),
                 isLibrary(File),
                 File == "<string>",

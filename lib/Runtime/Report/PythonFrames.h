@@ -11,7 +11,7 @@
 #include <map>
 #include <mutex>
 #include <string>
-#include <vector>
+#include <unordered_map>
 
 namespace gpubounds {
 
@@ -40,8 +40,7 @@ private:
     size_t Caller, Code, Instruction;
   };
   struct Line {
-    const void *Code = nullptr;
-    uint64_t Instruction = 0, Print = 0;
+    uint64_t Print = 0;
     uint32_t Number = 0;
     bool IsLibrary = false, HasNoFile = false, IsCompiled = false;
   };
@@ -66,7 +65,9 @@ private:
   /// no look at their code.
   std::array<std::atomic<const void *>, 256> LibraryCode{};
   std::mutex Lock;
-  std::vector<Line> Lines; ///< By hash.
+  /// By a hash of the code and the instruction. Python takes time in proportion
+  /// to a function's length to find a line, and torch.compile writes long ones.
+  std::unordered_map<uint64_t, Line> Lines;
   std::map<std::string, bool> Libraries;
 };
 

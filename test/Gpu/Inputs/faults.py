@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
@@ -72,10 +73,22 @@ def lines() -> None:
             raise AssertionError("no fault")
 
 
+def long_function() -> None:
+    """Python takes long to find a line in it, so each is looked for once."""
+    source = "if not y:\n" + " y.a.b.c.d.e.f.g\n" * 20000 + "library.launch(y, 1)\n" * 4000
+    code = compile(source, "long.py", "exec")
+    times = []
+    for _ in range(4):
+        start = time.thread_time()
+        exec(code, {"library": library, "y": y})
+        times.append(time.thread_time() - start)
+    assert min(times[1:]) < times[0] / 3, times
+
+
 def caught() -> None:
     # The first needs no check(). There are more than the GPU's log has room for.
     first = fault_of(y, 65, wait=False)
-    assert first and first.kind == "out-of-bounds" and first.line == 19
+    assert first and first.kind == "out-of-bounds" and first.line == 20
     print(first)
     for _ in range(1100):
         assert fault_of(y, 65)

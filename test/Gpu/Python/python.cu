@@ -4,9 +4,10 @@
 // DEFINE:   %python %S/../Inputs/faults.py %t.so
 // RUN: %{run} caught 2>&1 | FileCheck %s --implicit-check-not=gpubounds:
 // CHECK:      gpubounds: out-of-bounds write of 4 bytes in kernel fill(
-// CHECK:        launched at {{.*}}python.cu:[[@LINE+15]], called from {{.*}}faults.py:
+// CHECK:        launched at {{.*}}python.cu:[[@LINE+16]], called from {{.*}}faults.py:
 // CHECK:      reached the end
 
+// RUN: %{run} long_function
 // RUN: not %{run} uncaught 2>&1 | FileCheck %s --check-prefix=UNCAUGHT
 // UNCAUGHT: Traceback
 // UNCAUGHT: Fault: gpubounds: out-of-bounds
