@@ -61,11 +61,13 @@ private:
 
 void Parser::fail(const Twine &Wanted) {
   if (Problem.empty())
-    Problem = ("line " + Twine(Tokens.line()) + " of its PTX has " +
-               (goesOn() ? "'" + Tokens.peek().take_front(40) + "'"
-                         : Twine("its end")) +
-               " in place of " + Wanted)
-                  .str();
+    Problem = goesOn()
+                  ? ("line " + Twine(Tokens.line()) + " of its PTX has '" +
+                     Tokens.peek().take_front(40) + "' in place of " + Wanted)
+                        .str()
+                  : ("its PTX is cut short at line " + Twine(Tokens.line()) +
+                     ", before " + Wanted)
+                        .str();
   Tokens = Lexer("");
 }
 

@@ -182,7 +182,7 @@ std::vector<std::string> RuntimeOptions::parse(std::string_view Text) {
 
 RuntimeOptions RuntimeOptions::fromEnvironment() {
   RuntimeOptions Options;
-  const char *Text = secure_getenv("GPUBOUNDS_OPTIONS");
+  const char *Text = secure_getenv(OptionsVariable);
   std::vector<std::string> Problems = Options.parse(Text ? Text : "");
   if (Options.Help)
     print(help());

@@ -9,6 +9,8 @@
 
 namespace gpubounds {
 
+constexpr const char *OptionsVariable = "GPUBOUNDS_OPTIONS";
+
 struct RuntimeOptions {
   int Help = 0;
   int HaltOnError = 1;

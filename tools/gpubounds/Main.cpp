@@ -36,7 +36,13 @@ Exits with 0 if there is no fault, 1 if there is one, 2 if an input is bad or
 shows nothing that was checked.
 )";
   if (Command == "run")
-    return "\nEXAMPLE:\n  gpubounds run -- python3 train.py\n";
+    return R"(
+EXAMPLES:
+  gpubounds run -- python3 train.py
+  GPUBOUNDS_OPTIONS=halt_on_error=0 gpubounds run -- ./app
+
+GPUBOUNDS_OPTIONS=help=1 lists the options.
+)";
   return R"(
 EXAMPLES:
   gpubounds doctor

@@ -1,6 +1,8 @@
 #include "Commands.h"
 #include "Format/Tally.h"
+#include "Runtime/Options.h"
 #include "Support/PlainText.h"
+#include "Tools/Nvcc/SampleKernel.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -100,6 +102,8 @@ static int supervise(ArrayRef<const char *> Words) {
   if (isatty(STDERR_FILENO) || !Counts->numChecked() ||
       Counts->count(Ran::Unchecked)) {
     std::string Line = "gpubounds summary: " + printable(Counts->line(), "");
+    if (!Counts->total() && !LoadedDriver())
+      Line += ", and NVIDIA's driver (libcuda.so.1) was not found";
     // A closed stderr must not change the status.
     signal(SIGPIPE, SIG_IGN);
     dprintf(STDERR_FILENO, "%s\n", Line.c_str());
@@ -137,6 +141,10 @@ int runChecked(StringRef Prefix, ArrayRef<const char *> Command) {
     return fail(BadUsage,
                 "the loader cannot preload " + Preload +
                     "; install gpubounds in a path with no space or colon");
+  // A program may take minutes to reach CUDA, or never do so.
+  if (RuntimeOptions::fromEnvironment().Help)
+    setenv(OptionsVariable,
+           (*sys::Process::GetEnv(OptionsVariable) + ":help=0").c_str(), 1);
   // A sanitizer's runtime must stay first.
   std::string Earlier = sys::Process::GetEnv("LD_PRELOAD").value_or("");
   setenv("LD_PRELOAD",

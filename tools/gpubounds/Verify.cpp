@@ -54,6 +54,10 @@ Expected<std::vector<SourceFile>> chooseFiles() {
     if (Error Failure = readCompileCommands(Database).moveInto(Known))
       return Failure;
   for (const std::string &Path : Files) {
+    if (sys::fs::is_directory(Path))
+      return createStringError(
+          Path +
+          " is a folder; give its files, or its compile_commands.json by -p");
     auto It = find_if(Known, [&](const SourceFile &F) {
       return sys::fs::equivalent(F.Path, Path);
     });
@@ -114,7 +118,7 @@ private:
   Toolchain Tools;
   std::string Lifter, Step;
   Solver Z3;
-  std::vector<std::string> Unmatched;
+  std::vector<std::string> Unmatched, PassedOver;
   UnusedDescriptions Unused;
   std::vector<KernelResult> Results;
   bool HasSource = false;
@@ -125,11 +129,20 @@ void warn(const Twine &Text) {
   errs() << "gpubounds: warning: " << Text << "\n";
 }
 
+std::string someOf(ArrayRef<std::string> Names) {
+  constexpr size_t Most = 5;
+  return join(Names.take_front(Most), " and ") +
+         (Names.size() > Most ? " and " + utostr(Names.size() - Most) + " more"
+                              : "");
+}
+
 bool Verification::choose(const Kernel &K) {
   auto Matches = [&](const std::string &Name) { return isNamed(K, Name); };
   erase_if(Unmatched, Matches);
-  if (!Kernels.empty() && none_of(Kernels, Matches))
+  if (!Kernels.empty() && none_of(Kernels, Matches)) {
+    PassedOver.push_back(K.Name);
     return false;
+  }
   showProgress(Step + "verifying " + K.Name);
   return true;
 }
@@ -206,6 +219,7 @@ Verification::run(ArrayRef<SourceFile> Chosen) {
     return createStringError(
         "there is no kernel" +
         (Unmatched.empty() ? "" : " named " + Unmatched[0]) +
+        (PassedOver.empty() ? "" : ", but there is " + someOf(PassedOver)) +
         (HasSource ? "; a template counts only once it is instantiated" : ""));
   if (all_of(Results, [](const KernelResult &K) { return K.Accesses.empty(); }))
     return createStringError(

@@ -147,11 +147,8 @@ PythonFrames::Line PythonFrames::lineOf(const char *Frame, const char *Code) {
                    ? LineOfOffset(Code, int(Instruction - uintptr_t(Code) -
                                             at<size_t>(CodeType, BasicSizeAt)))
                    : LineOfFrame(Frame);
-  return Own = {Print,
-                Keep(File + ":" + std::to_string(Number)),
-                isLibrary(File),
-                File == "<string>",
-                isCompiled(File)};
+  return Own = {Print, Keep(File + ":" + std::to_string(Number)),
+                isLibrary(File), File == "<string>", isCompiled(File)};
 }
 
 uint32_t PythonFrames::readLine() {

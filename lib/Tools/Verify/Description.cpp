@@ -135,7 +135,10 @@ ExprId DescriptionReader::statement(ExpressionParser &P) {
   if (F)
     Subject = F->Name;
   if (Holds && Part != "shared" && !IsPointer)
-    P.fail("'" + Subject + "' is not a pointer parameter of the kernel");
+    P.fail("'" + Subject + "' is not a pointer parameter of the kernel" +
+           (Known.isLifted() && !F
+                ? "; PTX has no names, so give them by --parameters"
+                : ""));
   if (F && !IsPointer) {
     if (ExprId Value = Ahead.number();
         !Ahead.rest().empty() || !L.asConstant(Value))

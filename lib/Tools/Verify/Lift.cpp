@@ -15,7 +15,8 @@ static Error checkNames(ArrayRef<std::string> Given, const ptx::Function &F) {
   if (Given.size() > F.Params.size())
     return createStringError("--parameters has " +
                              countOf(Given.size(), "name") + ", but it has " +
-                             countOf(F.Params.size(), "parameter"));
+                             countOf(F.Params.size(), "parameter") +
+                             "; --kernel chooses among kernels");
   for (const std::string &Name : Given)
     if (Name.empty() || isDigit(Name[0]) || !all_of(Name, isWordPart) ||
         count(Given, Name) > 1)

@@ -36,6 +36,7 @@ public:
   bool mayBePointer(const Field &F) const {
     return F.IsPointer || (IsLifted && F.Bytes == sizeof(uint64_t));
   }
+  bool isLifted() const { return IsLifted; }
   std::optional<int64_t> constant(llvm::StringRef Name) const;
   /// The size of a type such as "unsigned long" or "float *", or 0.
   uint64_t bytesOf(llvm::StringRef Type) const;
