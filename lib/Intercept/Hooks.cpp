@@ -197,8 +197,8 @@ void gpubounds_add_region(const void *Start, size_t Bytes, const char *Name,
                       {/*IsPartial=*/false, IsCaptured});
 }
 
-void gpubounds_note_tensor(const void *Start, int64_t Bytes) {
-  runtime().noteTensor(Start, Bytes);
+void gpubounds_note_tensor(const void *Start, int64_t Bytes, int8_t Device) {
+  runtime().noteTensor(Start, Bytes, Device);
 }
 
 } // extern "C"

@@ -216,13 +216,13 @@ void Runtime::removeRegion(const void *Start, const abi::CallChain &Where) {
     Memory.regions().remove(uintptr_t(Start), Sites.here(Where, 0));
 }
 
-void Runtime::noteTensor(const void *Start, int64_t Bytes) {
+void Runtime::noteTensor(const void *Start, int64_t Bytes, int8_t Device) {
   if (!isReady() || !Bytes)
     return;
   constexpr const char *Name = "PyTorch tensor";
   Memory.regions().changeLater(
       uintptr_t(Start), Bytes < 0 ? 0 : TorchPool::askedBytes(Bytes), Name,
-      Sites.here({}, 0), Captured.NumUnderWay > 0);
+      Sites.here({}, 0), Captured.NumUnderWay > 0, Device);
   if (!isFirst(HasSeenTensor))
     return;
   Tolerated.noteHostTexts(Name);

@@ -73,7 +73,7 @@ public:
   void removeRegion(const void *Start, const abi::CallChain &Where);
   /// PyTorch's pool has given out a block, or taken it back if \p Bytes is
   /// negative.
-  void noteTensor(const void *Start, int64_t Bytes);
+  void noteTensor(const void *Start, int64_t Bytes, int8_t Device);
   /// Gives a record that waits for the script, once the GPU is idle if \p
   /// Waits.
   std::optional<std::string> takeReport(bool Waits);
@@ -137,7 +137,8 @@ private:
                       Sites,    Jit,     Faults,   Tolerated, Loader, Tables,
                       Captured, Past,    Launches, Script,    Latest, Dumps};
   Launcher Streams{Stages};
-  HostCalls Calls{Cuda, Options, Known, Code, Memory, Launches, Sites, Reports};
+  HostCalls Calls{Cuda,     Options, Known,   Code,  Memory,
+                  Launches, Sites,   Reports, Faults};
   Graphs GraphLaunches{Stages, Calls};
   Culprits Failures{Stages, GraphLaunches, Reports};
   ShutdownExplainer Shutdown{Cuda, Sites, Reports};

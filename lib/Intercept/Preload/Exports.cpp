@@ -150,11 +150,11 @@ void reportUsage(void *Start, int64_t Bytes, size_t Allocated, size_t Reserved,
   constexpr int8_t Cuda = 1;
   // No lock may be held while the loader is asked.
   static std::atomic<decltype(&reportUsage)> Real;
-  static std::atomic<void (*)(const void *, int64_t)> Note;
+  static std::atomic<void (*)(const void *, int64_t, int8_t)> Note;
   if (Device.Type == Cuda && !Note)
     Note = fromRuntime<decltype(Note.load())>("gpubounds_note_tensor");
   if (Device.Type == Cuda && Note)
-    Note.load()(Start, Bytes);
+    Note.load()(Start, Bytes, Device.Index);
   if (!Real)
     Real = reinterpret_cast<decltype(&reportUsage)>(nextDefinition(
         REPORT_USAGE, "/libc10.so", __builtin_return_address(0)));

@@ -102,6 +102,8 @@ Launcher::check(Binding &Bound, const LaunchRequest &Request,
 
   static_cast<LaunchHeader &>(Work.Launch) = {K.Described, Request.Config,
                                               Where};
+  if (isProvedOnTensors(In, K, Request.Arguments, Bound.Memo, Work))
+    return K.outcomeOf(Variant::Original, false);
   uint64_t Losses = Memory.numBoundsChanges();
   resolve(In, K, Request.Arguments, Bound.Memo, Work);
   Variant Chosen = judge(In, K, Work, Bound.WhyFull);

@@ -78,6 +78,31 @@ void LaunchStages::addViews(const LoadedKernel &Loaded, void **Arguments,
       }
 }
 
+static void readArguments(const LoadedKernel &Loaded, void **Arguments,
+                          LaunchFacts &Launch) {
+  const Kernel &K = *Loaded.Described;
+  Launch.Fields.resize(K.Fields.size());
+  for (size_t I = 0; I < K.Fields.size(); ++I)
+    Launch.Fields[I] = K.Fields[I].read(Arguments);
+  if (Launch.Buffers.size() < K.Objects.size())
+    Launch.Buffers.resize(K.Objects.size());
+  for (uint32_t I : Loaded.Buffers)
+    Launch.Buffers[I].Pointer = Launch.Fields[K.Objects[I].Field];
+}
+
+bool LaunchStages::isProvedOnTensors(const Context &In,
+                                     const LoadedKernel &Loaded,
+                                     void **Arguments, ContractMemo &Memo,
+                                     Workspace &Work) const {
+  if (!Memory.regions().hasBusyPool() || !Work.Origins.empty() ||
+      Loaded.UsesHeap || Loaded.IfContractHolds != Variant::Original)
+    return false;
+  readArguments(Loaded, Arguments, Work.Launch);
+  return Memory.regions().boundByBusyPool(Work.Launch.Buffers, Loaded.Buffers,
+                                          In.Device.Ordinal) &&
+         DescribedUses(Loaded, Memo, Work).variant() == Variant::Original;
+}
+
 void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
                            void **Arguments, ContractMemo &Memo,
                            Workspace &Work) const {
@@ -87,13 +112,7 @@ void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
     Work.Bounds = {};
     return;
   }
-  Launch.Fields.resize(K.Fields.size());
-  for (size_t I = 0; I < K.Fields.size(); ++I)
-    Launch.Fields[I] = K.Fields[I].read(Arguments);
-  if (Launch.Buffers.size() < K.Objects.size())
-    Launch.Buffers.resize(K.Objects.size());
-  for (uint32_t I : Loaded.Buffers)
-    Launch.Buffers[I].Pointer = Launch.Fields[K.Objects[I].Field];
+  readArguments(Loaded, Arguments, Launch);
   LiveMemory Live(Cuda, Memory, In.Device, &Work.Recent,
                   Launch.Graph ? &K : nullptr);
   DescribedUses Uses(Loaded, Memo, Work);

@@ -75,6 +75,11 @@ struct LaunchStages {
   /// Each pointer that is the start of one of \p Views must stay in it.
   static void addViews(const LoadedKernel &K, void **Arguments,
                        const std::vector<View> &Views, Workspace &Work);
+  /// Whether the original may run, by the bounds that PyTorch has given. Most
+  /// launches of a model need no more, and this does not ask the driver.
+  bool isProvedOnTensors(const Context &In, const LoadedKernel &K,
+                         void **Arguments, ContractMemo &Memo,
+                         Workspace &Work) const;
   /// Fills in \p Work's bounds and launch. Its header and origins must be set.
   void resolve(const Context &In, const LoadedKernel &K, void **Arguments,
                ContractMemo &Memo, Workspace &Work) const;

@@ -1,4 +1,5 @@
 #include "Runtime/Memory/HostCalls.h"
+#include "Runtime/Report/Faults.h"
 
 namespace gpubounds {
 
@@ -100,6 +101,9 @@ bool HostCalls::isNew(const CudaCall &Call) {
 }
 
 void HostCalls::report(const Report &R) {
+  // A kernel that is still running may have made the first mistake.
+  if (Reports.haltsAtAnyReport())
+    Faults.drain();
   Reports.add(R);
   Reports.haltIfAsked();
 }

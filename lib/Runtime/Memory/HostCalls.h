@@ -9,13 +9,15 @@
 
 namespace gpubounds {
 
+class FaultCollector;
+
 class HostCalls {
 public:
   HostCalls(const Driver &Cuda, const RuntimeOptions &Options, Contexts &Known,
             Modules &Code, Allocations &Memory, LaunchStats &Launches,
-            CallSites &Sites, Reporter &Reports)
+            CallSites &Sites, Reporter &Reports, FaultCollector &Faults)
       : Cuda(Cuda), Known(Known), Code(Code), Memory(Memory),
-        Launches(Launches), Sites(Sites), Reports(Reports),
+        Launches(Launches), Sites(Sites), Reports(Reports), Faults(Faults),
         Freed(Cuda, Options, Memory), Words(Memory, Sites) {}
 
   int allocate(const AllocateCall &Call);
@@ -64,6 +66,7 @@ private:
   LaunchStats &Launches;
   CallSites &Sites;
   Reporter &Reports;
+  FaultCollector &Faults;
   Quarantine Freed;
   HostText Words;
   std::atomic<bool> HasReset{false};

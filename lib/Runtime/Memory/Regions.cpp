@@ -70,6 +70,11 @@ void Regions::add(uint64_t Start, uint64_t Bytes, const char *Name,
     ++NumEmpty[Start];
     return;
   }
+  // What this lies in, or replaces, no longer answers for all of its bytes.
+  auto It = Outermost.upper_bound(Start);
+  for (It = It == Outermost.begin() ? It : std::prev(It);
+       It != Outermost.end() && It->first < Start + Bytes; ++It)
+    Shortcuts.remove(It->first);
   insert(Start, Bytes, BlockId, Name, Where, Are, Clock.tick());
   noteChange();
 }
@@ -85,15 +90,16 @@ void Regions::remove(uint64_t Start, const Place &Where) {
 }
 
 void Regions::changeLater(uint64_t Start, uint64_t Bytes, const char *Name,
-                          const Place &Where, bool IsCaptured) {
+                          const Place &Where, bool IsCaptured, int8_t Device) {
   constexpr size_t Longest = 2048;
   std::lock_guard Locked(Lock);
+  HasBusyPool.store(true, std::memory_order_relaxed);
   if (Bytes)
-    Shortcuts.add(Start, Start + Bytes);
+    Shortcuts.add({Start, Bytes, Device});
   else
     Shortcuts.remove(Start);
   Backlog.push_back({Start, Bytes, Clock.tick(), Name, Where.StackNumber,
-                     Where.ScriptLine, IsCaptured});
+                     Where.ScriptLine, IsCaptured, Device});
   noteChange();
   if (Backlog.size() == Longest)
     applyBacklog();
@@ -116,7 +122,7 @@ void Regions::applyBacklog() {
     if (C.Bytes)
       insert(C.Start, C.Bytes, BlockAt(C.Start), C.Name, Where,
              {/*IsPartial=*/false, C.IsCaptured}, C.Moment)
-          .IsBusy = true;
+          .Device = C.Device;
     else
       erase(C.Start, Where, C.Moment);
   }
@@ -159,7 +165,7 @@ Regions::Region &Regions::insert(uint64_t Start, uint64_t Bytes,
   Entry &New = Same ? *Same : *In->try_emplace(At, Start);
   Region &R = New.second;
   R.End = End, R.BlockId = BlockId, R.Serial = ++NumSerials;
-  R.IsFreed = R.IsBusy = false, R.IsPartial = Are.IsPartial;
+  R.IsFreed = false, R.Device = -1, R.IsPartial = Are.IsPartial;
   R.Story.Allocated = Where, R.Story.Name = Name ? Name : "";
   R.Story.Since = Moment, R.Story.Until = UINT64_MAX;
   R.Inner.clear();
@@ -282,19 +288,39 @@ RegionsAround Regions::around(uint64_t Pointer, const Allocation &Block,
   return Near;
 }
 
-bool Regions::covers(uint64_t Pointer, Wide Low, Wide High) {
-  std::lock_guard Locked(Lock);
-  if (Shortcuts.covers(Pointer, Low, High))
-    return true;
+std::optional<LiveExtents::Extent> Regions::liveAt(uint64_t Pointer) {
+  if (std::optional<LiveExtents::Extent> Known = Shortcuts.holding(Pointer))
+    return Known;
   applyBacklog();
   Entry *E = innermost(holder(Outermost, Pointer), Pointer);
   if (!E || E->second.IsFreed)
-    return false;
-  if (E->second.IsBusy) {
-    Shortcuts.add(E->first, E->second.End);
-    Shortcuts.addInner(Pointer, E->first);
+    return std::nullopt;
+  const auto &[Start, R] = *E;
+  LiveExtents::Extent Found{Start, R.End - Start, R.Device};
+  if (R.isBusy() && R.Inner.empty()) {
+    Shortcuts.add(Found);
+    Shortcuts.addInner(Pointer, Start);
   }
-  return E->first <= Low && High <= E->second.End;
+  return Found;
+}
+
+bool Regions::covers(uint64_t Pointer, Wide Low, Wide High) {
+  std::lock_guard Locked(Lock);
+  std::optional<LiveExtents::Extent> Own = liveAt(Pointer);
+  return Own && Own->Start <= Low && High <= Own->Start + Own->Bytes;
+}
+
+bool Regions::boundByBusyPool(std::vector<Buffer> &Buffers,
+                              const std::vector<uint32_t> &Passed, int Device) {
+  std::lock_guard Locked(Lock);
+  for (uint32_t I : Passed) {
+    Buffer &B = Buffers[I];
+    std::optional<LiveExtents::Extent> Own = liveAt(B.Pointer);
+    if (!Own || Own->Device != Device)
+      return false;
+    B.Low = Own->Start, B.High = Own->Start + Own->Bytes;
+  }
+  return true;
 }
 
 /// Past this many, none is trusted, as a later capture may have needed more.
@@ -311,7 +337,7 @@ void Regions::noteCapture(const void *Kernel, uint64_t Pointer,
 void Regions::noteReplayed(uint64_t Pointer) {
   auto Locked = catchUp();
   if (Entry *E = holder(Outermost, Pointer);
-      E && E->second.IsBusy && !E->second.IsFreed)
+      E && E->second.isBusy() && !E->second.IsFreed)
     addReplayed(*E);
 }
 

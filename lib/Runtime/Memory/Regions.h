@@ -4,6 +4,7 @@
 #include "Runtime/Driver.h"
 #include "Runtime/Memory/Bounds.h"
 #include "Runtime/Memory/LiveExtents.h"
+#include "Support/Expr.h"
 
 #include <atomic>
 #include <functional>
@@ -30,7 +31,7 @@ public:
   /// wait in a backlog until someone asks. No bytes means a removal. \p Name
   /// must be a literal.
   void changeLater(uint64_t Start, uint64_t Bytes, const char *Name,
-                   const Place &Where, bool IsCaptured);
+                   const Place &Where, bool IsCaptured, int8_t Device);
   /// A block is about to be freed, and the backlog needs its id.
   void beforeFree() { auto Locked = catchUp(); }
   /// 0 if there has never been a region.
@@ -44,6 +45,13 @@ public:
   /// Whether the live region at \p Pointer reaches from \p Low to \p High. It
   /// does not ask the driver whether that region's block is still there.
   bool covers(uint64_t Pointer, Wide Low, Wide High);
+  /// Gives each of those \p Passed the bounds of the busy pool's live region
+  /// that holds its pointer. False if one has none on \p Device.
+  bool boundByBusyPool(std::vector<Buffer> &Buffers,
+                       const std::vector<uint32_t> &Passed, int Device);
+  bool hasBusyPool() const {
+    return HasBusyPool.load(std::memory_order_relaxed);
+  }
 
   // A graph goes on using what its pool has taken back, so it is judged by the
   // regions as they were at its capture. \p Kernel only tells launches apart.
@@ -77,7 +85,9 @@ private:
   using Level = std::map<uint64_t, Region>;
   struct Region {
     uint64_t End = 0, BlockId = 0, Serial = 0;
-    bool IsFreed = false, IsPartial = false, IsBusy = false;
+    bool IsFreed = false, IsPartial = false;
+    int8_t Device = -1; ///< Only the busy pool tells it.
+    bool isBusy() const { return Device >= 0; }
     Life Story;
     Level Inner; ///< All live.
   };
@@ -93,11 +103,13 @@ private:
     const char *Name;
     uint32_t StackNumber, ScriptLine;
     bool IsCaptured;
+    int8_t Device;
   };
 
   /// Takes the lock, and applies the backlog.
   [[nodiscard]] std::unique_lock<std::mutex> catchUp();
   void applyBacklog();
+  std::optional<LiveExtents::Extent> liveAt(uint64_t Pointer);
   Region &insert(uint64_t Start, uint64_t Bytes, uint64_t BlockId,
                  const char *Name, const Place &Where, Traits Are,
                  uint64_t Moment);
@@ -117,10 +129,11 @@ private:
   MemoryClock &Clock;
   std::mutex Lock;
   std::atomic<uint64_t> Changes{0};
+  std::atomic<bool> HasBusyPool{false};
   Level Outermost;
   std::vector<Change> Backlog;
   uint64_t NumSerials = 0;
-  LiveExtents Shortcuts; ///< Of the busy pool.
+  LiveExtents Shortcuts; ///< Of the busy pool, with no region inside.
   /// An empty region may share its start with another, which must outlive it.
   std::map<uint64_t, unsigned> NumEmpty;
   /// Those that were captured. None lies inside another, so their ends rise

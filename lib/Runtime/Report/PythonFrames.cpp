@@ -120,16 +120,9 @@ static bool isCompiled(const std::filesystem::path &File) {
          File.parent_path().filename() == Hash.substr(1, 2);
 }
 
-PythonFrames::Line PythonFrames::lineOf(const char *Frame, const char *Code) {
-  const Layout &L = *Known;
-  uint64_t Instruction = L.Minor == 10 ? at<uint32_t>(Frame, L.Instruction)
-                                       : at<uint64_t>(Frame, L.Instruction);
-  std::lock_guard Locked(Lock);
-  // Code comes and goes.
-  if (constexpr size_t MostLines = 1 << 18; Lines.size() == MostLines)
-    Lines.clear();
-  uint64_t Print = fingerprint(Code) + Instruction;
-  Line &Own = Lines[bucketOf(uintptr_t(Code), 64) + Instruction];
+PythonFrames::CodeFacts &PythonFrames::factsOf(const char *Code) {
+  CodeFacts &Own = Codes[Code];
+  uint64_t Print = fingerprint(Code);
   if (Own.Print == Print)
     return Own;
 
@@ -141,14 +134,30 @@ PythonFrames::Line PythonFrames::lineOf(const char *Frame, const char *Code) {
   auto IsSurrogate = [](char32_t C) { return C >> 11 == 0xd800 >> 11; };
   std::replace_if(Characters.begin(), Characters.end(), IsSurrogate, U'\ufffd');
   std::string File = std::filesystem::path(Characters);
+  return Own = {
+             Print, isLibrary(File), File == "<string>", isCompiled(File), {},
+             File};
+}
+
+uint32_t PythonFrames::lineOf(const char *Frame, const char *Code,
+                              CodeFacts &Facts) {
+  const Layout &L = *Known;
+  uint64_t Instruction = L.Minor == 10 ? at<uint32_t>(Frame, L.Instruction)
+                                       : at<uint64_t>(Frame, L.Instruction);
+  auto Own = std::lower_bound(Facts.Lines.begin(), Facts.Lines.end(),
+                              std::pair(Instruction, 0u));
+  if (Own != Facts.Lines.end() && Own->first == Instruction)
+    return Own->second;
   // In 3.11 the instructions follow the struct, whose size its type has.
   constexpr size_t BasicSizeAt = 32;
   int Number = L.Minor == 11
                    ? LineOfOffset(Code, int(Instruction - uintptr_t(Code) -
                                             at<size_t>(CodeType, BasicSizeAt)))
                    : LineOfFrame(Frame);
-  return Own = {Print, Keep(File + ":" + std::to_string(Number)),
-                isLibrary(File), File == "<string>", isCompiled(File)};
+  return Facts.Lines
+      .emplace(Own, Instruction,
+               Keep(Facts.File + ":" + std::to_string(Number)))
+      ->second;
 }
 
 uint32_t PythonFrames::readLine() {
@@ -157,38 +166,51 @@ uint32_t PythonFrames::readLine() {
   const char *Frame = Thread ? at(Thread, L.TopFrame) : nullptr;
   if (Frame && L.ThenAt >= 0)
     Frame = at(Frame, L.ThenAt);
-  const char *Outermost = nullptr, *ItsCode = nullptr;
-  uint32_t Fallback = 0;
+  if (!Frame)
+    return 0;
+  std::lock_guard Locked(Lock);
+  // Code comes and goes.
+  if (constexpr size_t MostCodes = 1 << 14; Codes.size() >= MostCodes)
+    Codes.clear();
+  struct {
+    const char *Frame = nullptr, *Code = nullptr;
+    CodeFacts *Facts = nullptr;
+  } Outermost, Fallback;
   bool IsInCompiled = false;
   for (; Frame; Frame = at(Frame, L.Caller)) {
     // From 3.14 on, its lowest bits are a tag.
     const auto *Code = reinterpret_cast<const char *>(
         at<uintptr_t>(Frame, L.Code) & ~uintptr_t(3));
-    std::atomic<const void *> &Slot = LibraryCode[bucketOf(uintptr_t(Code), 8)];
+    const void *&Slot = LibraryCode[bucketOf(uintptr_t(Code), LibraryBits)];
     // An entry from C has no code, but in 3.12.
     if (!Code || (L.Minor == 12 && !at(Frame, L.Caller)))
       continue;
-    if (Slot.load(std::memory_order_relaxed) != Code) {
+    if (Slot != Code) {
       if (at(Code, TypeAt) != CodeType)
         continue;
-      Line Found = lineOf(Frame, Code);
+      CodeFacts &Found = factsOf(Code);
       // Libraries make launchers with exec, but python -c has no file either.
       if (Found.HasNoFile) {
-        Fallback = Fallback ? Fallback : Found.Number;
+        if (!Fallback.Frame)
+          Fallback = {Frame, Code, &Found};
         continue;
       }
       // The function that was compiled is rewritten, and has lost its lines.
       if (Found.IsCompiled || (!Found.IsLibrary && IsInCompiled)) {
-        Fallback = Found.Number, IsInCompiled = Found.IsCompiled;
+        Fallback = {Frame, Code, &Found}, IsInCompiled = Found.IsCompiled;
         continue;
       }
       if (!Found.IsLibrary)
-        return Found.Number;
-      Slot.store(Code, std::memory_order_relaxed);
+        return lineOf(Frame, Code, Found);
+      Slot = Code;
     }
-    Outermost = Frame, ItsCode = Code;
+    Outermost = {Frame, Code};
   }
-  return Outermost && !Fallback ? lineOf(Outermost, ItsCode).Number : Fallback;
+  if (Fallback.Frame)
+    return lineOf(Fallback.Frame, Fallback.Code, *Fallback.Facts);
+  return Outermost.Frame
+             ? lineOf(Outermost.Frame, Outermost.Code, factsOf(Outermost.Code))
+             : 0;
 }
 
 } // namespace gpubounds

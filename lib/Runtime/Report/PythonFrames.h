@@ -12,6 +12,7 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 namespace gpubounds {
 
@@ -39,15 +40,20 @@ private:
     int ThenAt; ///< If not negative, TopFrame leads to a struct that holds it.
     size_t Caller, Code, Instruction;
   };
-  struct Line {
+  struct CodeFacts {
     uint64_t Print = 0;
-    uint32_t Number = 0;
     bool IsLibrary = false, HasNoFile = false, IsCompiled = false;
+    /// Numbers of texts, sorted by instruction. Python takes time in proportion
+    /// to a function's length to find a line, and torch.compile writes long
+    /// ones.
+    std::vector<std::pair<uint64_t, uint32_t>> Lines;
+    std::string File;
   };
 
   uint32_t readLine();
   uint64_t fingerprint(const char *Code) const;
-  Line lineOf(const char *Frame, const char *Code);
+  CodeFacts &factsOf(const char *Code);
+  uint32_t lineOf(const char *Frame, const char *Code, CodeFacts &Facts);
   bool isLibrary(const std::string &File);
 
   const std::function<uint32_t(const std::string &)> Keep;
@@ -61,13 +67,12 @@ private:
   const char *CodeType = nullptr;
   size_t TypeAt = 0, FileAt = 0, LineTableAt = 0, FirstLineAt = 0;
 
+  static constexpr unsigned LibraryBits = 11;
   /// Most frames are a library's, whose code stays. These are passed over with
   /// no look at their code.
-  std::array<std::atomic<const void *>, 256> LibraryCode{};
+  std::array<const void *, 1 << LibraryBits> LibraryCode{};
   std::mutex Lock;
-  /// By a hash of the code and the instruction. Python takes time in proportion
-  /// to a function's length to find a line, and torch.compile writes long ones.
-  std::unordered_map<uint64_t, Line> Lines;
+  std::unordered_map<const void *, CodeFacts> Codes;
   std::map<std::string, bool> Libraries;
 };
 

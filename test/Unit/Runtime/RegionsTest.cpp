@@ -25,7 +25,7 @@ protected:
   }
 
   void give(uint64_t At, uint64_t Bytes, bool IsCaptured = false) {
-    Pool.changeLater(Base + At, Bytes, "tensor", {}, IsCaptured);
+    Pool.changeLater(Base + At, Bytes, "tensor", {}, IsCaptured, /*Device=*/1);
   }
   void takeBack(uint64_t At) { give(At, 0); }
   /// Its start and end, or two zeros if it is not live.
@@ -44,6 +44,31 @@ protected:
   Allocations Memory{Cuda};
   Regions &Pool = Memory.regions();
 };
+
+TEST_F(RegionsTest, ALaunchGetsOnlyLiveTensorsOfItsDevice) {
+  auto BoundsAt = [&](uint64_t At, int Device = 1) {
+    std::vector<Buffer> All{{Base + At}};
+    return Pool.boundByBusyPool(All, {0}, Device)
+               ? Range(All[0].Low - Base, All[0].High - Base)
+               : Range();
+  };
+  give(512, 400);
+  // The second answer comes from what the first has learnt.
+  for (uint64_t At : {512, 900, 900})
+    EXPECT_EQ(BoundsAt(At), Range(512, 912));
+  EXPECT_EQ(BoundsAt(912), Range());
+  EXPECT_EQ(BoundsAt(512, /*Device=*/0), Range());
+  takeBack(512);
+  EXPECT_EQ(BoundsAt(900), Range());
+  give(512, 100);
+  EXPECT_EQ(BoundsAt(900), Range());
+  EXPECT_EQ(BoundsAt(600), Range(512, 612));
+  // A pool inside a tensor has narrower bounds.
+  Pool.add(Base + 592, 16, "part", {}, {});
+  EXPECT_EQ(BoundsAt(512), Range(512, 612));
+  EXPECT_EQ(BoundsAt(600), Range());
+  EXPECT_FALSE(Pool.covers(Base + 600, Base + 600, Base + 612));
+}
 
 TEST_F(RegionsTest, WhatACaptureHadComesBackWithEachReplay) {
   give(0, 4000, true), takeBack(0);
