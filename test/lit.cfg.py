@@ -87,6 +87,7 @@ features = {
     "build-tree": (prefix / "cmake_install.cmake").is_file(),
     "checkout": (prefix / "cmake_install.cmake").is_file() and (here.parent / ".git").exists(),
     "ccache": shutil.which("ccache"),
+    "chromium": shutil.which("chromium"),
     "torch": importlib.util.find_spec("torch"),
     "triton": importlib.util.find_spec("triton"),
     "triton-compiler": triton_python,
