@@ -152,6 +152,7 @@ std::string CoreDumps::readOne() const {
   constexpr int LongestPauseMs = 5000, PieceBytes = 1 << 20;
   std::vector<char> Piece(PieceBytes);
   std::string Dump;
+  bool IsKept = true;
   fcntl(Pipe[0], F_SETPIPE_SZ, PieceBytes);
   for (pollfd Wanted{Pipe[0], POLLIN};
        Dump.size() < sizeOfDump(Dump).value_or(UINT64_MAX) &&
@@ -159,11 +160,20 @@ std::string CoreDumps::readOne() const {
     ssize_t Count = read(Pipe[0], Piece.data(), Piece.size());
     if (Count <= 0)
       break;
-    if (Dump.size() < MostBytes)
-      Dump.append(Piece.data(), Count);
+    // The driver waits until the rest is read, whether or not there is room.
+    try {
+      if (IsKept = IsKept && Dump.size() < MostBytes; IsKept)
+        Dump.append(Piece.data(), Count);
+    } catch (const std::bad_alloc &) {
+      IsKept = false;
+    }
   }
   fcntl(Pipe[0], F_SETPIPE_SZ, OnePage);
-  return Dump;
+  if (IsKept)
+    return Dump;
+  warn(
+      "the kernel that faulted cannot be named, as its core dump is too large");
+  return "";
 }
 
 /// This thread never calls the driver, which waits until a dump is read.

@@ -4,6 +4,7 @@
 
 #include <elf.h>
 #include <fstream>
+#include <sys/resource.h>
 #include <thread>
 
 using namespace gpubounds;
@@ -139,13 +140,19 @@ protected:
   }
 
   int waitThatMeets(uint32_t Exception, CUresult Later) {
+    return waitThatMeets([&](std::ostream &Out) { Out << dumpOf(Exception); },
+                         Later);
+  }
+  int waitThatMeets(const std::function<void(std::ostream &)> &Write,
+                    CUresult Later) {
     Context In(Cuda, 1, nullptr);
     Dumps.start();
     EXPECT_TRUE(Dumps.watch(In));
     EXPECT_EQ(guard([] { return CUDA_SUCCESS; }), CUDA_SUCCESS);
     std::thread Raiser;
     int Status = guard([&] {
-      std::ofstream(Path) << dumpOf(Exception);
+      std::ofstream Out(Path);
+      Write(Out);
       Raiser = std::thread([=] {
         std::this_thread::sleep_for(std::chrono::milliseconds(30));
         Sticky = Later;
@@ -172,6 +179,23 @@ TEST_F(CoreDumpsTest, AWaitGivesTheErrorThatTheDriverHoldsBack) {
   Sticky = CUDA_SUCCESS;
   EXPECT_EQ(waitThatMeets(Assertion, CUDA_ERROR_LAUNCH_FAILED),
             CUDA_ERROR_ASSERT);
+}
+
+TEST_F(CoreDumpsTest, OneThatMemoryCannotHoldCostsOnlyTheName) {
+  auto Flood = [](std::ostream &Out) {
+    rlim_t Pages = 0;
+    std::ifstream("/proc/self/statm") >> Pages;
+    rlim_t Most = Pages * getpagesize() + (256 << 20);
+    rlimit Cap{Most, Most};
+    setrlimit(RLIMIT_AS, &Cap);
+    std::string Piece(1 << 20, 'x');
+    for (int I = 0; I < 400; ++I)
+      Out << Piece;
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(_exit(waitThatMeets(Flood, CUDA_ERROR_ILLEGAL_ADDRESS) !=
+                    CUDA_ERROR_ILLEGAL_ADDRESS),
+              testing::ExitedWithCode(0), "its core dump is too large");
 }
 
 TEST_F(CoreDumpsTest, AWaitForAnotherContextIsMadeAgain) {
