@@ -1,4 +1,5 @@
 #include "Analysis/Addresses.h"
+#include "Analysis/PlainOffsets.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -14,29 +15,6 @@ SmallVector<Value *, 4> mergedValues(Value *Merge) {
   if (auto *Select = dyn_cast<SelectInst>(Merge))
     return {Select->getTrueValue(), Select->getFalseValue()};
   return SmallVector<Value *, 4>(cast<PHINode>(Merge)->incoming_values());
-}
-
-/// Whether \p Integer is computed in a way that gives offsets, not addresses.
-static bool isPlainOffset(Value *Integer, unsigned Depth) {
-  auto *I = dyn_cast<Instruction>(Integer);
-  if (!I || !Depth)
-    return isa<ConstantInt>(Integer);
-  switch (I->getOpcode()) {
-  case Instruction::Shl:
-    // That may be the top half of an address, as after a shuffle.
-    return !match(I->getOperand(1), m_SpecificInt(32));
-  case Instruction::Mul:
-  case Instruction::SExt:
-  case Instruction::ZExt:
-  case Instruction::URem:
-    return true;
-  case Instruction::Add:
-  case Instruction::Sub:
-    return isPlainOffset(I->getOperand(0), Depth - 1) &&
-           isPlainOffset(I->getOperand(1), Depth - 1);
-  default:
-    return false;
-  }
 }
 
 static bool isStepFrom(Value *Next, Value *Counter) {
@@ -192,7 +170,6 @@ static bool keepsLowBits(Value *Mask) {
 }
 
 Value *IntegerAddresses::Search::inSum(Operator &Op, Unit Per) {
-  constexpr unsigned DeepestOffset = 8;
   Value *Found[] = {find(Op.getOperand(0), Per), find(Op.getOperand(1), Per)};
   auto IsPointer = [](Value *V) { return V && V->getType()->isPointerTy(); };
   for (unsigned Side = 0; Side < (Op.getOpcode() == Instruction::Sub ? 1 : 2);
@@ -202,7 +179,7 @@ Value *IntegerAddresses::Search::inSum(Operator &Op, Unit Per) {
         (Op.getOpcode() == Instruction::And && keepsLowBits(Other)))
       continue;
     if (IsPointer(Found[Side]) ? Whole.endsOfHop(Found[Side], Other).empty()
-                               : isPlainOffset(Other, DeepestOffset))
+                               : isPlainOffset(Other))
       return Found[Side];
   }
   return nullptr;

@@ -3,7 +3,7 @@ gpubounds_library(GpuboundsNvccLinkage Nvcc/Linkage.cpp USES GpuboundsAnalysis)
 gpubounds_library(GpuboundsPtx
   Ptx/ControlFlow.cpp Ptx/Cubin.cpp Ptx/Frame.cpp Ptx/Integers.cpp Ptx/ModuleLifter.cpp
   Ptx/PassThrough.cpp Ptx/PlainAccesses.cpp Ptx/PointerRegisters.cpp Ptx/Shuffles.cpp Ptx/Source.cpp
-  Ptx/Recovery/Divisions.cpp Ptx/Recovery/Pointers.cpp Ptx/Recovery/Sums.cpp
+  Ptx/Recovery/Divisions.cpp Ptx/Recovery/Pointers.cpp Ptx/Recovery/Sums.cpp Ptx/Recovery/TopHalves.cpp
   USES GpuboundsFatBinary GpuboundsNormalize GpuboundsPtxSyntax)
 
 # All that needs clang's symbols. Without it, the passes load into opt too.

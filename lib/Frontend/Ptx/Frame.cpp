@@ -262,11 +262,33 @@ static void tidy(llvm::Function &F) {
   removeUnreachableBlocks(F);
 }
 
+/// LLVM's promotion searches a block from its start for each register that is
+/// both written and read there. Unrolled code has thousands of them.
+static void forwardWithinBlocks(llvm::Function &F,
+                                ArrayRef<AllocaInst *> Registers) {
+  DenseSet<Value *> IsRegister(Registers.begin(), Registers.end());
+  for (BasicBlock &Block : F) {
+    DenseMap<Value *, Value *> Held;
+    for (Instruction &I : make_early_inc_range(Block))
+      if (auto *Store = dyn_cast<StoreInst>(&I);
+          Store && IsRegister.contains(Store->getPointerOperand())) {
+        Held[Store->getPointerOperand()] = Store->getValueOperand();
+      } else if (Value *Known = isa<LoadInst>(I) ? Held.lookup(I.getOperand(0))
+                                                 : nullptr) {
+        I.replaceAllUsesWith(Known);
+        I.eraseFromParent();
+      }
+  }
+}
+
 void Frame::finish() {
   removeUnreachableBlocks(To);
   DominatorTree Dominators(To);
-  PromoteMemToReg(to_vector(make_second_range(Registers)), Dominators);
+  auto All = to_vector(make_second_range(Registers));
+  forwardWithinBlocks(To, All);
+  PromoteMemToReg(All, Dominators);
   tidy(To);
+  recoverTopHalves(To);
   restoreTopBits(To);
   recoverDivisions(To, recoverSums(To));
   tidy(To);

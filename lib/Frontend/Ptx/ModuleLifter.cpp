@@ -213,8 +213,9 @@ void ModuleLifter::makeKernel(const Function &F, llvm::Function &Kernel) {
 llvm::Function &ModuleLifter::declare(const Function &F) {
   if (llvm::Function *Known = Functions.lookup(&F))
     return *Known;
-  if (!F.HasBody &&
-      !is_contained({"vprintf", "__assertfail", "malloc", "free"}, F.Name))
+  if (!F.HasBody && !is_contained({"vprintf", "__assertfail", "malloc", "free",
+                                   "cudaGraphSetConditional"},
+                                  F.Name))
     refuse("it calls " + F.Name + ", which its PTX does not define");
   llvm::Function &New = *llvm::Function::Create(
       typeOf(F, Into.getContext()),

@@ -14,7 +14,7 @@ static bool showsColour(int File) {
          std::string_view(Terminal) != "dumb";
 }
 
-void print(const std::string &Text, int File, size_t RedBytes) {
+bool print(const std::string &Text, int File, size_t RedBytes) {
   std::string Plain = printable(Text, "\n\t");
   if (RedBytes && showsColour(File))
     Plain.insert(RedBytes, "\033[0m").insert(0, "\033[1;31m");
@@ -23,8 +23,9 @@ void print(const std::string &Text, int File, size_t RedBytes) {
     if (Written > 0)
       Done += Written;
     else if (errno != EINTR)
-      return;
+      return false;
   }
+  return true;
 }
 
 std::string hex(uint64_t Number) {

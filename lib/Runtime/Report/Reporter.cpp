@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <filesystem>
 #include <unistd.h>
+#include <utility>
 
 namespace gpubounds {
 
@@ -72,6 +73,18 @@ int Reporter::open(Log &L, const std::string &Path, const char *Suffix) {
   return L.File;
 }
 
+void Reporter::append(Log &L, const std::string &Path, const char *Suffix,
+                      const std::string &Entry, size_t RedBytes) {
+  int File = open(L, Path, Suffix);
+  if (print(Entry, File, RedBytes) || File == STDERR_FILENO ||
+      File == STDOUT_FILENO)
+    return;
+  warn("reports go to stderr, as no more can be written at " + Path + ": " +
+       std::strerror(errno));
+  close(std::exchange(L.File, STDERR_FILENO));
+  print(Entry, STDERR_FILENO, RedBytes);
+}
+
 bool Reporter::write(const Report &R, const std::string &FirstLine,
                      bool IsError, bool IsShown) {
   std::string Headline = "==" + std::to_string(getpid()) + "== " + FirstLine,
@@ -91,10 +104,10 @@ bool Reporter::write(const Report &R, const std::string &FirstLine,
   bool IsTaken = IsError && Script.offer(Record.text());
   std::lock_guard Locked(Lock);
   if (IsShown && (!IsTaken || !Options.LogPath.empty()))
-    print(Headline + Rest, open(Text, Options.LogPath, ""),
-          IsError ? Headline.size() : 0);
+    append(Text, Options.LogPath, "", Headline + Rest,
+           IsError ? Headline.size() : 0);
   if (!Options.JsonPath.empty())
-    print(Record.text() + "\n", open(JsonLines, Options.JsonPath, ".jsonl"));
+    append(JsonLines, Options.JsonPath, ".jsonl", Record.text() + "\n");
   return !IsTaken;
 }
 
@@ -134,9 +147,9 @@ void Reporter::summarise() {
     if (Options.Summary || Warning.empty())
       return;
     std::lock_guard Locked(Lock);
-    print("==" + std::to_string(getpid()) + "== gpubounds summary: " + Warning +
-              "\n",
-          open(Text, Options.LogPath, ""));
+    append(Text, Options.LogPath, "",
+           "==" + std::to_string(getpid()) +
+               "== gpubounds summary: " + Warning + "\n");
   });
 }
 

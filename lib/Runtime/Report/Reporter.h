@@ -49,6 +49,9 @@ private:
     int File = -1, Owner = 0;
   };
   int open(Log &L, const std::string &Path, const char *Suffix);
+  /// A full disk must not swallow a report.
+  void append(Log &L, const std::string &Path, const char *Suffix,
+              const std::string &Entry, size_t RedBytes = 0);
   /// False if the script has taken it.
   bool write(const Report &R, const std::string &FirstLine, bool IsError,
              bool IsShown = true);

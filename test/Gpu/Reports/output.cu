@@ -59,3 +59,8 @@ void work(int *Y) {
   finish();
 }
 #endif
+
+// A full disk swallows no report.
+// RUN: env GPUBOUNDS_OPTIONS=log_path=/dev/full not %t 2>&1 | FileCheck %s --check-prefix=FULL
+// FULL: reports go to stderr, {{.*}}No space left
+// FULL: gpubounds: out-of-bounds write

@@ -87,6 +87,7 @@ protected:
       for (int Step : {-1, 0, 1})
         Before.emplace_back(Near + number(Step),
                             evaluate(*F, Near + number(Step)));
+    ptx::recoverTopHalves(*F);
     ptx::restoreTopBits(*F);
     ptx::recoverDivisions(*F, ptx::recoverSums(*F));
     if (!all_of(Before, [&](const auto &Pair) {
@@ -108,6 +109,22 @@ protected:
   IRBuilder<> B{Context};
   bool IsSpoilt = false;
 };
+
+TEST_P(Recovery, SumsInTheTopHalf) {
+  for (unsigned Round = 0; Round < Rounds; ++Round) {
+    bool IsSigned = Round % 2;
+    unsigned Last = recover(number(2), [&](Value *X) {
+      Value *First = B.CreateShl(X, shiftBy(Bits / 2));
+      Value *Second = B.CreateShl(B.CreateMul(X, X), shiftBy(Bits / 2 + 2));
+      Value *Sum = B.CreateAdd(B.CreateSub(First, Second),
+                               B.getInt(spoil(anyNumber().shl(Bits / 2))));
+      Value *By = shiftBy(Bits / 2);
+      return IsSigned ? B.CreateAShr(Sum, By) : B.CreateLShr(Sum, By);
+    });
+    if (Bits == 64 && !IsSpoilt)
+      EXPECT_EQ(Last, IsSigned ? Instruction::SExt : Instruction::ZExt);
+  }
+}
 
 TEST_P(Recovery, FindsSignedDivisions) {
   for (unsigned Round = 0; Round < Rounds; ++Round) {

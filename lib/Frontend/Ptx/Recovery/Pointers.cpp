@@ -1,4 +1,5 @@
 #include "Analysis/Accesses.h"
+#include "Analysis/PlainOffsets.h"
 #include "Frontend/Ptx/Recovery/Recovery.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -14,6 +15,13 @@ namespace {
 
 bool isShort(const Value *V) { return V->getType()->isIntegerTy(32); }
 
+bool isSmall(Type *Pointer) {
+  return Pointer->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_GLOBAL;
+}
+
+/// As an optional argument is.
+bool isNull(Value *V) { return !isShort(V) && match(V, m_ZeroInt()); }
+
 /// Whether an integer is an address.
 struct Role {
   enum : uint8_t { Unseen, Address, Number } Kind = Unseen;
@@ -21,9 +29,11 @@ struct Role {
   /// For one of 32 bits, what it is an offset from, or null if that differs
   /// between the paths to it.
   Value *Base = nullptr;
+  bool MayBeNull = false;
 
   bool operator==(const Role &Other) const {
-    return Kind == Other.Kind && Pointer == Other.Pointer && Base == Other.Base;
+    return Kind == Other.Kind && Pointer == Other.Pointer &&
+           Base == Other.Base && MayBeNull == Other.MayBeNull;
   }
 };
 
@@ -46,10 +56,13 @@ private:
     Value *Base, *Offset = nullptr;
   };
   Value *pointerAt(Value *Address, Instruction *Before);
+  Value *pointerInto(Instruction &Merge, Value *Incoming, Instruction *Before);
   Place placeOfMerge(Instruction &I, IRBuilder<> &B);
   Place placeOf(Instruction &I, IRBuilder<> &B);
 
   SmallVector<Instruction *> InOrder;
+  /// Whether a choice between an address and zero is an address.
+  bool TakesNull = true;
   DenseMap<Value *, Role> Roles;
   DenseMap<Value *, Place> Places;
 };
@@ -61,9 +74,11 @@ PointerRecovery::PointerRecovery(Function &F) {
 
 Role PointerRecovery::ofMerge(Instruction &I) const {
   Role All;
+  bool MayBeNull = false;
   for (Value *Incoming : drop_begin(I.operand_values(), isa<SelectInst>(I))) {
     Role Own = roleOf(Incoming);
-    if (Own.Kind == Role::Unseen)
+    MayBeNull |= isNull(Incoming) || Own.MayBeNull;
+    if (Own.Kind == Role::Unseen || (TakesNull && isNull(Incoming)))
       continue;
     if (Own.Kind == Role::Number || (All.Pointer && All.Pointer != Own.Pointer))
       return {Role::Number};
@@ -71,34 +86,39 @@ Role PointerRecovery::ofMerge(Instruction &I) const {
       Own.Base = nullptr;
     All = Own;
   }
+  // Zero is a valid address in the other spaces.
+  if (MayBeNull && (!All.Pointer || isSmall(All.Pointer)))
+    return {Role::Number};
+  All.MayBeNull = MayBeNull;
   return All;
 }
 
 Role PointerRecovery::derive(Instruction &I) const {
   if (!isShort(&I) && !I.getType()->isIntegerTy(64))
     return {Role::Number};
-  auto IsSmall = [](Type *Pointer) {
-    return Pointer->getPointerAddressSpace() > NVPTXAS::ADDRESS_SPACE_GLOBAL;
-  };
   switch (I.getOpcode()) {
   case Instruction::PtrToInt: {
     Value *From = I.getOperand(0);
     auto *Global = dyn_cast<GlobalVariable>(From);
     if ((Global && Global->hasAttribute(IndexedByCompiler)) ||
-        (isShort(&I) && !IsSmall(From->getType())))
+        (isShort(&I) && !isSmall(From->getType())))
       return {Role::Number};
     return {Role::Address, From->getType(), isShort(&I) ? Global : nullptr};
   }
   case Instruction::Trunc:
   case Instruction::ZExt: {
     Role From = roleOf(I.getOperand(0));
-    return From.Kind == Role::Address && !IsSmall(From.Pointer)
+    return From.Kind == Role::Address && !isSmall(From.Pointer)
                ? Role{Role::Number}
                : Role{From.Kind, From.Pointer};
   }
   case Instruction::Add:
   case Instruction::Sub: {
     Role Left = roleOf(I.getOperand(0)), Right = roleOf(I.getOperand(1));
+    // Null plus a whole address is a good one.
+    if ((Left.MayBeNull && !isPlainOffset(I.getOperand(1))) ||
+        (Right.MayBeNull && !isPlainOffset(I.getOperand(0))))
+      return {Role::Number};
     if (I.getOpcode() == Instruction::Add && Left.Kind == Role::Number)
       return Right;
     return Right.Kind == Role::Number ? Left : Role{Role::Number};
@@ -154,6 +174,12 @@ Value *PointerRecovery::pointerAt(Value *Address, Instruction *Before) {
                 : Base;
 }
 
+Value *PointerRecovery::pointerInto(Instruction &Merge, Value *Incoming,
+                                    Instruction *Before) {
+  return isNull(Incoming) ? Constant::getNullValue(roleOf(&Merge).Pointer)
+                          : pointerAt(Incoming, Before);
+}
+
 /// A phi gets its values later.
 PointerRecovery::Place PointerRecovery::placeOfMerge(Instruction &I,
                                                      IRBuilder<> &B) {
@@ -161,7 +187,7 @@ PointerRecovery::Place PointerRecovery::placeOfMerge(Instruction &I,
   Value *Merged;
   auto Arm = [&](unsigned Index) {
     Value *V = I.getOperand(Index);
-    return Own.Base ? Places.at(V).Offset : pointerAt(V, &I);
+    return Own.Base ? Places.at(V).Offset : pointerInto(I, V, &I);
   };
   if (isa<PHINode>(I)) {
     Merged =
@@ -200,6 +226,15 @@ PointerRecovery::Place PointerRecovery::placeOf(Instruction &I,
 
 void PointerRecovery::run() {
   findRoles();
+  // The analyses would take such a sum for a step from null.
+  if (any_of(InOrder, [&](Instruction *I) {
+        return isa<BinaryOperator>(I) && roleOf(I).Kind == Role::Number &&
+               any_of(I->operand_values(),
+                      [&](Value *V) { return roleOf(V).MayBeNull; });
+      })) {
+    TakesNull = false, Roles.clear();
+    findRoles();
+  }
   auto Addresses = make_filter_range(
       InOrder, [&](Instruction *I) { return roleOf(I).Kind == Role::Address; });
   for (Instruction *I : Addresses) {
@@ -214,8 +249,9 @@ void PointerRecovery::run() {
       for (auto [Incoming, From] : zip(Phi->incoming_values(), Phi->blocks()))
         Own->addIncoming(Own->getBasicBlockIndex(From) >= 0
                              ? Own->getIncomingValueForBlock(From)
-                         : Offset ? Places.at(Incoming).Offset
-                                  : pointerAt(Incoming, From->getTerminator()),
+                         : Offset
+                             ? Places.at(Incoming).Offset
+                             : pointerInto(*I, Incoming, From->getTerminator()),
                          From);
     }
   for (Instruction *I : Addresses) {

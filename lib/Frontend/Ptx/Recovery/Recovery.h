@@ -19,6 +19,10 @@ using BitFacts = llvm::DenseMap<const llvm::Value *, llvm::KnownBits>;
 /// them. That hides the division.
 void restoreTopBits(llvm::Function &F);
 
+/// An int that a loop steps and then widens is often kept in the top half of a
+/// wider register. It becomes an int again.
+void recoverTopHalves(llvm::Function &F);
+
 /// An `or` of numbers that share no bit becomes a sum, and a mask that clears
 /// no bit goes. Gives what is known of each integer's bits.
 BitFacts recoverSums(llvm::Function &F);
