@@ -23,7 +23,7 @@ private:
   void branchByIndex(const Statement &S);
   void call(const Statement &S);
   void leave(const Statement &S);
-  void lift(const Statement &S);
+  void lift(const Statement &S, UsedBytes Used);
   void keepLoopsRolled();
 
   Frame F;
@@ -107,12 +107,12 @@ void BodyLifter::leave(const Statement &S) {
   B.SetInsertPoint(newBlock());
 }
 
-void BodyLifter::lift(const Statement &S) {
+void BodyLifter::lift(const Statement &S, UsedBytes Used) {
   bool Leaves = is_contained({"ret", "exit", "trap"}, S.name());
   if (S.name() == "bra")
     return branch(S);
   if (!Leaves && S.name() != "brx" && S.name() != "call" &&
-      !isPlainAccess(S, F)) {
+      !isPlainAccess(S, F, Used)) {
     if (!liftInteger(S, F) && !liftShuffle(S, F))
       Verbatim.add(S);
     return;
@@ -130,7 +130,7 @@ void BodyLifter::lift(const Statement &S) {
   else if (S.name() == "call")
     call(S);
   else
-    liftPlainAccess(S, F);
+    liftPlainAccess(S, F, Used);
   if (After)
     B.CreateBr(After), B.SetInsertPoint(After);
 }
@@ -157,12 +157,14 @@ void BodyLifter::run() {
     if (S.Kind == Statement::Label)
       Blocks[&S] = newBlock();
   }
+  UsedBytes Used;
   for (const Statement &S : F.From.Body) {
     if (F.Shared.hasRefused())
       return;
     F.enter(S);
     if (S.Kind == Statement::Instruction) {
-      lift(S);
+      lift(S, S.name() == "ld" ? Used : std::nullopt);
+      Used.reset();
     } else if (S.Kind == Statement::Declare) {
       F.declare(S.Declared);
     } else if (S.Kind == Statement::Label) {
@@ -171,6 +173,10 @@ void BodyLifter::run() {
       B.CreateBr(Block), B.SetInsertPoint(Block);
     } else if (S.Kind == Statement::Pragma && S.Text == "nounroll") {
       Rolled.push_back(B.GetInsertBlock());
+    } else if (StringRef Mask = S.Text; S.Kind == Statement::Pragma &&
+                                        Mask.consume_front("used_bytes_mask")) {
+      if (Mask.trim().getAsInteger(0, Used.emplace()))
+        F.refuse();
     }
   }
   B.CreateRetVoid();

@@ -10,11 +10,15 @@ bool liftInteger(const Statement &S, Frame &F);
 
 bool liftShuffle(const Statement &S, Frame &F);
 
-/// A load or a store with no hint and no order, or one in local memory or in
-/// parameters.
-bool isPlainAccess(const Statement &S, const Frame &F);
+/// A compiler may widen loads to a vector that runs past their array. A pragma
+/// then has a bit for each byte that the program asked for.
+using UsedBytes = std::optional<uint64_t>;
+
+/// A load or a store with no hint and no order, one in local memory or in
+/// parameters, or a load that was widened.
+bool isPlainAccess(const Statement &S, const Frame &F, UsedBytes Used);
 /// It leaves the guard to the caller.
-void liftPlainAccess(const Statement &S, Frame &F);
+void liftPlainAccess(const Statement &S, Frame &F, UsedBytes Used);
 
 /// Keeps any other instruction as inline PTX.
 class PassThrough {

@@ -16,7 +16,7 @@ static bool isInShared(const Statement &S) {
   return S.has("shared") || S.has("shared::cta");
 }
 
-bool isPlainAccess(const Statement &S, const Frame &F) {
+bool isPlainAccess(const Statement &S, const Frame &F, UsedBytes Used) {
   if (S.name() != "ld" && S.name() != "st")
     return false;
   if (S.has("local") || isInParameter(S))
@@ -25,12 +25,14 @@ bool isPlainAccess(const Statement &S, const Frame &F) {
   if (Type.empty())
     std::swap(Modifiers, Type);
   // A branch around it would keep ptxas from loading ahead.
-  return !S.Guard && bitsOfType(Type) >= 8 && bitsOfType(Type) <= 64 &&
+  return (!S.Guard || Used) && bitsOfType(Type) >= 8 &&
+         bitsOfType(Type) <= 64 &&
          !(isInShared(S) && F.Shared.indexesSharedItself()) &&
-         all_of(split(Modifiers, '.'), [](StringRef Word) {
+         all_of(split(Modifiers, '.'), [&](StringRef Word) {
            return is_contained({"", "global", "shared", "shared::cta", "const",
                                 "nc", "weak", "v2", "v4"},
-                               Word);
+                               Word) ||
+                  (Used && Word == "v8");
          });
 }
 
@@ -69,6 +71,8 @@ public:
   /// Of the elements \p Some, as one access.
   void load(ArrayRef<Operand> Some, Value *At, Align Alignment);
   void store(ArrayRef<Operand> Some, Value *At, Align Alignment);
+  /// Of only those bytes of \p Element that have a bit in \p Mask.
+  void loadSome(const Operand &Element, Value *At, uint64_t Mask);
 
   const Statement &S;
   ArrayRef<Operand> Elements;
@@ -111,6 +115,18 @@ void AccessLifter::load(ArrayRef<Operand> Some, Value *At, Align Alignment) {
         Type.starts_with("s"));
 }
 
+void AccessLifter::loadSome(const Operand &Element, Value *At, uint64_t Mask) {
+  Value *Whole = B.getIntN(Bits, 0);
+  for (unsigned Byte = 0; Byte < Bits / 8; ++Byte)
+    if (Mask >> Byte & 1) {
+      Value *One =
+          B.CreateLoad(B.getInt8Ty(), B.CreatePtrAdd(At, B.getInt64(Byte)));
+      Whole = B.CreateOr(
+          B.CreateShl(B.CreateZExt(One, Whole->getType()), 8 * Byte), Whole);
+    }
+  F.write(Element, Whole, Type.starts_with("s"));
+}
+
 void AccessLifter::store(ArrayRef<Operand> Some, Value *At, Align Alignment) {
   Value *Whole =
       PoisonValue::get(FixedVectorType::get(B.getIntNTy(Bits), Some.size()));
@@ -123,7 +139,7 @@ void AccessLifter::store(ArrayRef<Operand> Some, Value *At, Align Alignment) {
   B.CreateAlignedStore(Whole, At, Alignment);
 }
 
-void liftPlainAccess(const Statement &S, Frame &F) {
+void liftPlainAccess(const Statement &S, Frame &F, UsedBytes Used) {
   bool IsLoad = S.name() == "ld";
   if (S.Operands.size() != 2 || S.Operands[IsLoad].Kind != Operand::Address ||
       S.Operands[IsLoad].Parts.size() != 1)
@@ -134,7 +150,7 @@ void liftPlainAccess(const Statement &S, Frame &F) {
       S, Data.Kind == Operand::Vector ? ArrayRef(Data.Parts) : ArrayRef(Data),
       F);
   size_t Count = Own.Elements.size(), Bytes = Own.Bits / 8;
-  if (!Bytes || !isPowerOf2_64(Count))
+  if (!Bytes || !isPowerOf2_64(Count) || (Used && Count * Bytes > 64))
     return F.refuse();
   if (Value *Whole = F.scalarParameter(Place.Text))
     return IsLoad ? Own.readScalar(Whole, Place.Offset) : F.refuse();
@@ -144,12 +160,17 @@ void liftPlainAccess(const Statement &S, Frame &F) {
   // Each field of a parameter is a value of the launch, and a local word may be
   // a pointer that can be followed.
   size_t AtOnce =
-      isInParameter(S) || (S.has("local") && Bytes == 8) ? 1 : Count;
-  for (size_t First = 0; First < Count; First += AtOnce)
-    (Own.*(IsLoad ? &AccessLifter::load : &AccessLifter::store))(
-        Own.Elements.slice(First, AtOnce),
-        First ? F.B.CreatePtrAdd(Start, F.B.getInt64(First * Bytes)) : Start,
-        commonAlignment(Align(Bytes * Count), First * Bytes));
+      Used || isInParameter(S) || (S.has("local") && Bytes == 8) ? 1 : Count;
+  for (size_t First = 0; First < Count; First += AtOnce) {
+    Value *At =
+        First ? F.B.CreatePtrAdd(Start, F.B.getInt64(First * Bytes)) : Start;
+    if (Used && size_t(countr_one(*Used >> First * Bytes)) < Bytes)
+      Own.loadSome(Own.Elements[First], At, *Used >> First * Bytes);
+    else
+      (Own.*(IsLoad ? &AccessLifter::load : &AccessLifter::store))(
+          Own.Elements.slice(First, AtOnce), At,
+          commonAlignment(Align(Bytes * Count), First * Bytes));
+  }
 }
 
 } // namespace gpubounds::ptx
