@@ -84,8 +84,10 @@ std::optional<CompanionReply> decodeCompanionReply(std::string_view Text) {
 }
 
 CompanionReply askFor(const CompanionRequest &Request,
-                      const std::string &Worker, const DiskCache &Cache) {
-  constexpr int LongestWaitMs = 120000;
+                      const std::string &Worker, const DiskCache &Cache,
+                      std::chrono::seconds LongestWait) {
+  using namespace std::chrono;
+  int LongestWaitMs = int(milliseconds(LongestWait).count());
   namespace fs = std::filesystem;
   std::string Key = Request.key() + to_string(Request.Registers) + " " +
                     to_string(Request.Driver) + " ";
@@ -99,17 +101,26 @@ CompanionReply askFor(const CompanionRequest &Request,
   if (auto Known = decodeCompanionReply(Cache.get(Key).value_or("")))
     return *Known;
 
+  auto Deadline = steady_clock::now() + LongestWait;
   Child Maker;
   std::string Answer;
   if (!Maker.start({Worker}, /*IsQuiet=*/true) &&
       sendMessage(Maker.socket(), encode(Request), LongestWaitMs))
     Answer = receiveMessage(Maker.socket(), LongestWaitMs).value_or("");
+  // Or each run would wait as long, for nothing.
+  if (Answer.empty() && steady_clock::now() >= Deadline)
+    Answer =
+        encode(CompanionReply{"",
+                              {},
+                              0,
+                              "it took over " + to_string(LongestWait.count()) +
+                                  " s to lift; empty the cache to try again"});
   std::optional<CompanionReply> Reply = decodeCompanionReply(Answer);
   if (!Reply)
     return {"",
             {},
             0,
-            Worker + " did not start, failed or took over two minutes",
+            Worker + " did not start, or failed",
             /*IsLasting=*/false};
   if (Reply->IsLasting)
     Cache.put(Key, Answer);

@@ -6,6 +6,8 @@
 #include "Support/DiskCache.h"
 #include "Support/Texts.h"
 
+#include <chrono>
+
 namespace gpubounds {
 
 constexpr unsigned UsualBudget = 100000;
@@ -54,8 +56,10 @@ std::optional<CompanionRequest> decodeCompanionRequest(std::string_view Text,
 std::optional<CompanionReply> decodeCompanionReply(std::string_view Text);
 
 /// The reply from \p Cache, or else from a new process of \p Worker.
-CompanionReply askFor(const CompanionRequest &Request,
-                      const std::string &Worker, const DiskCache &Cache);
+CompanionReply
+askFor(const CompanionRequest &Request, const std::string &Worker,
+       const DiskCache &Cache,
+       std::chrono::seconds LongestWait = std::chrono::minutes(2));
 
 /// An object that gpubounds-nvcc has built holds a list of replies.
 void addToList(std::string &List, const CompanionRequest &Request,

@@ -6,6 +6,7 @@
 #include <elf.h>
 #include <filesystem>
 #include <fstream>
+#include <unistd.h>
 
 using namespace gpubounds;
 namespace fs = std::filesystem;
@@ -30,6 +31,26 @@ std::string cubinWith(std::string_view Section) {
 
 bool hasSource(std::string_view Image) {
   return sourceAmong(partsOf(Image), {90, 90}).has_value();
+}
+
+TEST(CompanionWorker, OneThatTakesTooLongIsNotAskedAgainButOneThatFailsIs) {
+  fs::path Folder =
+      fs::path(testing::TempDir()) / ("worker" + std::to_string(getpid()));
+  fs::create_directories(Folder);
+  DiskCache Cache(Folder / "cache", "kernels", 1 << 20);
+  auto RunsOf = [&](const char *Name, const char *Then, const char *Problem) {
+    fs::path Worker = Folder / Name, Runs = Worker.string() + ".runs";
+    std::ofstream(Worker) << "#!/bin/sh\necho >> \"$0.runs\"\n" << Then;
+    fs::permissions(Worker, fs::perms::owner_all);
+    for (int Run = 0; Run < 2; ++Run)
+      EXPECT_NE(askFor({{}, "", Name}, Worker, Cache, std::chrono::seconds(2))
+                    .Problem.find(Problem),
+                std::string::npos);
+    return fs::file_size(Runs);
+  };
+  EXPECT_EQ(RunsOf("slow", "exec sleep 60", "took over 2 s"), 1u);
+  EXPECT_EQ(RunsOf("killed", "kill -9 $$", "failed"), 2u);
+  fs::remove_all(Folder);
 }
 
 TEST(Images, OnlyThoseWithPtxAreKeptAndWhole) {
