@@ -95,7 +95,8 @@ bool LaunchStages::isProvedOnTensors(const Context &In,
                                      void **Arguments, ContractMemo &Memo,
                                      Workspace &Work) const {
   if (!Memory.regions().hasBusyPool() || !Work.Origins.empty() ||
-      Loaded.UsesHeap || Loaded.IfContractHolds != Variant::Original)
+      Loaded.UsesHeap || Loaded.IfContractHolds != Variant::Original ||
+      Loaded.Otherwise == Variant::Original)
     return false;
   readArguments(Loaded, Arguments, Work.Launch);
   return Memory.regions().boundByBusyPool(Work.Launch.Buffers, Loaded.Buffers,
