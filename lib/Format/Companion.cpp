@@ -107,21 +107,20 @@ CompanionReply askFor(const CompanionRequest &Request,
   if (!Maker.start({Worker}, /*IsQuiet=*/true) &&
       sendMessage(Maker.socket(), encode(Request), LongestWaitMs))
     Answer = receiveMessage(Maker.socket(), LongestWaitMs).value_or("");
-  // Or each run would wait as long, for nothing.
-  if (Answer.empty() && steady_clock::now() >= Deadline)
-    Answer =
-        encode(CompanionReply{"",
-                              {},
-                              0,
-                              "it took over " + to_string(LongestWait.count()) +
-                                  " s to lift; empty the cache to try again"});
+  auto Passing = [](const std::string &Why) {
+    return CompanionReply{"", {}, 0, Why, /*IsLasting=*/false};
+  };
+  // It is cached, or each run would wait as long. But no object may keep it.
+  if (Answer.empty() && steady_clock::now() >= Deadline) {
+    CompanionReply Late =
+        Passing("it took over " + to_string(LongestWait.count()) +
+                " s to lift; empty the cache to try again");
+    Cache.put(Key, encode(Late));
+    return Late;
+  }
   std::optional<CompanionReply> Reply = decodeCompanionReply(Answer);
   if (!Reply)
-    return {"",
-            {},
-            0,
-            Worker + " did not start, or failed",
-            /*IsLasting=*/false};
+    return Passing(Worker + " did not start, or failed");
   if (Reply->IsLasting)
     Cache.put(Key, Answer);
   return *Reply;

@@ -42,10 +42,12 @@ TEST(CompanionWorker, OneThatTakesTooLongIsNotAskedAgainButOneThatFailsIs) {
     fs::path Worker = Folder / Name, Runs = Worker.string() + ".runs";
     std::ofstream(Worker) << "#!/bin/sh\necho >> \"$0.runs\"\n" << Then;
     fs::permissions(Worker, fs::perms::owner_all);
-    for (int Run = 0; Run < 2; ++Run)
-      EXPECT_NE(askFor({{}, "", Name}, Worker, Cache, std::chrono::seconds(2))
-                    .Problem.find(Problem),
-                std::string::npos);
+    for (int Run = 0; Run < 2; ++Run) {
+      CompanionReply Reply =
+          askFor({{}, "", Name}, Worker, Cache, std::chrono::seconds(2));
+      EXPECT_NE(Reply.Problem.find(Problem), std::string::npos);
+      EXPECT_FALSE(Reply.IsLasting);
+    }
     return fs::file_size(Runs);
   };
   EXPECT_EQ(RunsOf("slow", "exec sleep 60", "took over 2 s"), 1u);
