@@ -149,7 +149,8 @@ void Graphs::choose(Exec &E, Node &N, const Place &Where) {
                                               E.Handle};
   Work.Launch.Node = N.Made, Work.Origins = N.Origins;
   Work.Recent.beginLaunch();
-  resolve(*N.In, K, Own.data(), Memo, Work);
+  readArguments(K, Own.data(), Work.Launch);
+  resolve(*N.In, K, Memo, Work);
   Variant Chosen = judge(*N.In, K, Work, N.WhyFull);
   bool HadUnknownPointer = Work.Bounds.HasUnknownPointer;
   N.RestsOnNeighbours = Work.Bounds.RestsOnNeighbours;

@@ -2,55 +2,92 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace gpubounds {
 
-static bool areSame(const abi::PointerOrigin &A, const abi::PointerOrigin &B) {
-  return std::memcmp(&A, &B, sizeof A) == 0;
+static uint64_t hashOf(const LaunchFacts &Launch) {
+  const auto &[Grid, Block] = std::tie(Launch.Config.Grid, Launch.Config.Block);
+  uint64_t Hash = Launch.Where.StackNumber;
+  auto Add = [&](uint64_t Word) { Hash = (Hash << 7 | Hash >> 57) * 5 + Word; };
+  const abi::CallChain &Chain = Launch.Where.Chain;
+  for (uint32_t Word :
+       {Grid.X, Grid.Y, Grid.Z, Block.X, Launch.Where.ScriptLine,
+        Chain.Sites[(Chain.Depth - 1) % abi::CallChain::Capacity]})
+    Add(Word);
+  for (Wide Field : Launch.Fields)
+    Add(Field);
+  return Hash;
 }
 
-void LaunchCache::keep(const Context &In, const LoadedKernel &K,
-                       Variant Planned, Workspace &Work, uint64_t Losses) {
-  forget();
-  Chosen = Planned;
-  if (K.UsesHeap || K.MayRecurse || K.Otherwise == Variant::Original ||
-      Work.Bounds.RestsOnNeighbours)
+template <class T>
+static bool areSame(const std::vector<T> &A, const std::vector<T> &B) {
+  return A.size() == B.size() &&
+         (A.empty() || !std::memcmp(A.data(), B.data(), A.size() * sizeof(T)));
+}
+
+static bool isFor(const LaunchCache::Plan &P, const Workspace &Work) {
+  const LaunchFacts &Then = P.Launch, &Now = Work.Launch;
+  return areSame(Then.Fields, Now.Fields) && areSame(P.Origins, Work.Origins) &&
+         !std::memcmp(&Then.Config, &Now.Config,
+                      offsetof(LaunchConfig, Stream)) &&
+         Then.Config.ClusterBlocks == Now.Config.ClusterBlocks &&
+         (P.Chosen == Variant::Original ||
+          !std::memcmp(&Then.Where, &Now.Where, sizeof Now.Where));
+}
+
+LaunchCache::Plan *LaunchCache::find(Workspace &Work,
+                                     const Allocations &Memory) {
+  NumChanges = Memory.numChanges();
+  if (uint64_t Now = Memory.numBoundsChanges();
+      std::exchange(NumBoundsChanges, Now) != Now && !Plans.empty())
+    forget();
+  auto It = Plans.find(Hash = hashOf(Work.Launch));
+  if (It == Plans.end())
+    return nullptr;
+  Plan &P = It->second;
+  auto IsThere = [&](auto Known) {
+    return Work.Recent.idAt(Known.first, Memory) == Known.second;
+  };
+  return isFor(P, Work) && P.NumChanges.value_or(NumChanges) == NumChanges &&
+                 std::all_of(P.Ids.begin(), P.Ids.end(), IsThere)
+             ? &P
+             : nullptr;
+}
+
+void LaunchCache::keep(const Context &In, const LoadedKernel &K, Variant Chosen,
+                       Workspace &Work, const Allocations &Memory) {
+  const std::vector<Buffer> &Buffers = Work.Launch.Buffers;
+  auto IsSteady = [&](uint32_t I) {
+    const Buffer &B = Buffers[I];
+    return !B.Pointer ||
+           (B.restsOnOwnerAlone(In.Device.Ordinal) && !givesLeeway(B.By));
+  };
+  // To keep a launch costs more than to plan it.
+  if (!Work.Planned.add(Hash + uintptr_t(this) + (NumBoundsChanges << 32)) ||
+      K.UsesHeap || K.MayRecurse || !Work.Bounds.Alternatives.empty() ||
+      (Work.Bounds.RestsOnNeighbours && !Memory.SeesAll) ||
+      !std::all_of(K.Buffers.begin(), K.Buffers.end(), IsSteady))
     return;
-  Ids.clear();
+  if (constexpr size_t MostPlans = 1024; Plans.size() == MostPlans)
+    forget();
+  Plan &P = Plans[Hash];
+  P.Chosen = Chosen, P.Origins = Work.Origins, P.Extras = Work.Extras;
+  P.Launch = Work.Launch;
+  P.NumChanges =
+      Work.Bounds.RestsOnNeighbours ? std::optional(NumChanges) : std::nullopt;
+  P.Ids.clear();
   for (uint32_t I : K.Buffers) {
-    const Buffer &B = Work.Launch.Buffers[I];
+    const Buffer &B = Buffers[I];
     if (!B.Pointer)
       continue;
-    if (!B.restsOnOwnerAlone(In.Device.Ordinal) || givesLeeway(B.By))
-      return;
-    Ids.emplace_back(B.Pointer, B.Owner.Id);
+    if (std::none_of(P.Ids.begin(), P.Ids.end(),
+                     [&](auto Known) { return Known.second == B.Owner.Id; }))
+      P.Ids.emplace_back(B.Pointer, B.Owner.Id);
     // A new neighbour would make the pointer an end pointer too.
-    if (Planned != Variant::Original && !B.IsClearOfBorders)
-      Ids.emplace_back(B.Pointer - 1, B.IdBefore);
+    if (Chosen != Variant::Original && !B.IsClearOfBorders)
+      P.Ids.emplace_back(B.Pointer - 1, B.IdBefore);
   }
-  Config = Work.Launch.Config, Launched = Work.Launch.Where;
-  Fields.swap(Work.Launch.Fields), Extras.swap(Work.Extras);
-  NumLosses = Losses, Origins.swap(Work.Origins);
-}
-
-bool LaunchCache::covers(const Kernel &K, const LaunchRequest &Request,
-                         Workspace &Work, const Place &Where,
-                         const Allocations &Memory) const {
-  if (NumLosses != Memory.numBoundsChanges() ||
-      !std::equal(Origins.begin(), Origins.end(), Work.Origins.begin(),
-                  Work.Origins.end(), areSame) ||
-      std::memcmp(&Config, &Request.Config, offsetof(LaunchConfig, Stream)) !=
-          0 ||
-      Config.ClusterBlocks != Request.Config.ClusterBlocks ||
-      (Chosen != Variant::Original &&
-       std::memcmp(&Launched, &Where, sizeof Where) != 0))
-    return false;
-  for (size_t I = 0; I < Fields.size(); ++I)
-    if (K.Fields[I].read(Request.Arguments) != Fields[I])
-      return false;
-  return std::all_of(Ids.begin(), Ids.end(), [&](auto Known) {
-    return Work.Recent.idAt(Known.first, Memory) == Known.second;
-  });
 }
 
 } // namespace gpubounds

@@ -1,5 +1,6 @@
-// A kernel's last launch. The next is often the same, and then only the driver
-// has to be asked whether the buffers are still there.
+// A kernel's launches that have come more than once, as each layer's do in a
+// model. For those, only the driver has to be asked whether the buffers are
+// still there.
 #pragma once
 
 #include "Runtime/Launch/Stages.h"
@@ -8,25 +9,28 @@ namespace gpubounds {
 
 class LaunchCache {
 public:
-  /// \p Work has just been planned, when there had been \p Losses. Its lists
-  /// are taken.
-  void keep(const Context &In, const LoadedKernel &K, Variant Planned,
-            Workspace &Work, uint64_t Losses);
-  void forget() { NumLosses = 0; }
-  bool covers(const Kernel &K, const LaunchRequest &Request, Workspace &Work,
-              const Place &Where, const Allocations &Memory) const;
+  struct Plan {
+    Variant Chosen = Variant::Original;
+    LaunchFacts Launch;
+    std::vector<abi::PointerOrigin> Origins;
+    std::vector<uint64_t> Extras;
+    /// Addresses, and the driver's ids for what lay there.
+    std::vector<std::pair<uint64_t, uint64_t>> Ids;
+    /// Allocations::numChanges, if a new neighbour would change the bounds.
+    std::optional<uint64_t> NumChanges;
+  };
 
-  Variant Chosen = Variant::Original;
-  std::vector<uint64_t> Extras;
+  /// The plan for \p Work's header, fields and origins, if one still holds.
+  Plan *find(Workspace &Work, const Allocations &Memory);
+  /// \p Work has been planned since find was last called.
+  void keep(const Context &In, const LoadedKernel &K, Variant Chosen,
+            Workspace &Work, const Allocations &Memory);
+  void forget() { Plans.clear(); }
 
 private:
-  uint64_t NumLosses = 0; ///< 0 if it covers nothing.
-  std::vector<abi::PointerOrigin> Origins;
-  LaunchConfig Config{};
-  Place Launched;
-  std::vector<Wide> Fields;
-  /// Addresses, and the driver's ids for what lay there.
-  std::vector<std::pair<uint64_t, uint64_t>> Ids;
+  std::unordered_map<uint64_t, Plan> Plans; ///< By a hash.
+  /// As find last saw them.
+  uint64_t Hash = 0, NumBoundsChanges = 0, NumChanges = 0;
 };
 
 } // namespace gpubounds

@@ -44,8 +44,9 @@ public:
 private:
   std::optional<LaunchFacts> findPinned(uint64_t Number);
 
-  /// For more launches than the driver lets a stream queue up.
-  static constexpr uint64_t NumWords = 1 << 17;
+  /// For the thousand launches that the driver lets a stream queue up, each
+  /// with forty fields and eight pointers.
+  static constexpr uint64_t NumWords = 1 << 18;
   static constexpr uint64_t IsPinned = uint64_t(1) << 63;
 
   /// A ring. A launch's number is the place of its first word, and its record

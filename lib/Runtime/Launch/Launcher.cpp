@@ -10,7 +10,7 @@ struct Launcher::Binding : Identity {
   Context *In = nullptr;
   /// cudart would only start Function, which the driver does in less time.
   bool MaySkipCudart = false;
-  LaunchCache Last;
+  LaunchCache Repeats;
   ContractMemo Memo;
   std::string WhyFull;
   /// By how it ran, and whether a pointer was unknown.
@@ -93,19 +93,23 @@ Launcher::check(Binding &Bound, const LaunchRequest &Request,
                 const Place &Where, Workspace &Work) {
   LoadedKernel &K = *Bound.Loaded;
   Context &In = *Bound.In;
-  Work.Recent.beginLaunch();
-  if (LaunchCache &Last = Bound.Last;
-      Last.covers(*K.Described, Request, Work, Where, Memory) &&
-      (Last.Chosen == Variant::Original ||
-       submitAgain(In, K, Last.Chosen, Request, Last.Extras, Work)))
-    return K.outcomeOf(Last.Chosen, false);
-
+  if (K.Otherwise == Variant::Original) {
+    if (K.UsesHeap)
+      Tables.loseHeap(In);
+    return K.outcomeOf(Variant::Original, false);
+  }
   static_cast<LaunchHeader &>(Work.Launch) = {K.Described, Request.Config,
                                               Where};
-  if (isProvedOnTensors(In, K, Request.Arguments, Bound.Memo, Work))
+  readArguments(K, Request.Arguments, Work.Launch);
+  if (isProvedOnTensors(In, K, Bound.Memo, Work))
     return K.outcomeOf(Variant::Original, false);
-  uint64_t Losses = Memory.numBoundsChanges();
-  resolve(In, K, Request.Arguments, Bound.Memo, Work);
+  Work.Recent.beginLaunch();
+  if (LaunchCache::Plan *P = Bound.Repeats.find(Work, Memory);
+      P && (P->Chosen == Variant::Original ||
+            submitAgain(In, K, P->Chosen, Request, P->Launch, P->Extras, Work)))
+    return K.outcomeOf(P->Chosen, false);
+
+  resolve(In, K, Bound.Memo, Work);
   Variant Chosen = judge(In, K, Work, Bound.WhyFull);
   Loss Why = Loss::None;
   if (Chosen != Variant::Original)
@@ -113,10 +117,10 @@ Launcher::check(Binding &Bound, const LaunchRequest &Request,
   if (K.UsesHeap && (Chosen == Variant::Original || Why != Loss::None))
     Tables.loseHeap(In);
   if (Why != Loss::None) {
-    Bound.Last.forget();
+    Bound.Repeats.forget();
     return {Ran::Unchecked, Why, Work.Bounds.HasUnknownPointer};
   }
-  Bound.Last.keep(In, K, Chosen, Work, Losses);
+  Bound.Repeats.keep(In, K, Chosen, Work, Memory);
   return K.outcomeOf(Chosen, Work.Bounds.HasUnknownPointer);
 }
 

@@ -78,7 +78,7 @@ void LaunchStages::addViews(const LoadedKernel &Loaded, void **Arguments,
       }
 }
 
-static void readArguments(const LoadedKernel &Loaded, void **Arguments,
+void LaunchStages::readArguments(const LoadedKernel &Loaded, void **Arguments,
                           LaunchFacts &Launch) {
   const Kernel &K = *Loaded.Described;
   Launch.Fields.resize(K.Fields.size());
@@ -92,20 +92,16 @@ static void readArguments(const LoadedKernel &Loaded, void **Arguments,
 
 bool LaunchStages::isProvedOnTensors(const Context &In,
                                      const LoadedKernel &Loaded,
-                                     void **Arguments, ContractMemo &Memo,
+                                     ContractMemo &Memo,
                                      Workspace &Work) const {
-  if (!Memory.regions().hasBusyPool() || !Work.Origins.empty() ||
-      Loaded.UsesHeap || Loaded.IfContractHolds != Variant::Original ||
-      Loaded.Otherwise == Variant::Original)
-    return false;
-  readArguments(Loaded, Arguments, Work.Launch);
-  return Memory.regions().boundByBusyPool(Work.Launch.Buffers, Loaded.Buffers,
+  return Memory.regions().hasBusyPool() && Work.Origins.empty() && !Loaded.UsesHeap &&
+     Loaded.IfContractHolds == Variant::Original && Memory.regions().boundByBusyPool(Work.Launch.Buffers, Loaded.Buffers,
                                           In.Device.Ordinal) &&
          DescribedUses(Loaded, Memo, Work).variant() == Variant::Original;
 }
 
 void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
-                           void **Arguments, ContractMemo &Memo,
+ContractMemo &Memo,
                            Workspace &Work) const {
   const Kernel &K = *Loaded.Described;
   LaunchFacts &Launch = Work.Launch;
@@ -113,7 +109,6 @@ void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
     Work.Bounds = {};
     return;
   }
-  readArguments(Loaded, Arguments, Launch);
   LiveMemory Live(Cuda, Memory, In.Device, &Work.Recent,
                   Launch.Graph ? &K : nullptr);
   DescribedUses Uses(Loaded, Memo, Work);

@@ -12,6 +12,7 @@
 #include "Runtime/Report/CoreDumps.h"
 #include "Runtime/Report/Faults.h"
 #include "Runtime/Report/Tolerance.h"
+#include "Support/RecentKeys.h"
 
 namespace gpubounds {
 
@@ -47,6 +48,7 @@ struct Workspace {
   std::vector<abi::PointerOrigin> Origins;
   Resolution Bounds;
   RecentAnswers Recent;
+  RecentKeys Planned; ///< Launches, by LaunchCache's hash.
   std::vector<Wide> Values;
   std::vector<uint64_t> Extras;
   std::vector<void *> Arguments;
@@ -75,13 +77,14 @@ struct LaunchStages {
   /// Each pointer that is the start of one of \p Views must stay in it.
   static void addViews(const LoadedKernel &K, void **Arguments,
                        const std::vector<View> &Views, Workspace &Work);
+  static void readArguments(const LoadedKernel &K, void **Arguments,
+                            LaunchFacts &Launch);
   /// Whether the original may run, by the bounds that PyTorch has given. Most
   /// launches of a model need no more, and this does not ask the driver.
   bool isProvedOnTensors(const Context &In, const LoadedKernel &K,
-                         void **Arguments, ContractMemo &Memo,
-                         Workspace &Work) const;
-  /// Fills in \p Work's bounds and launch. Its header and origins must be set.
-  void resolve(const Context &In, const LoadedKernel &K, void **Arguments,
+                         ContractMemo &Memo, Workspace &Work) const;
+  /// Fills in \p Work's bounds. Its header, arguments and origins must be read.
+  void resolve(const Context &In, const LoadedKernel &K,
                ContractMemo &Memo, Workspace &Work) const;
   /// The launch has gone into a graph, and is resolved later.
   void noteCapture(const Context &In, const Identity &K,
@@ -102,9 +105,9 @@ struct LaunchStages {
   /// original must run.
   Loss submit(Context &In, LoadedKernel &K, Variant &Chosen,
               const LaunchRequest &Request, Workspace &Work) const;
-  /// Starts it with the \p Extras of an earlier launch, if those still serve.
+  /// Starts it with the \p Extras of an \p Earlier launch, if it can.
   bool submitAgain(Context &In, const LoadedKernel &K, Variant Chosen,
-                   const LaunchRequest &Request, std::vector<uint64_t> &Extras,
+                   const LaunchRequest &Request, const LaunchFacts &Earlier, std::vector<uint64_t> &Extras,
                    Workspace &Work) const;
   /// If it fails, the program's own call must say why.
   bool submitOriginal(CUfunction Original, const LaunchRequest &Request) const;

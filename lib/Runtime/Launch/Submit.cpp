@@ -131,10 +131,10 @@ Loss LaunchStages::submit(Context &In, LoadedKernel &K, Variant &Chosen,
 
 bool LaunchStages::submitAgain(Context &In, const LoadedKernel &K,
                                Variant Chosen, const LaunchRequest &Request,
-                               std::vector<uint64_t> &Extras,
+const LaunchFacts &Earlier, std::vector<uint64_t> &Extras,
                                Workspace &Work) const {
   if (!Past.isRecent(Extras[abi::ExtraLaunch]))
-    return false;
+    Extras[abi::ExtraLaunch] = Past.add(Earlier, K.Buffers);
   auto *Stream = static_cast<CUstream>(Request.Config.Stream);
   PointerTables::Lease Table;
   if (K.UsesTable) {
