@@ -9,6 +9,8 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;
 
@@ -268,6 +270,15 @@ std::optional<unsigned> Signature::fieldAt(const Argument &Param,
   return Used.size() - 1;
 }
 
+/// As a host makes for a quick division. Its top bit is often set.
+static bool isReciprocal(const Value &V) {
+  using namespace PatternMatch;
+  return any_of(V.users(), [](const User *U) {
+    return match(U, m_Intrinsic<Intrinsic::nvvm_mulhi_ui>(
+                        m_Unless(m_Constant()), m_Unless(m_Constant())));
+  });
+}
+
 std::optional<unsigned> Signature::fieldOf(const Value *V) {
   if (!V->getType()->isIntOrPtrTy())
     return std::nullopt;
@@ -282,7 +293,11 @@ std::optional<unsigned> Signature::fieldOf(const Value *V) {
         Load->getOperand(0), Load->getDataLayout(), Offset));
   if (!Param || Param->hasByValAttr() != (Load != nullptr))
     return std::nullopt;
-  return fieldAt(*Param, Offset, V->getType(), How);
+  size_t NumKnown = Used.size();
+  std::optional<unsigned> Index = fieldAt(*Param, Offset, V->getType(), How);
+  if (Index == NumKnown && !declared(Used.back()) && isReciprocal(*V))
+    Used.back().IsSigned = false;
+  return Index;
 }
 
 } // namespace gpubounds

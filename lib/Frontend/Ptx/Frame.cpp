@@ -20,7 +20,7 @@ Frame::Frame(const Function &From, llvm::Function &To, ModuleLifter &Shared)
       PointerRegisters(pointerRegistersOf(From)) {
   if (Shared.indexesSharedItself() &&
       count_if(Shared.Whole.Functions, std::mem_fn(&Function::HasBody)) == 1)
-    Staged = onlyPointerStagedBy(From);
+    Staged = stagedPointersOf(From, Shared.Whole);
   IsLibrarys = none_of(From.Body, [&](const Statement &S) {
     return Shared.locate(S.From, To, /*IsLibrarys=*/false);
   });
@@ -162,8 +162,7 @@ Value *Frame::asLoadedInto(StringRef Register, Value *Loaded) {
       !PointerRegisters.contains(Register))
     return Loaded;
   // Looked up, an address that has left its buffer would pass for the next's.
-  if (Value *Base =
-          Current->Text.contains(".shared") ? scalarParameter(Staged) : nullptr)
+  if (Value *Base = scalarParameter(Staged.lookup(Current)))
     return B.CreateAdd(Base, B.CreateFreeze(B.CreateSub(Loaded, Base)));
   return addressOf(B.CreateIntToPtr(Loaded, B.getPtrTy()));
 }

@@ -62,8 +62,8 @@ private:
   llvm::Value *number(const Operand &O, unsigned Bits, bool IsFloat);
   llvm::Value *specialRegister(llvm::StringRef Name);
 
-  /// The parameter that each address in shared memory comes from, if known.
-  llvm::StringRef Staged;
+  /// The parameter that an address from shared memory comes from, if known.
+  llvm::DenseMap<const Statement *, llvm::StringRef> Staged;
   /// Then no statement has a line of the user's, and each gets its own.
   bool IsLibrarys = false;
   const Statement *Current = nullptr;

@@ -54,9 +54,9 @@ private:
 llvm::DenseSet<llvm::StringRef> pointerRegistersOf(const Function &F);
 /// Those that are taken for addresses as they are, with nothing added.
 llvm::DenseSet<llvm::StringRef> addressRegistersOf(const Function &F);
-/// Triton passes addresses between threads in shared memory. This gives the
-/// parameter that all of them come from, or nothing if there may be others.
-llvm::StringRef onlyPointerStagedBy(const Function &Kernel);
+/// Triton passes addresses between threads in shared memory. For each load of
+/// one, this gives the parameter that it comes from, if there is only one.
+llvm::DenseMap<const Statement *, llvm::StringRef> stagedPointersOf(const Function &Kernel, const Listing &Whole);
 
 void liftBody(const Function &From, llvm::Function &To, ModuleLifter &Shared);
 

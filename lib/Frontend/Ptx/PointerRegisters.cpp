@@ -3,6 +3,8 @@
 
 #include "llvm/ADT/SetVector.h"
 
+#include <map>
+
 using namespace llvm;
 
 namespace gpubounds::ptx {
@@ -157,8 +159,10 @@ DenseSet<StringRef> addressRegistersOf(const Function &F) {
   return {from_range, Found};
 }
 
-StringRef onlyPointerStagedBy(const Function &Kernel) {
-  Writers All = writersIn(Kernel);
+/// The parameter from which all addresses in \p Stores come, or nothing. If they
+/// are not \p AreAll of the kernel's, shared memory may hold others.
+static StringRef onlyPointerIn(ArrayRef<const Statement *> Stores, bool AreAll,
+                               const Function &Kernel, const Writers &All) {
   SetVector<StringRef> Sources;
   auto Follow = [&](ArrayRef<Operand> Inputs) {
     for (const Operand &O : Inputs)
@@ -166,13 +170,8 @@ StringRef onlyPointerStagedBy(const Function &Kernel) {
         if (!Word.isNumber())
           Sources.insert(Word.Text);
   };
-  for (const Statement &S : Kernel.Body) {
-    if (S.name() == "cp")
-      return "";
-    if (S.Text.contains(".shared") && S.name() != "ld" && !S.Operands.empty() &&
-        S.Operands.back().Kind != Operand::Address)
-      Follow(S.Operands.back());
-  }
+  for (const Statement *S : Stores)
+    Follow(S->Operands.back());
   StringRef Only;
   for (size_t Next = 0; Next < Sources.size();)
     for (const Statement *S : All.lookup(Sources[Next++])) {
@@ -183,6 +182,8 @@ StringRef onlyPointerStagedBy(const Function &Kernel) {
                              "or", "xor", "shfl", "prmt", "min", "max"},
                             S->name()))
         Follow(In);
+      if (!AreAll && S->Text.contains(".shared"))
+        return "";
       if (!is_contained({"ld", "atom"}, S->name()) ||
           !S->Text.ends_with("64") || S->Text.contains(".shared"))
         continue;
@@ -196,6 +197,47 @@ StringRef onlyPointerStagedBy(const Function &Kernel) {
       Only = Param->Name;
     }
   return Only;
+}
+
+DenseMap<const Statement *, StringRef> stagedPointersOf(const Function &Kernel,
+                                                        const Listing &Whole) {
+  using Place = std::array<unsigned, 3>;
+  SmallVector<const Statement *> Stores;
+  std::map<Place, SmallVector<const Statement *>> StoresAt;
+  SmallVector<std::pair<const Statement *, std::optional<Place>>> Loads;
+  // An exchange is a run of stores and then of loads, all from one place in the
+  // source. This is the latest's.
+  std::optional<Place> Exchange;
+  bool IsStoring = false;
+  for (const Statement &S : Kernel.Body) {
+    if (S.name() == "cp")
+      return DenseMap<const Statement *, StringRef>();
+    if (S.Kind == Statement::Label)
+      Exchange.reset();
+    if (!S.Text.contains(".shared") || S.Operands.empty())
+      continue;
+    const auto &From = Whole.Positions[S.From];
+    Place Own{From.File, From.Line, From.Column};
+    bool IsStore = S.name() != "ld" && S.Operands.back().Kind != Operand::Address;
+    if (IsStore && !IsStoring && From.Line)
+      Exchange = Own;
+    else if (Exchange != Own)
+      Exchange.reset();
+    if ((IsStoring = IsStore))
+      Stores.push_back(&S), StoresAt[Own].push_back(&S);
+    else if (S.Text.ends_with("64"))
+      Loads.emplace_back(&S, Exchange);
+  }
+  Writers All = writersIn(Kernel);
+  StringRef ForAll = onlyPointerIn(Stores, /*AreAll=*/true, Kernel, All);
+  std::map<Place, StringRef> ByPlace;
+  DenseMap<const Statement *, StringRef> Result;
+  for (auto [Load, At] : Loads) {
+    if (ForAll.empty() && At && !ByPlace.count(*At))
+      ByPlace[*At] = onlyPointerIn(StoresAt[*At], /*AreAll=*/false, Kernel, All);
+    Result[Load] = ForAll.empty() && At ? ByPlace[*At] : ForAll;
+  }
+  return Result;
 }
 
 } // namespace gpubounds::ptx

@@ -32,9 +32,11 @@ private:
 };
 
 bool Collector::addAccess(const Access &A, bool MayDependOnData) {
+  auto IsSized = [&](unsigned Index) {
+    return isSizedAtLaunch(Kernel.Pointers.objects()[Index].Kind);
+  };
   if (!Threads.isUsable() || !A.Pointer || A.Rank || A.IsBlock ||
-      A.From.Objects.size() != 1 ||
-      !isSizedAtLaunch(Kernel.Pointers.objects()[A.From.Objects[0]].Kind) ||
+      A.From.Objects.empty() || !A.From.Unknown.empty() || !all_of(A.From.Objects, IsSized) ||
       (!MayDependOnData &&
        Threads.dependsOnData(Threads.read(A.Pointer, true))))
     return false;

@@ -9,6 +9,7 @@
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 
@@ -53,9 +54,8 @@ public:
     return L.plus(L.make(Op::Mod, E.symbol(), constant(High - Low + 1)), Low);
   }
 
-  Window<ExprId> objectWindow(const Access &A) {
-    unsigned Index = A.From.Objects[0];
-    return windowOf(E.Kernel.Pointers.objects()[Index], Index, L);
+  Window<ExprId> objectWindow(const Access &) {
+    return windowOf(E.Kernel.Pointers.objects()[Accessed], Accessed, L);
   }
   ExprId offsetOf(const Access &, Value *Pointer) {
     return read(Pointer, true);
@@ -63,6 +63,8 @@ public:
 
   /// The optimised kernel may compute anything where the source is undefined.
   ExprId IsDefined;
+  /// Which of an access's objects its bounds are for.
+  uint32_t Accessed = 0;
 
 private:
   SoundEncoder &E;
@@ -88,13 +90,16 @@ ExprId SoundEncoder::unlikelySymbol() {
 
 bool SoundEncoder::dependsOnData(ExprId Number) const {
   std::vector<bool> Depends;
-  for (const Expr &E : L.extract(Number)) {
+  for (const auto &[Id, E] : enumerate(ArrayRef(L.all()).take_front(Number + 1))) {
     bool Own = E.Operation == Op::Input && E.Source.Kind == InputKind::Symbol &&
                !Unlikely.contains(E.Source.Index);
     // Data may choose between values that are each in bounds.
     for (unsigned I = E.Operation == Op::Select; I < numOperands(E.Operation);
          ++I)
       Own |= Depends[E.Operands[I]];
+    // As in ids ? ids[i] : i.
+    if (ByLaunch.contains(Id))
+      Own = Depends[E.Operands[1]] && Depends[E.Operands[2]];
     Depends.push_back(Own);
   }
   return Depends.back();
@@ -139,27 +144,30 @@ ExprId SoundEncoder::read(Value *V, bool IsSigned) {
   return isModelled(V) ? L.wrap(value(V), bitsOf(V), IsSigned) : symbol();
 }
 
-/// Congruent to the bits of \p V.
-ExprId SoundEncoder::value(Value *V) {
-  if (auto It = Values.find(V); It != Values.end())
+ExprId SoundEncoder::once(DenseMap<const Value *, ExprId> &Known, Value *V,
+                          function_ref<ExprId()> Make) {
+  if (auto It = Known.find(V); It != Known.end())
     return It->second;
   IsTooDeep |= Depth > Deepest;
   SaveAndRestore Deeper(Depth, Depth + 1);
   auto *I = dyn_cast<Instruction>(V);
   SaveAndRestore<const BasicBlock *> In(Current, I ? I->getParent() : nullptr);
-  ExprId Result = isTooLarge() || !isModelled(V) ? symbol() : translate(V);
+  ExprId Result = isTooLarge() || !isModelled(V) ? symbol() : Make();
   // Each use of undef may see another value.
   return isa<UndefValue>(V) ? Result
-                            : Values.try_emplace(V, Result).first->second;
+                            : Known.try_emplace(V, Result).first->second;
+}
+
+/// Congruent to the bits of \p V.
+ExprId SoundEncoder::value(Value *V) {
+  return once(Values, V, [&] { return translate(V); });
 }
 
 ExprId SoundEncoder::translate(Value *V) {
+  if (isChoice(V))
+    return chosen(V, [&](Value *One) { return value(One); });
   if (auto *Phi = dyn_cast<PHINode>(V))
-    return Loops.isLoopHeader(Phi->getParent()) ? carried(*Phi) : merge(*Phi);
-  if (auto *Select = dyn_cast<SelectInst>(V))
-    return L.make(Op::Select, truth(Select->getCondition()),
-                  value(Select->getTrueValue()),
-                  value(Select->getFalseValue()));
+    return carried(*Phi);
   if (V->getType()->isPointerTy())
     return offset(V);
   if (auto *Constant = dyn_cast<ConstantInt>(V))
@@ -191,48 +199,125 @@ ExprId SoundEncoder::offset(Value *Pointer) {
                                     Kernel.Clean.getDataLayout());
 }
 
-ExprId SoundEncoder::faults(const Access &A) {
-  assert(A.From.Objects.size() == 1 && "an offset is into one object");
-  Algebra Numbers(*this, 64);
-  AccessBounds<ExprId> Bounds = boundsOf(A, Numbers);
-  uint32_t Index = A.From.Objects[0];
-  ExprId Address = Bounds.Offset;
-  if (Kernel.Pointers.objects()[Index].Kind == ObjectKind::Buffer)
-    Address = L.add(Address, L.input({InputKind::Skew, Index}));
-  ExprId IsRight = L.atMost(L.make(Op::Mod, Address, L.constant(A.Alignment)),
-                            L.constant(0));
-  for (ExprId Slack : Bounds.slacks(L))
-    IsRight = L.both(IsRight, Slack);
-  return L.all({reaches(A.First->getParent()),
-                A.Predicate ? truth(A.Predicate) : L.truth(true),
-                L.plus(Bounds.Length, -1), L.negate(IsRight)});
+ExprId SoundEncoder::origin(Value *Pointer) {
+  return once(Origins, Pointer, [&] {
+    if (auto From = Kernel.Pointers.originsOf(Pointer); From.Objects.size() == 1)
+      return L.constant(From.Objects[0]);
+    if (Value *Earlier = Kernel.Pointers.derivationOf(Pointer).From)
+      return origin(Earlier);
+    if (isChoice(Pointer))
+      return chosen(Pointer, [&](Value *One) { return origin(One); });
+    auto *Phi = dyn_cast<PHINode>(Pointer);
+    std::optional<Induction> Stepped =
+        Phi ? inductionOf(*Phi, *Loops.getLoopFor(Phi->getParent()))
+            : std::nullopt;
+    return Stepped ? origin(*Stepped->Start) : symbol();
+  });
 }
 
-/// In one round, exactly one of the edges into a block is taken.
-ExprId SoundEncoder::merge(PHINode &Phi) {
-  ExprId Result = value(Phi.getIncomingValue(0));
+ExprId SoundEncoder::faults(const Access &A) {
+  Algebra Numbers(*this, 64);
+  ExprId IsWrong = L.truth(false), Length = 0;
+  for (uint32_t Index : A.From.Objects) {
+    Numbers.Accessed = Index;
+    AccessBounds<ExprId> Bounds = boundsOf(A, Numbers);
+    ExprId Address = Bounds.Offset;
+    if (Kernel.Pointers.objects()[Index].Kind == ObjectKind::Buffer)
+      Address = L.add(Address, L.input({InputKind::Skew, Index}));
+    ExprId IsRight = L.atMost(L.make(Op::Mod, Address, L.constant(A.Alignment)),
+                              L.constant(0));
+    for (ExprId Slack : Bounds.slacks(L))
+      IsRight = L.both(IsRight, Slack);
+    ExprId IsOwn = A.From.Objects.size() == 1
+                       ? L.truth(true)
+                       : L.equal(origin(A.Pointer), L.constant(Index));
+    IsWrong = L.either(IsWrong, L.both(IsOwn, L.negate(IsRight)));
+    Length = Bounds.Length;
+  }
+  return L.all({reaches(A.First->getParent()),
+                A.Predicate ? truth(A.Predicate) : L.truth(true),
+                L.plus(Length, -1), IsWrong});
+}
+
+bool SoundEncoder::isChoice(const Value *V) const {
+  const auto *Phi = dyn_cast<PHINode>(V);
+  return Phi ? !Loops.isLoopHeader(Phi->getParent()) : isa<SelectInst>(V);
+}
+
+ExprId SoundEncoder::chosen(Value *Choice, function_ref<ExprId(Value *)> Of) {
+  auto Select = [&](Value *Test, ExprId If, ExprId Then, ExprId Else) {
+    auto Varies = [](const Expr &E) {
+      return E.Operation == Op::Input &&
+             is_contained({InputKind::ThreadIdx, InputKind::BlockIdx,
+                           InputKind::Counter, InputKind::Symbol},
+                          E.Source.Kind);
+    };
+    ExprId Result = L.make(Op::Select, If, Then, Else);
+    if (Test && L[Result].Operation == Op::Select &&
+        L[Result].Operands[0] == If && none_of(L.extract(truth(Test)), Varies))
+      ByLaunch.insert(Result);
+    return Result;
+  };
+  if (auto *I = dyn_cast<SelectInst>(Choice))
+    return Select(I->getCondition(), truth(I->getCondition()),
+                  Of(I->getTrueValue()), Of(I->getFalseValue()));
+  // In one round, exactly one of the edges into a block is taken.
+  auto &Phi = *cast<PHINode>(Choice);
+  const DomTreeNode *Own = Dominators[Phi.getParent()];
+  auto *Parting =
+      Own ? dyn_cast<BranchInst>(Own->getIDom()->getBlock()->getTerminator())
+          : nullptr;
+  Value *Test =
+      Parting && Parting->isConditional() ? Parting->getCondition() : nullptr;
+  ExprId Result = Of(Phi.getIncomingValue(0));
   auto Blocks = distinct(Phi.blocks());
   for (const BasicBlock *Block : drop_begin(Blocks))
-    Result = L.make(Op::Select, edge(Block, Phi.getParent()),
-                    value(Phi.getIncomingValueForBlock(Block)), Result);
+    Result = Select(Test, edge(Block, Phi.getParent()),
+                    Of(Phi.getIncomingValueForBlock(Block)), Result);
   return Result;
+}
+
+std::optional<ExprId> SoundEncoder::isNull(Value *V) {
+  if (auto *Bits = dyn_cast<PtrToIntInst>(V); Bits && bitsOf(V) == 64)
+    V = Bits->getPointerOperand();
+  if (!V->getType()->isPointerTy())
+    return std::nullopt;
+  auto IsGlobal = [](Value *Pointer) {
+    return Pointer->getType()->getPointerAddressSpace() <=
+           NVPTXAS::ADDRESS_SPACE_GLOBAL;
+  };
+  return once(Nulls, V, [&] {
+    if (!IsGlobal(V))
+      return symbol();
+    if (isa<ConstantPointerNull>(V))
+      return L.truth(true);
+    if (isChoice(V))
+      return chosen(V, [&](Value *One) { return *isNull(One); });
+    if (auto *Cast = dyn_cast<AddrSpaceCastOperator>(V))
+      return *isNull(Cast->getPointerOperand());
+    if (auto *GEP = dyn_cast<GEPOperator>(V)) {
+      ExprId Moved = Algebra(*this, 64).indexed(*GEP, L.constant(0),
+                                                Kernel.Clean.getDataLayout());
+      return L.make(Op::Select, *isNull(GEP->getPointerOperand()),
+                    L.equal(L.wrap(Moved, 64, true), L.constant(0)), symbol());
+    }
+    std::optional<unsigned> Field = Kernel.Params.fieldOf(V);
+    for (auto [Index, O] : enumerate(Kernel.Pointers.objects()))
+      if (O.Kind == ObjectKind::Buffer && O.Field == Field)
+        return L.negate(L.input({InputKind::Skew, uint32_t(Index)}));
+    return symbol();
+  });
 }
 
 ExprId SoundEncoder::comparison(ICmpInst &Compare) {
   Value *Left = Compare.getOperand(0), *Right = Compare.getOperand(1);
   CmpInst::Predicate P = Compare.getPredicate();
-  if (Left->getType()->isPointerTy()) {
-    std::optional<unsigned> Field = Kernel.Params.fieldOf(Left);
-    const std::vector<Object> &Objects = Kernel.Pointers.objects();
-    auto It = find_if(Objects, [&](const Object &O) {
-      return O.Kind == ObjectKind::Buffer && O.Field == Field;
-    });
-    if (It == Objects.end() || !Compare.isEquality() ||
-        !isa<ConstantPointerNull>(Right))
-      return symbol();
-    ExprId IsGiven = L.input({InputKind::Skew, uint32_t(It - Objects.begin())});
-    return P == CmpInst::ICMP_NE ? IsGiven : L.negate(IsGiven);
-  }
+  if (auto *Fixed = dyn_cast<Constant>(Right);
+      Fixed && Fixed->isNullValue() && Compare.isEquality())
+    if (std::optional<ExprId> Null = isNull(Left))
+      return P == CmpInst::ICMP_EQ ? *Null : L.negate(*Null);
+  if (Left->getType()->isPointerTy())
+    return symbol();
   ExprId A = read(Left, !Compare.isUnsigned()),
          B = read(Right, !Compare.isUnsigned());
   return compare(L, P, A, B);

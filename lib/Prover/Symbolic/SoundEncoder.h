@@ -38,7 +38,7 @@ public:
   }
   /// \p Condition, and what the earlier rounds of its loops have shown.
   ExprId withEarlierRounds(ExprId Condition);
-  /// Whether no launch's values can decide \p Number.
+  /// Whether \p Number depends on data, whatever a launch's values are.
   bool dependsOnData(ExprId Number) const;
   bool isTooLarge() const { return IsTooDeep || L.all().size() > 20000; }
 
@@ -52,7 +52,18 @@ private:
   ExprId unlikelySymbol();
   ExprId parameterElement(llvm::LoadInst &Load);
   ExprId offset(llvm::Value *Pointer);
-  ExprId merge(llvm::PHINode &Phi);
+  bool isChoice(const llvm::Value *V) const;
+  /// What \p Of gives for the value that \p Choice takes.
+  ExprId chosen(llvm::Value *Choice,
+                llvm::function_ref<ExprId(llvm::Value *)> Of);
+  /// The number of the object from which \p Pointer was made.
+  ExprId origin(llvm::Value *Pointer);
+  /// Nothing if \p V is neither a pointer nor a pointer's bits.
+  std::optional<ExprId> isNull(llvm::Value *V);
+  /// Gives what \p Make does, once for each value.
+  ExprId
+  once(llvm::DenseMap<const llvm::Value *, ExprId> &Known, llvm::Value *V,
+       llvm::function_ref<ExprId()> Make);
   ExprId truth(llvm::Value *Condition);
   ExprId comparison(llvm::ICmpInst &Compare);
   ExprId edge(const llvm::BasicBlock *From, const llvm::BasicBlock *To);
@@ -69,7 +80,7 @@ private:
   llvm::LoopInfo Loops;
   bool IsReducible, IsTooDeep = false;
   unsigned Depth = 0;
-  llvm::DenseMap<const llvm::Value *, ExprId> Values;
+  llvm::DenseMap<const llvm::Value *, ExprId> Values, Origins, Nulls;
   llvm::DenseMap<const llvm::BasicBlock *, ExprId> Reached;
   /// By the numbers of their counters.
   llvm::SetVector<const llvm::Loop *> Counted;
@@ -82,6 +93,8 @@ private:
   llvm::DenseMap<const llvm::Value *, ExprId> InRange;
   llvm::MapVector<llvm::Instruction *, ExprId> Risks;
   llvm::DenseSet<uint32_t> Unlikely;
+  /// Selections that are the same for all threads of a launch.
+  llvm::DenseSet<ExprId> ByLaunch;
 };
 
 } // namespace gpubounds

@@ -153,7 +153,17 @@ bool Proofs::answer(const Request &R, Solver &Z3) {
   for (size_t I = 0; I < R.Values.size(); ++I)
     if (G.Parameters[I].Source.Kind == InputKind::BytesBefore)
       Anywhere.Base[I] = std::min<Wide>(Own.Base[I], 0);
-  if (Anywhere.Base != Own.Base && Prove(Anywhere))
+  // Nor does the room after it, in a block that is shared out among tensors.
+  Family Tighter = Anywhere;
+  for (size_t I = 0; I < R.Values.size(); ++I)
+    for (size_t J = 0; J < R.Values.size(); ++J)
+      if (Input Before = G.Parameters[I].Source, After = G.Parameters[J].Source;
+          Before.Kind == InputKind::BytesBefore && R.Values[I] > 0 &&
+          After.Kind == InputKind::BytesAfter && After.Index == Before.Index && R.Values[J] > 0)
+        Tighter.Base[J] = pow2(63 - __builtin_clzll(R.Values[J]));
+  if (Tighter.Base != Anywhere.Base && Prove(Tighter))
+    Own = Tighter;
+  else if (Anywhere.Base != Own.Base && Prove(Anywhere))
     Own = Anywhere;
   bool Holds = Own.Base != R.Values || Prove(Own);
 

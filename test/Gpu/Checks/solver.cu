@@ -16,6 +16,18 @@
 // WHOLE: trace: original fullRank(
 // WHOLE: out-of-bounds read of 4 bytes in kernel fullRank(
 
+// A launch decides which buffer a pointer takes, and whether an index is loaded.
+// RUN: %{options}:solver_wait=1 %t choices 2>&1 | FileCheck %s --check-prefix=CHOICES --implicit-check-not=gpubounds:
+// CHOICES-COUNT-6: trace: original
+// CHOICES-NEXT:    trace: residual optionalIds(
+// RUN: %{options}:solver_wait=1 not %t wrongChoices 2>&1 | FileCheck %s --check-prefix=WRONG --implicit-check-not='trace: original'
+// WRONG-DAG: out-of-bounds read of 4 bytes in kernel optionalRow(
+// WRONG-DAG: out-of-bounds read of 4 bytes in kernel steppedIfGiven(
+// WRONG-DAG: out-of-bounds write of 4 bytes in kernel either(
+// WRONG-DAG: out-of-bounds write of 4 bytes in kernel optionalIds(
+// WRONG-DAG: null-pointer read of 4 bytes in kernel unguardedRow(
+// WRONG-DAG: out-of-bounds write of 4 bytes in kernel swapping(
+
 // Two batch sizes stand for the others.
 // RUN: %{options}:solver_wait=1 %t twoBatches
 // RUN: %{options}:solver_path=/nonexistent %t otherBatches 2>&1 | FileCheck %s --check-prefix=BATCHES
@@ -107,6 +119,36 @@ KERNEL doubling(int *Y) {
       Y[threadIdx.x + Step] = 1;
 }
 
+KERNEL optionalRow(int *Y, const int *X, int Width) {
+  const int *Row = X ? X + blockIdx.x * Width : nullptr;
+  Y[GLOBAL_ID] = Row ? Row[threadIdx.x] : 0;
+}
+
+KERNEL unguardedRow(int *Y, const int *X, int Width) {
+  const int *Row = Width > 1 ? X + blockIdx.x * Width : nullptr;
+  Y[GLOBAL_ID] = X ? Row[threadIdx.x] : 0;
+}
+
+KERNEL steppedIfGiven(int *Y, const int *X, int Width) {
+  X += blockIdx.x * Width * (X != nullptr);
+  Y[GLOBAL_ID] = X ? X[threadIdx.x] : 0;
+}
+
+KERNEL either(int *Head, int *Tail, int Split) {
+  int *To = int(blockIdx.x) < Split ? Head : Tail;
+  for (int I = 0; I <= int(blockIdx.x); ++I)
+    *To++ = 1;
+}
+
+KERNEL swapping(int *A, int *B, int Rounds) {
+  for (int Round = 0; Round < Rounds; ++Round) {
+    int *Old = A;
+    A[threadIdx.x] = Round, A = B, B = Old;
+  }
+}
+
+KERNEL optionalIds(int *Y, const int *Ids) { Y[Ids ? Ids[threadIdx.x] : threadIdx.x] = 1; }
+
 KERNEL plain(int *Y) { Y[threadIdx.x] = 1; }
 
 void permuteBatch(int Batch, int Short = 0) {
@@ -143,6 +185,29 @@ void wholeArray() {
   finish();
 }
 
+void choices() {
+  optionalRow<<<2, 4>>>(zeros(8), zeros(9), 5);
+  optionalRow<<<2, 4>>>(zeros(8), opaque<int *>(nullptr), 5);
+  steppedIfGiven<<<2, 4>>>(zeros(8), zeros(9), 5);
+  steppedIfGiven<<<2, 4>>>(zeros(8), opaque<int *>(nullptr), 5);
+  either<<<6, 1>>>(zeros(2), zeros(6), 2);
+  optionalIds<<<1, 4>>>(zeros(4), opaque<int *>(nullptr));
+  optionalIds<<<1, 4>>>(zeros(4), zeros(4));
+  finish();
+}
+
+void wrongChoices() {
+  optionalRow<<<2, 4>>>(zeros(8), zeros(8), 5);
+  steppedIfGiven<<<2, 4>>>(zeros(8), zeros(8), 5);
+  either<<<6, 1>>>(zeros(2), zeros(6), 3);
+  either<<<6, 1>>>(zeros(6), zeros(5), 2);
+  optionalIds<<<1, 4>>>(zeros(3), opaque<int *>(nullptr));
+  optionalIds<<<1, 1>>>(zeros(4), slotWith(4));
+  unguardedRow<<<1, 1>>>(zeros(1), zeros(1), opaque(1));
+  swapping<<<1, 4>>>(zeros(4), zeros(3), opaque(2));
+  finish();
+}
+
 void twoBatches() { permuteBatch(4), permuteBatch(6); }
 void otherBatches() {
   for (int Batch : {1, 5, 7, 20})
@@ -171,5 +236,6 @@ void foreseen() {
 
 int main(int, char **Arguments) {
   return runScenarios(Arguments, {SCENARIO(exact), SCENARIO(tooShort), SCENARIO(wholeArray), SCENARIO(twoBatches),
+                                  SCENARIO(choices), SCENARIO(wrongChoices),
                                   SCENARIO(otherBatches), SCENARIO(warmsUp), SCENARIO(foreseen)});
 }
