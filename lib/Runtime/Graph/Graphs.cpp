@@ -42,10 +42,13 @@ PointerTables::Lease Graphs::prepare(Exec &E, CUstream Stream,
                                      const Place &Where) {
   if (!E.IsTallied)
     tally(E);
+  bool HasChanged = E.NumChanges != Memory.numChanges();
+  // The hooks show each new neighbour.
+  bool IsSteady = E.Unsteady.empty() || (Memory.SeesAll && !HasChanged);
   bool IsOutdated =
       E.NumLosses != Memory.numLosses() ||
-      (E.HasFailedContract && E.NumChanges != Memory.numChanges());
-  if (!E.HasDescribed || (!IsOutdated && !E.UsesTable && E.Unsteady.empty()))
+      (HasChanged && (E.HasFailedContract || (Memory.SeesAll && !IsSteady)));
+  if (!E.HasDescribed || (!IsOutdated && !E.UsesTable && IsSteady))
     return nullptr;
   CurrentContext Current(Cuda, *E.In);
   if (!Current.IsAlive)
@@ -56,7 +59,7 @@ PointerTables::Lease Graphs::prepare(Exec &E, CUstream Stream,
     Tables.loseHeap(*E.In);
   if (std::exchange(E.Table, Table) != Table || IsOutdated)
     planAll(E, Where);
-  else
+  else if (!IsSteady)
     for (size_t I : E.Unsteady)
       E.IsTallied &= !plan(E, E.Nodes[I], Where);
   if (!E.IsTallied)

@@ -74,7 +74,7 @@ private:
     bool HasDescribed = false, UsesTable = false, UsesHeap = false;
     /// A new allocation can only matter to a node whose contract has failed.
     bool HasFailedContract = false;
-    /// The nodes that are planned again for each launch.
+    /// The nodes whose bounds a new neighbour would change.
     std::vector<size_t> Unsteady;
     uint64_t NumLosses = 0, NumChanges = 0;
     /// The losses as of which its copies and fills are good.

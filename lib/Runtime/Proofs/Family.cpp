@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 namespace gpubounds {
 
@@ -52,6 +53,27 @@ bool Family::covers(const std::vector<Parameter> &Parameters,
                     (Over > 0 ? Parameter::AtLeast : Parameter::AtMost))
       return false;
   return true;
+}
+
+std::vector<Family> familiesAround(const std::vector<Parameter> &Parameters,
+                                   const std::vector<Wide> &Values) {
+  // Where a pointer lies in its buffer seldom matters.
+  Family Anywhere = Family::single(Values);
+  std::set<uint32_t> Inner;
+  for (size_t I = 0; I < Values.size(); ++I)
+    if (Parameters[I].Source.Kind == InputKind::BytesBefore && Values[I] > 0)
+      Anywhere.Base[I] = 0, Inner.insert(Parameters[I].Source.Index);
+  if (Inner.empty())
+    return {};
+  // Nor does most of the room after it, in a block that many tensors share.
+  Family Tighter = Anywhere;
+  for (size_t I = 0; I < Values.size(); ++I)
+    if (auto [Kind, Index] = Parameters[I].Source;
+        Kind == InputKind::BytesAfter && Inner.count(Index) && Values[I] > 0)
+      Tighter.Base[I] = pow2(63 - __builtin_clzll(Values[I]));
+  if (Tighter.Base == Anywhere.Base)
+    return {Anywhere};
+  return {Tighter, Anywhere};
 }
 
 std::vector<Family> familiesThrough(const std::vector<Parameter> &Parameters,

@@ -33,6 +33,11 @@ struct Family {
               const std::vector<Wide> &Values) const;
 };
 
+/// Launches with less room, whose proof would cover this one and others like it.
+/// The widest comes first.
+std::vector<Family> familiesAround(const std::vector<Parameter> &Parameters,
+                                   const std::vector<Wide> &Values);
+
 /// The launches on the line through two, as batches of other sizes are. The
 /// longest comes first.
 std::vector<Family> familiesThrough(const std::vector<Parameter> &Parameters,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <csignal>
 #include <pthread.h>
+#include <utility>
 
 namespace gpubounds {
 
@@ -23,7 +24,17 @@ struct Proofs::Goal {
   std::string Key;
   std::vector<Family> Families; ///< Newest first.
   std::set<std::vector<Wide>> Asked;
-  unsigned NumFailures = 0, NumTimeouts = 0, NumVainLines = 0;
+  unsigned NumTimeouts = 0, NumVainLines = 0;
+  std::map<uint64_t, unsigned> Failures;
+
+  /// They are counted apart for each set of pointers that are null.
+  unsigned &numFailures(const std::vector<Wide> &Values) {
+    uint64_t Nulls = 0;
+    for (size_t I = 0; I < Values.size(); ++I)
+      if (Parameters[I].Source.Kind == InputKind::Skew)
+        Nulls = Nulls << 1 | (Values[I] < 0);
+    return Failures[Nulls];
+  }
 
   bool covers(const std::vector<Wide> &Values) const {
     return std::any_of(Families.begin(), Families.end(), [&](const Family &F) {
@@ -64,9 +75,12 @@ bool Proofs::isProved(Goal &G, const std::vector<Wide> &Values) {
   if (G.covers(Values))
     return true;
   if (G.Asked.count(Values) || G.NumTimeouts >= MostTimeouts ||
-      (!Chosen.Waits &&
-       (G.NumFailures >= MostFailures || Queue.size() == LongestQueue)))
+      (!Chosen.Waits && G.numFailures(Values) >= MostFailures))
     return false;
+  if (!Chosen.Waits && Queue.size() == LongestQueue) {
+    HasTurnedAway = true;
+    return false;
+  }
   if (G.Asked.size() == MostRemembered)
     G.Asked.clear();
   G.Asked.insert(Values);
@@ -114,6 +128,9 @@ void Proofs::work() {
     Locked.unlock();
     Next.Holds.set_value(IsKnown || answer(Next, Z3));
     Locked.lock();
+    // A graph, or a launch that is repeated, would not ask again by itself.
+    if (Queue.empty() && std::exchange(HasTurnedAway, false))
+      Chosen.Replan();
   }
   IsWorking = false;
   Locked.unlock();
@@ -138,7 +155,7 @@ void Proofs::learn(Goal &G, Family Proved) {
   std::unique_lock Locked(Lock);
   Add(G.Families);
   Locked.unlock();
-  Chosen.Learnt();
+  Chosen.Replan();
 }
 
 bool Proofs::answer(const Request &R, Solver &Z3) {
@@ -148,27 +165,16 @@ bool Proofs::answer(const Request &R, Solver &Z3) {
     return proveFamily(G.All.Exprs, G.Conditions, G.Parameters, F, Z3);
   };
   Family Own = Family::single(R.Values);
-  // Where the pointer lies in its buffer seldom matters.
-  Family Anywhere = Own;
-  for (size_t I = 0; I < R.Values.size(); ++I)
-    if (G.Parameters[I].Source.Kind == InputKind::BytesBefore)
-      Anywhere.Base[I] = std::min<Wide>(Own.Base[I], 0);
-  // Nor does the room after it, in a block that is shared out among tensors.
-  Family Tighter = Anywhere;
-  for (size_t I = 0; I < R.Values.size(); ++I)
-    for (size_t J = 0; J < R.Values.size(); ++J)
-      if (Input Before = G.Parameters[I].Source, After = G.Parameters[J].Source;
-          Before.Kind == InputKind::BytesBefore && R.Values[I] > 0 &&
-          After.Kind == InputKind::BytesAfter && After.Index == Before.Index && R.Values[J] > 0)
-        Tighter.Base[J] = pow2(63 - __builtin_clzll(R.Values[J]));
-  if (Tighter.Base != Anywhere.Base && Prove(Tighter))
-    Own = Tighter;
-  else if (Anywhere.Base != Own.Base && Prove(Anywhere))
-    Own = Anywhere;
+  for (const Family &Wider : familiesAround(G.Parameters, R.Values))
+    if (Prove(Wider)) {
+      Own = Wider;
+      break;
+    }
   bool Holds = Own.Base != R.Values || Prove(Own);
 
   std::unique_lock Locked(Lock);
-  G.NumFailures = Holds ? 0 : G.NumFailures + 1;
+  unsigned &Failed = G.numFailures(R.Values);
+  Failed = Holds ? 0 : Failed + 1;
   G.NumTimeouts = Holds ? 0 : G.NumTimeouts + Z3.isOutOfTime();
   if (!Holds)
     return false;

@@ -22,7 +22,7 @@ public:
     std::string DumpFolder; ///< For each query, if it is not empty.
     bool Waits;
     /// Called, on any thread, when a launch may have become cheaper.
-    std::function<void()> Learnt;
+    std::function<void()> Replan;
   };
   /// One list of a kernel's obligations.
   struct Goal;
@@ -60,6 +60,7 @@ private:
   std::map<const std::vector<ExprId> *, std::shared_ptr<Goal>> Goals;
   std::deque<Request> Queue;
   bool IsWorking = false;
+  bool HasTurnedAway = false; ///< A launch has found the queue full.
 };
 
 /// Starts a thread that takes none of the program's signals.

@@ -52,6 +52,18 @@
 // WARM: trace: original fastDivision(
 // WARM: no child is left
 
+// A graph has more shapes than are queued at once, and only its last has a proof.
+// RUN: %{options}:cache_mb=0 %t crowded 2>&1 | tail -n 31 | FileCheck %s --check-prefix=CROWDED
+// CROWDED-COUNT-30: trace: residual optionalIds(
+// CROWDED: trace: original optionalIds(
+
+// A proof for one tensor in a block holds for those near it, but not for one that runs past the end.
+// RUN: %{options}:solver_wait=1 %t firstInBlock
+// RUN: %{options}:solver_path=/nonexistent not %t laterInBlock 2>&1 | FileCheck %s --check-prefix=BLOCK
+// BLOCK:      trace: original optionalIds(
+// BLOCK-NEXT: trace: residual optionalIds(
+// BLOCK:      out-of-bounds write of 4 bytes in kernel optionalIds(
+
 // RUN: env GPUBOUNDS_OPTIONS=solver_wait=1 not %t foreseen 2>&1 | FileCheck %s --check-prefix=FORESEEN
 // FORESEEN:     gpubounds: out-of-bounds write of 4 bytes in kernel plain(
 // FORESEEN:       thread (4,0,0) of block (0,0,0) writes element 4 of Y, which has 4
@@ -214,20 +226,51 @@ void otherBatches() {
     permuteBatch(Batch);
 }
 
-void warmsUp() {
-  divideFast();
-  // The worker starts, answers, and ends once it is idle.
+/// The worker starts, answers, and ends once it is idle.
+template <class Function> void untilWorkerEnds(Function Meanwhile) {
   bool HasStarted = false;
   for (int Tries = 0; Tries < 6000; ++Tries, usleep(10000)) {
     bool IsRunning = waitpid(-1, nullptr, WNOHANG) == 0;
-    if (HasStarted && !IsRunning) {
-      divideFast();
-      fputs("no child is left\n", stderr);
+    if (HasStarted && !IsRunning)
       return;
-    }
     HasStarted |= IsRunning;
+    Meanwhile();
   }
+  REQUIRE(false);
 }
+
+void warmsUp() {
+  divideFast();
+  untilWorkerEnds([] {});
+  divideFast();
+  fputs("no child is left\n", stderr);
+}
+
+void crowded() {
+  int *Y = zeros(42), *Ids = zeros(30);
+  cudaStream_t Stream;
+  cudaGraph_t Graph;
+  cudaGraphExec_t Exec;
+  OK(cudaStreamCreate(&Stream));
+  OK(cudaStreamBeginCapture(Stream, cudaStreamCaptureModeGlobal));
+  for (int Threads = 1; Threads <= 30; ++Threads)
+    optionalIds<<<1, Threads, 0, Stream>>>(Y, Ids);
+  optionalIds<<<1, 42, 0, Stream>>>(Y, opaque<int *>(nullptr));
+  OK(cudaStreamEndCapture(Stream, &Graph));
+  OK(cudaGraphInstantiate(&Exec, Graph));
+  auto Replay = [&] { OK(cudaGraphLaunch(Exec, Stream)), finish(); };
+  untilWorkerEnds(Replay);
+  Replay();
+}
+
+void inBlock(std::initializer_list<int> Starts) {
+  int *Block = zeros(2000);
+  for (int Start : Starts)
+    optionalIds<<<1, 100>>>(Block + opaque(Start), opaque<int *>(nullptr));
+  finish();
+}
+void firstInBlock() { inBlock({100}); }
+void laterInBlock() { inBlock({900, 1904}); }
 
 void foreseen() {
   plain<<<1, opaque(5)>>>(zeros(4));
@@ -237,5 +280,6 @@ void foreseen() {
 int main(int, char **Arguments) {
   return runScenarios(Arguments, {SCENARIO(exact), SCENARIO(tooShort), SCENARIO(wholeArray), SCENARIO(twoBatches),
                                   SCENARIO(choices), SCENARIO(wrongChoices),
-                                  SCENARIO(otherBatches), SCENARIO(warmsUp), SCENARIO(foreseen)});
+                                  SCENARIO(otherBatches), SCENARIO(warmsUp), SCENARIO(crowded),
+                                  SCENARIO(firstInBlock), SCENARIO(laterInBlock), SCENARIO(foreseen)});
 }

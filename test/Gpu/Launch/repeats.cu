@@ -3,9 +3,7 @@
 // RUN: %build -O2 %s %t.plain.o -o %t
 // RUN: %t regrown 2>&1 | count 0
 // RUN: %t registered 2>&1 | count 0
-// RUN: %if gpu %{ %gpubounds run -- %t registered 2>&1 | FileCheck %s --check-prefix=RIGHT %}
-// RIGHT-NOT: out-of-bounds
-// RIGHT: 0 unchecked
+// RUN: %if gpu %{ %gpubounds run -- %t registered 2>&1 | count 0 %}
 
 // RUN: not %t freed 2>&1 | FileCheck %s --check-prefix=FREED
 // FREED: gpubounds: use-after-free write of 4 bytes in kernel fill(
