@@ -42,7 +42,7 @@ constexpr Option Table[] = {
     {"recursion_bytes", &RuntimeOptions::RecursionBytes, 0, 1 << 18,
      "the stack that each thread gains for checking recursive functions"},
     {"views", &RuntimeOptions::Views, 0, 1,
-     "bound a PyTorch tensor by its view, not by its storage"},
+     "bound a tensor of PyTorch or ggml by itself, not by its storage"},
     {"explain_shutdown", &RuntimeOptions::ExplainShutdown, 0, 1,
      "explain a CUDA call or a crash that comes after CUDA has shut down"},
     {"core_dump", &RuntimeOptions::CoreDump, 0, 1,

@@ -56,7 +56,8 @@ llvm::DenseSet<llvm::StringRef> pointerRegistersOf(const Function &F);
 llvm::DenseSet<llvm::StringRef> addressRegistersOf(const Function &F);
 /// Triton passes addresses between threads in shared memory. For each load of
 /// one, this gives the parameter that it comes from, if there is only one.
-llvm::DenseMap<const Statement *, llvm::StringRef> stagedPointersOf(const Function &Kernel, const Listing &Whole);
+llvm::DenseMap<const Statement *, llvm::StringRef>
+stagedPointersOf(const Function &Kernel, const Listing &Whole);
 
 void liftBody(const Function &From, llvm::Function &To, ModuleLifter &Shared);
 

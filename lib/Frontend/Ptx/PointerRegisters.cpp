@@ -159,8 +159,8 @@ DenseSet<StringRef> addressRegistersOf(const Function &F) {
   return {from_range, Found};
 }
 
-/// The parameter from which all addresses in \p Stores come, or nothing. If they
-/// are not \p AreAll of the kernel's, shared memory may hold others.
+/// The parameter from which all addresses in \p Stores come, or nothing. If
+/// they are not \p AreAll of the kernel's, shared memory may hold others.
 static StringRef onlyPointerIn(ArrayRef<const Statement *> Stores, bool AreAll,
                                const Function &Kernel, const Writers &All) {
   SetVector<StringRef> Sources;
@@ -218,7 +218,8 @@ DenseMap<const Statement *, StringRef> stagedPointersOf(const Function &Kernel,
       continue;
     const auto &From = Whole.Positions[S.From];
     Place Own{From.File, From.Line, From.Column};
-    bool IsStore = S.name() != "ld" && S.Operands.back().Kind != Operand::Address;
+    bool IsStore =
+        S.name() != "ld" && S.Operands.back().Kind != Operand::Address;
     if (IsStore && !IsStoring && From.Line)
       Exchange = Own;
     else if (Exchange != Own)
@@ -234,7 +235,8 @@ DenseMap<const Statement *, StringRef> stagedPointersOf(const Function &Kernel,
   DenseMap<const Statement *, StringRef> Result;
   for (auto [Load, At] : Loads) {
     if (ForAll.empty() && At && !ByPlace.count(*At))
-      ByPlace[*At] = onlyPointerIn(StoresAt[*At], /*AreAll=*/false, Kernel, All);
+      ByPlace[*At] =
+          onlyPointerIn(StoresAt[*At], /*AreAll=*/false, Kernel, All);
     Result[Load] = ForAll.empty() && At ? ByPlace[*At] : ForAll;
   }
   return Result;

@@ -1,4 +1,4 @@
-add_library(gpubounds-preload SHARED Compilers.cpp Exports.cpp Loader.cpp)
+add_library(gpubounds-preload SHARED Compilers.cpp Exports.cpp Loader.cpp Pools.cpp)
 target_link_libraries(gpubounds-preload PRIVATE GpuboundsFormat gpubounds_cuda_headers ${CMAKE_DL_LIBS})
 # Every program under gpubounds run loads it, so it must not choose their libstdc++, nor lend them
 # its instances of templates.

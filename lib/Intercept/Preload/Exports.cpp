@@ -1,5 +1,5 @@
-// The symbols through which a program that is linked to the driver, to a
-// library or to PyTorch's pool comes to the runtime's hooks.
+// The symbols through which a program that is linked to the driver or to a
+// library comes to the runtime's hooks.
 #include "Intercept/Preload/Hooks.h"
 #include "Intercept/Rows.h"
 #include "Support/Arithmetic.h"
@@ -11,8 +11,7 @@
 
 namespace gpubounds {
 
-/// Null if there is no runtime.
-template <class Function> static Function fromRuntime(const char *Name) {
+void *runtimeSymbol(const char *Name) {
   static void *const Loaded = [] {
     constexpr int Flags = RTLD_NOW | RTLD_NODELETE;
     void *Library = dlopen("libgpubounds-runtime.so", Flags | RTLD_NOLOAD);
@@ -21,8 +20,7 @@ template <class Function> static Function fromRuntime(const char *Name) {
                : dlopen((ownFolder() / "../libgpubounds-runtime.so").c_str(),
                         Flags);
   }();
-  return reinterpret_cast<Function>(Loaded ? realSymbol(Loaded, Name)
-                                           : nullptr);
+  return Loaded ? realSymbol(Loaded, Name) : nullptr;
 }
 
 void *hookCall(const char *Name, void *Real) {
@@ -109,57 +107,5 @@ constexpr int NotLoaded = CUDA_ERROR_NOT_INITIALIZED;
 #define HOOK(Name, Since, Handler, Types) EXPORT(Handled, Name, Since, Types)
 #include "Intercept/CudaCalls.def"
 GPUBOUNDS_FIRST_CALLS(EXPORT)
-
-static void addRegion(const void *Start, size_t Bytes, const char *Name,
-                      bool IsCaptured) {
-  static const auto Add =
-      fromRuntime<decltype(&addRegion)>("gpubounds_add_region");
-  if (Add)
-    Add(Start, Bytes, Name, IsCaptured);
-}
-
-EXPORTED void gpubounds_run_region_add(const void *Start, size_t Bytes,
-                                       const char *Name) {
-  addRegion(Start, Bytes, Name, /*IsCaptured=*/false);
-}
-
-EXPORTED void gpubounds_run_region_add_captured(const void *Start, size_t Bytes,
-                                                const char *Name) {
-  addRegion(Start, Bytes, Name, /*IsCaptured=*/true);
-}
-
-EXPORTED void gpubounds_run_region_remove(const void *Start) {
-  static const auto Remove =
-      fromRuntime<decltype(&gpubounds_run_region_remove)>(
-          "gpubounds_script_remove_region");
-  if (Remove)
-    Remove(Start);
-}
-
-/// As c10::Device.
-struct TorchDevice {
-  int8_t Type, Index;
-};
-
-#define REPORT_USAGE "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
-__attribute__((visibility("default"))) void
-reportUsage(void *, int64_t, size_t, size_t, TorchDevice) asm(REPORT_USAGE);
-
-void reportUsage(void *Start, int64_t Bytes, size_t Allocated, size_t Reserved,
-                 TorchDevice Device) {
-  constexpr int8_t Cuda = 1;
-  // No lock may be held while the loader is asked.
-  static std::atomic<decltype(&reportUsage)> Real;
-  static std::atomic<void (*)(const void *, int64_t, int8_t)> Note;
-  if (Device.Type == Cuda && !Note)
-    Note = fromRuntime<decltype(Note.load())>("gpubounds_note_tensor");
-  if (Device.Type == Cuda && Note)
-    Note.load()(Start, Bytes, Device.Index);
-  if (!Real)
-    Real = reinterpret_cast<decltype(&reportUsage)>(nextDefinition(
-        REPORT_USAGE, "/libc10.so", __builtin_return_address(0)));
-  if (Real)
-    Real.load()(Start, Bytes, Allocated, Reserved, Device);
-}
 
 } // namespace gpubounds

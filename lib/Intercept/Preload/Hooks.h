@@ -16,6 +16,12 @@ void *realSymbol(void *Library, const char *Name);
 void *nextDefinition(const char *Name, const char *LibraryPrefix,
                      const void *Caller = nullptr);
 
+/// Null if there is no runtime.
+void *runtimeSymbol(const char *Name);
+template <class Function> Function fromRuntime(const char *Name) {
+  return reinterpret_cast<Function>(runtimeSymbol(Name));
+}
+
 /// Whether \p Caller is in the driver, or in the debugger that it loads to
 /// write a core dump. Those get no hooks.
 bool isInDriver(const void *Caller);

@@ -36,7 +36,8 @@ bool Collector::addAccess(const Access &A, bool MayDependOnData) {
     return isSizedAtLaunch(Kernel.Pointers.objects()[Index].Kind);
   };
   if (!Threads.isUsable() || !A.Pointer || A.Rank || A.IsBlock ||
-      A.From.Objects.empty() || !A.From.Unknown.empty() || !all_of(A.From.Objects, IsSized) ||
+      A.From.Objects.empty() || !A.From.Unknown.empty() ||
+      !all_of(A.From.Objects, IsSized) ||
       (!MayDependOnData &&
        Threads.dependsOnData(Threads.read(A.Pointer, true))))
     return false;

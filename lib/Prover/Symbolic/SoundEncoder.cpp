@@ -8,8 +8,8 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 
@@ -90,7 +90,8 @@ ExprId SoundEncoder::unlikelySymbol() {
 
 bool SoundEncoder::dependsOnData(ExprId Number) const {
   std::vector<bool> Depends;
-  for (const auto &[Id, E] : enumerate(ArrayRef(L.all()).take_front(Number + 1))) {
+  for (const auto &[Id, E] :
+       enumerate(ArrayRef(L.all()).take_front(Number + 1))) {
     bool Own = E.Operation == Op::Input && E.Source.Kind == InputKind::Symbol &&
                !Unlikely.contains(E.Source.Index);
     // Data may choose between values that are each in bounds.
@@ -201,7 +202,8 @@ ExprId SoundEncoder::offset(Value *Pointer) {
 
 ExprId SoundEncoder::origin(Value *Pointer) {
   return once(Origins, Pointer, [&] {
-    if (auto From = Kernel.Pointers.originsOf(Pointer); From.Objects.size() == 1)
+    if (auto From = Kernel.Pointers.originsOf(Pointer);
+        From.Objects.size() == 1)
       return L.constant(From.Objects[0]);
     if (Value *Earlier = Kernel.Pointers.derivationOf(Pointer).From)
       return origin(Earlier);

@@ -61,9 +61,8 @@ private:
   /// Nothing if \p V is neither a pointer nor a pointer's bits.
   std::optional<ExprId> isNull(llvm::Value *V);
   /// Gives what \p Make does, once for each value.
-  ExprId
-  once(llvm::DenseMap<const llvm::Value *, ExprId> &Known, llvm::Value *V,
-       llvm::function_ref<ExprId()> Make);
+  ExprId once(llvm::DenseMap<const llvm::Value *, ExprId> &Known,
+              llvm::Value *V, llvm::function_ref<ExprId()> Make);
   ExprId truth(llvm::Value *Condition);
   ExprId comparison(llvm::ICmpInst &Compare);
   ExprId edge(const llvm::BasicBlock *From, const llvm::BasicBlock *To);

@@ -79,7 +79,7 @@ void LaunchStages::addViews(const LoadedKernel &Loaded, void **Arguments,
 }
 
 void LaunchStages::readArguments(const LoadedKernel &Loaded, void **Arguments,
-                          LaunchFacts &Launch) {
+                                 LaunchFacts &Launch) {
   const Kernel &K = *Loaded.Described;
   Launch.Fields.resize(K.Fields.size());
   for (size_t I = 0; I < K.Fields.size(); ++I)
@@ -94,15 +94,15 @@ bool LaunchStages::isProvedOnTensors(const Context &In,
                                      const LoadedKernel &Loaded,
                                      ContractMemo &Memo,
                                      Workspace &Work) const {
-  return Memory.regions().hasBusyPool() && Work.Origins.empty() && !Loaded.UsesHeap &&
-     Loaded.IfContractHolds == Variant::Original && Memory.regions().boundByBusyPool(Work.Launch.Buffers, Loaded.Buffers,
+  return Memory.regions().hasBusyPool() && Work.Origins.empty() &&
+         !Loaded.UsesHeap && Loaded.IfContractHolds == Variant::Original &&
+         Memory.regions().boundByBusyPool(Work.Launch.Buffers, Loaded.Buffers,
                                           In.Device.Ordinal) &&
          DescribedUses(Loaded, Memo, Work).variant() == Variant::Original;
 }
 
 void LaunchStages::resolve(const Context &In, const LoadedKernel &Loaded,
-ContractMemo &Memo,
-                           Workspace &Work) const {
+                           ContractMemo &Memo, Workspace &Work) const {
   const Kernel &K = *Loaded.Described;
   LaunchFacts &Launch = Work.Launch;
   if (Loaded.Otherwise == Variant::Original) {

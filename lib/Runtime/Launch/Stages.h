@@ -84,8 +84,8 @@ struct LaunchStages {
   bool isProvedOnTensors(const Context &In, const LoadedKernel &K,
                          ContractMemo &Memo, Workspace &Work) const;
   /// Fills in \p Work's bounds. Its header, arguments and origins must be read.
-  void resolve(const Context &In, const LoadedKernel &K,
-               ContractMemo &Memo, Workspace &Work) const;
+  void resolve(const Context &In, const LoadedKernel &K, ContractMemo &Memo,
+               Workspace &Work) const;
   /// The launch has gone into a graph, and is resolved later.
   void noteCapture(const Context &In, const Identity &K,
                    const LaunchRequest &Request, const Place &Where,
@@ -107,8 +107,8 @@ struct LaunchStages {
               const LaunchRequest &Request, Workspace &Work) const;
   /// Starts it with the \p Extras of an \p Earlier launch, if it can.
   bool submitAgain(Context &In, const LoadedKernel &K, Variant Chosen,
-                   const LaunchRequest &Request, const LaunchFacts &Earlier, std::vector<uint64_t> &Extras,
-                   Workspace &Work) const;
+                   const LaunchRequest &Request, const LaunchFacts &Earlier,
+                   std::vector<uint64_t> &Extras, Workspace &Work) const;
   /// If it fails, the program's own call must say why.
   bool submitOriginal(CUfunction Original, const LaunchRequest &Request) const;
   /// Most bugs show in a kernel's first launches. With this, a script is told

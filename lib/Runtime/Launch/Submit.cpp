@@ -131,7 +131,8 @@ Loss LaunchStages::submit(Context &In, LoadedKernel &K, Variant &Chosen,
 
 bool LaunchStages::submitAgain(Context &In, const LoadedKernel &K,
                                Variant Chosen, const LaunchRequest &Request,
-const LaunchFacts &Earlier, std::vector<uint64_t> &Extras,
+                               const LaunchFacts &Earlier,
+                               std::vector<uint64_t> &Extras,
                                Workspace &Work) const {
   if (!Past.isRecent(Extras[abi::ExtraLaunch]))
     Extras[abi::ExtraLaunch] = Past.add(Earlier, K.Buffers);

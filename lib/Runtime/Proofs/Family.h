@@ -33,8 +33,8 @@ struct Family {
               const std::vector<Wide> &Values) const;
 };
 
-/// Launches with less room, whose proof would cover this one and others like it.
-/// The widest comes first.
+/// Launches with less room, whose proof would cover this one and others like
+/// it. The widest comes first.
 std::vector<Family> familiesAround(const std::vector<Parameter> &Parameters,
                                    const std::vector<Wide> &Values);
 
