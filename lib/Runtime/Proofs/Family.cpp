@@ -66,14 +66,23 @@ std::vector<Family> familiesAround(const std::vector<Parameter> &Parameters,
   if (Inner.empty())
     return {};
   // Nor does most of the room after it, in a block that many tensors share.
-  Family Tighter = Anywhere;
+  std::vector<Family> All;
+  for (Wide Most = 256; All.empty() || All.back().Base != Anywhere.Base; Most *= 2) {
+    Family &Capped = All.emplace_back(Anywhere);
+    for (size_t I = 0; I < Values.size(); ++I)
+      if (auto [Kind, Index] = Parameters[I].Source;
+          Kind == InputKind::BytesAfter && Inner.count(Index))
+        Capped.Base[I] = std::min(Values[I], Most);
+  }
+  return All;
+}
+
+bool Family::hasShapeOf(const std::vector<Parameter> &Parameters,
+                        const std::vector<Wide> &Values) const {
   for (size_t I = 0; I < Values.size(); ++I)
-    if (auto [Kind, Index] = Parameters[I].Source;
-        Kind == InputKind::BytesAfter && Inner.count(Index) && Values[I] > 0)
-      Tighter.Base[I] = pow2(63 - __builtin_clzll(Values[I]));
-  if (Tighter.Base == Anywhere.Base)
-    return {Anywhere};
-  return {Tighter, Anywhere};
+    if (Parameters[I].Kind == Parameter::Exactly && Base[I] != Values[I])
+      return false;
+  return true;
 }
 
 std::vector<Family> familiesThrough(const std::vector<Parameter> &Parameters,

@@ -31,10 +31,13 @@ struct Family {
   }
   bool covers(const std::vector<Parameter> &Parameters,
               const std::vector<Wide> &Values) const;
+  /// Whether its first launch differs from this one only in room or grid.
+  bool hasShapeOf(const std::vector<Parameter> &Parameters,
+                  const std::vector<Wide> &Values) const;
 };
 
 /// Launches with less room, whose proof would cover this one and others like
-/// it. The widest comes first.
+/// it. Each covers those after it.
 std::vector<Family> familiesAround(const std::vector<Parameter> &Parameters,
                                    const std::vector<Wide> &Values);
 

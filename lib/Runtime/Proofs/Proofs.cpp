@@ -13,7 +13,7 @@ constexpr size_t LongestQueue = 16, MostFamilies = 128, MostRemembered = 1024;
 constexpr unsigned MostFailures = 8;
 /// Nor is one that uses up its time this often, even if launches would wait.
 constexpr unsigned MostTimeouts = 2;
-constexpr std::chrono::seconds TimePerTask(5);
+constexpr std::chrono::seconds TimePerTask(5), TimePerLine(1);
 
 struct Proofs::Goal {
   const LaunchObligations &All;
@@ -165,11 +165,16 @@ bool Proofs::answer(const Request &R, Solver &Z3) {
     return proveFamily(G.All.Exprs, G.Conditions, G.Parameters, F, Z3);
   };
   Family Own = Family::single(R.Values);
-  for (const Family &Wider : familiesAround(G.Parameters, R.Values))
-    if (Prove(Wider)) {
-      Own = Wider;
-      break;
-    }
+  if (std::vector<Family> Wider = familiesAround(G.Parameters, R.Values);
+      !Wider.empty() && Prove(Wider.back())) {
+    // Z3 may give up on any, so the one that is kept is one that it has proved.
+    Own = Wider.back();
+    for (size_t Low = 0, High = Wider.size() - 1; Low < High;)
+      if (size_t Middle = (Low + High) / 2; Prove(Wider[Middle]))
+        Own = Wider[High = Middle];
+      else
+        Low = Middle + 1;
+  }
   bool Holds = Own.Base != R.Values || Prove(Own);
 
   std::unique_lock Locked(Lock);
@@ -182,11 +187,17 @@ bool Proofs::answer(const Request &R, Solver &Z3) {
   auto Earlier = std::find_if(G.Families.begin(), G.Families.end(),
                               [](const Family &F) { return !F.Last; });
   std::vector<Family> Lines;
-  if (Earlier != G.Families.end() && G.NumVainLines < MostFailures)
+  if (Earlier != G.Families.end() && G.NumVainLines < MostFailures &&
+      std::none_of(G.Families.begin(), G.Families.end(), [&](const Family &F) {
+        return F.hasShapeOf(G.Parameters, R.Values);
+      }))
     Lines = familiesThrough(G.Parameters, Earlier->Base, Own.Base);
   Locked.unlock();
 
   learn(G, Own);
+  // Two shapes may have nothing in common, and launches are in the queue.
+  if (!Chosen.Waits)
+    Z3.beginTask(TimePerLine);
   if (auto Line = std::find_if(Lines.begin(), Lines.end(), Prove);
       Line != Lines.end()) {
     learn(G, *Line);
