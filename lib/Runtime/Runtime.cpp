@@ -114,9 +114,7 @@ Proofs::Settings Runtime::proofSettings() {
       Options.SolverPath.empty() ? besideRuntime("gpubounds-solver")
                                  : Options.SolverPath,
       DiskCache(Options.CacheDir, "proofs", uint64_t(Options.CacheMb) << 20),
-      Options.DumpDir, Options.SolverWait != 0,
-      // Graphs and repeated launches are then planned again.
-      [this] { Memory.noteLoss(); }};
+      Options.DumpDir, Options.SolverWait != 0};
 }
 
 /// Reports for a program that is stuck in a kernel or makes no further call.

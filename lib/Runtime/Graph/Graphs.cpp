@@ -48,7 +48,9 @@ PointerTables::Lease Graphs::prepare(Exec &E, CUstream Stream,
   bool IsOutdated =
       E.NumLosses != Memory.numLosses() ||
       (HasChanged && (E.HasFailedContract || (Memory.SeesAll && !IsSteady)));
-  if (!E.HasDescribed || (!IsOutdated && !E.UsesTable && IsSteady))
+  uint64_t ProofsNow = Jit.epoch();
+  bool HasNewProofs = E.ProofsAsOf != ProofsNow;
+  if (!E.HasDescribed || (!IsOutdated && !E.UsesTable && IsSteady && !HasNewProofs))
     return nullptr;
   CurrentContext Current(Cuda, *E.In);
   if (!Current.IsAlive)
@@ -57,11 +59,17 @@ PointerTables::Lease Graphs::prepare(Exec &E, CUstream Stream,
       E.UsesTable ? Tables.acquire(*E.In, Stream, E.UsesHeap) : nullptr;
   if (E.UsesHeap && !Table)
     Tables.loseHeap(*E.In);
-  if (std::exchange(E.Table, Table) != Table || IsOutdated)
+  if (std::exchange(E.Table, Table) != Table || IsOutdated) {
     planAll(E, Where);
-  else if (!IsSteady)
+  } else if (HasNewProofs) {
+    E.ProofsAsOf = ProofsNow;
+    for (Node &N : E.Nodes)
+      if (N.Held.How != Ran::Original)
+        E.IsTallied &= !plan(E, N, Where);
+  } else if (!IsSteady) {
     for (size_t I : E.Unsteady)
       E.IsTallied &= !plan(E, E.Nodes[I], Where);
+  }
   if (!E.IsTallied)
     tally(E);
   return Table;

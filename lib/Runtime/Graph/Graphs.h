@@ -77,6 +77,7 @@ private:
     /// The nodes whose bounds a new neighbour would change.
     std::vector<size_t> Unsteady;
     uint64_t NumLosses = 0, NumChanges = 0;
+    uint64_t ProofsAsOf = 0;
     /// The losses as of which its copies and fills are good.
     uint64_t TransfersAsOf = 0;
     PointerTables::Lease Table;

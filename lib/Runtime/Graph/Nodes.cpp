@@ -244,6 +244,7 @@ void Graphs::tally(Exec &E) {
 
 void Graphs::planAll(Exec &E, const Place &Where) {
   E.NumLosses = Memory.numLosses(), E.NumChanges = Memory.numChanges();
+  E.ProofsAsOf = Jit.epoch();
   for (Node &N : E.Nodes)
     E.IsTallied &= !plan(E, N, Where);
 }

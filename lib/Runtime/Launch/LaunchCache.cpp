@@ -37,8 +37,8 @@ static bool isFor(const LaunchCache::Plan &P, const Workspace &Work) {
 }
 
 LaunchCache::Plan *LaunchCache::find(Workspace &Work,
-                                     const Allocations &Memory) {
-  NumChanges = Memory.numChanges();
+                                     const Allocations &Memory, const Proofs &Jit) {
+  NumChanges = Memory.numChanges(), ProofsAsOf = Jit.epoch();
   if (uint64_t Now = Memory.numBoundsChanges();
       std::exchange(NumBoundsChanges, Now) != Now && !Plans.empty())
     forget();
@@ -46,6 +46,8 @@ LaunchCache::Plan *LaunchCache::find(Workspace &Work,
   if (It == Plans.end())
     return nullptr;
   Plan &P = It->second;
+  if (P.Chosen != Variant::Original && P.ProofsAsOf != ProofsAsOf)
+    return nullptr;
   auto IsThere = [&](auto Known) {
     return Work.Recent.idAt(Known.first, Memory) == Known.second;
   };
@@ -73,7 +75,7 @@ void LaunchCache::keep(const Context &In, const LoadedKernel &K, Variant Chosen,
     forget();
   Plan &P = Plans[Hash];
   P.Chosen = Chosen, P.Origins = Work.Origins, P.Extras = Work.Extras;
-  P.Launch = Work.Launch;
+  P.Launch = Work.Launch, P.ProofsAsOf = ProofsAsOf;
   P.NumChanges =
       Work.Bounds.RestsOnNeighbours ? std::optional(NumChanges) : std::nullopt;
   P.Ids.clear();

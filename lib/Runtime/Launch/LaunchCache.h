@@ -18,10 +18,11 @@ public:
     std::vector<std::pair<uint64_t, uint64_t>> Ids;
     /// Allocations::numChanges, if a new neighbour would change the bounds.
     std::optional<uint64_t> NumChanges;
+    uint64_t ProofsAsOf = 0;
   };
 
   /// The plan for \p Work's header, fields and origins, if one still holds.
-  Plan *find(Workspace &Work, const Allocations &Memory);
+  Plan *find(Workspace &Work, const Allocations &Memory, const Proofs &Jit);
   /// \p Work has been planned since find was last called.
   void keep(const Context &In, const LoadedKernel &K, Variant Chosen,
             Workspace &Work, const Allocations &Memory);
@@ -30,7 +31,7 @@ public:
 private:
   std::unordered_map<uint64_t, Plan> Plans; ///< By a hash.
   /// As find last saw them.
-  uint64_t Hash = 0, NumBoundsChanges = 0, NumChanges = 0;
+  uint64_t Hash = 0, NumBoundsChanges = 0, NumChanges = 0, ProofsAsOf = 0;
 };
 
 } // namespace gpubounds

@@ -104,7 +104,7 @@ Launcher::check(Binding &Bound, const LaunchRequest &Request,
   if (isProvedOnTensors(In, K, Bound.Memo, Work))
     return K.outcomeOf(Variant::Original, false);
   Work.Recent.beginLaunch();
-  if (LaunchCache::Plan *P = Bound.Repeats.find(Work, Memory);
+  if (LaunchCache::Plan *P = Bound.Repeats.find(Work, Memory, Jit);
       P && (P->Chosen == Variant::Original ||
             submitAgain(In, K, P->Chosen, Request, P->Launch, P->Extras, Work)))
     return K.outcomeOf(P->Chosen, false);

@@ -130,7 +130,7 @@ void Proofs::work() {
     Locked.lock();
     // A graph, or a launch that is repeated, would not ask again by itself.
     if (Queue.empty() && std::exchange(HasTurnedAway, false))
-      Chosen.Replan();
+      ++Epoch;
   }
   IsWorking = false;
   Locked.unlock();
@@ -152,10 +152,9 @@ void Proofs::learn(Goal &G, Family Proved) {
   };
   Add(Stored);
   Chosen.Cache.put(G.Key, encode(Stored));
-  std::unique_lock Locked(Lock);
+  std::lock_guard Locked(Lock);
   Add(G.Families);
-  Locked.unlock();
-  Chosen.Replan();
+  ++Epoch;
 }
 
 bool Proofs::answer(const Request &R, Solver &Z3) {

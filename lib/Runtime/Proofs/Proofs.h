@@ -5,6 +5,7 @@
 #include "Runtime/Proofs/LaunchProver.h"
 #include "Support/DiskCache.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <future>
@@ -21,8 +22,6 @@ public:
     DiskCache Cache;
     std::string DumpFolder; ///< For each query, if it is not empty.
     bool Waits;
-    /// Called, on any thread, when a launch may have become cheaper.
-    std::function<void()> Replan;
   };
   /// One list of a kernel's obligations.
   struct Goal;
@@ -36,6 +35,8 @@ public:
 
   /// If it is not known yet, it is asked for.
   bool isProved(Goal &G, const std::vector<Wide> &Values);
+  /// Rises when a launch that kept its checks should ask again.
+  uint64_t epoch() const { return Epoch.load(std::memory_order_acquire); }
   /// This always waits for the solver.
   std::vector<CertainFault>
   certainFaults(const Kernel &K,
@@ -59,6 +60,7 @@ private:
   std::condition_variable HasWork;
   std::map<const std::vector<ExprId> *, std::shared_ptr<Goal>> Goals;
   std::deque<Request> Queue;
+  std::atomic<uint64_t> Epoch{0};
   bool IsWorking = false;
   bool HasTurnedAway = false; ///< A launch has found the queue full.
 };

@@ -240,9 +240,11 @@ template <class Function> void untilWorkerEnds(Function Meanwhile) {
 }
 
 void warmsUp() {
-  divideFast();
-  untilWorkerEnds([] {});
-  divideFast();
+  int *Y = zeros(42);
+  auto Repeat = [&] { fastDivision<<<1, 64>>>(Y, Divisor(7), Divisor(3), 2, opaque(42)); };
+  for (int I = 0; I < opaque(3); ++I)
+    Repeat();
+  untilWorkerEnds(Repeat);
   fputs("no child is left\n", stderr);
 }
 
