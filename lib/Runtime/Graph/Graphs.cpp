@@ -50,7 +50,8 @@ PointerTables::Lease Graphs::prepare(Exec &E, CUstream Stream,
       (HasChanged && (E.HasFailedContract || (Memory.SeesAll && !IsSteady)));
   uint64_t ProofsNow = Jit.epoch();
   bool HasNewProofs = E.ProofsAsOf != ProofsNow;
-  if (!E.HasDescribed || (!IsOutdated && !E.UsesTable && IsSteady && !HasNewProofs))
+  if (!E.HasDescribed ||
+      (!IsOutdated && !E.UsesTable && IsSteady && !HasNewProofs))
     return nullptr;
   CurrentContext Current(Cuda, *E.In);
   if (!Current.IsAlive)

@@ -36,8 +36,8 @@ static bool isFor(const LaunchCache::Plan &P, const Workspace &Work) {
           !std::memcmp(&Then.Where, &Now.Where, sizeof Now.Where));
 }
 
-LaunchCache::Plan *LaunchCache::find(Workspace &Work,
-                                     const Allocations &Memory, const Proofs &Jit) {
+LaunchCache::Plan *LaunchCache::find(Workspace &Work, const Allocations &Memory,
+                                     const Proofs &Jit) {
   NumChanges = Memory.numChanges(), ProofsAsOf = Jit.epoch();
   if (uint64_t Now = Memory.numBoundsChanges();
       std::exchange(NumBoundsChanges, Now) != Now && !Plans.empty())

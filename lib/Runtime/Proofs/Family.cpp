@@ -67,7 +67,8 @@ std::vector<Family> familiesAround(const std::vector<Parameter> &Parameters,
     return {};
   // Nor does most of the room after it, in a block that many tensors share.
   std::vector<Family> All;
-  for (Wide Most = 256; All.empty() || All.back().Base != Anywhere.Base; Most *= 2) {
+  for (Wide Most = 256; All.empty() || All.back().Base != Anywhere.Base;
+       Most *= 2) {
     Family &Capped = All.emplace_back(Anywhere);
     for (size_t I = 0; I < Values.size(); ++I)
       if (auto [Kind, Index] = Parameters[I].Source;

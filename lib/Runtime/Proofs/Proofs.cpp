@@ -187,9 +187,11 @@ bool Proofs::answer(const Request &R, Solver &Z3) {
                               [](const Family &F) { return !F.Last; });
   std::vector<Family> Lines;
   if (Earlier != G.Families.end() && G.NumVainLines < MostFailures &&
-      std::none_of(G.Families.begin(), G.Families.end(), [&](const Family &F) {
-        return F.hasShapeOf(G.Parameters, R.Values);
-      }))
+      std::none_of(
+          G.Families.begin(), G.Families.end(),
+          [&](const Family &F) {
+            return F.hasShapeOf(G.Parameters, R.Values);
+          }))
     Lines = familiesThrough(G.Parameters, Earlier->Base, Own.Base);
   Locked.unlock();
 
