@@ -224,7 +224,8 @@ DenseMap<const Statement *, StringRef> stagedPointersOf(const Function &Kernel,
       Exchange = Own;
     else if (Exchange != Own)
       Exchange.reset();
-    if ((IsStoring = IsStore))
+    IsStoring = IsStore;
+    if (IsStore)
       Stores.push_back(&S), StoresAt[Own].push_back(&S);
     else if (S.Text.ends_with("64"))
       Loads.emplace_back(&S, Exchange);

@@ -59,6 +59,7 @@ void reportUsage(void *Start, int64_t Bytes, size_t Allocated, size_t Reserved,
 
 /// ggml cuts a buffer into tensors with this. It is not used for a graph's own
 /// tensors, which take turns at the same bytes.
+// NOLINTNEXTLINE(readability-identifier-naming)
 EXPORTED int ggml_tallocr_alloc(void **Allocator, void *Tensor) {
   // Several libraries in a process may each have their own ggml.
   auto Find = [](auto &Call, const char *Name, const void *Near) {
