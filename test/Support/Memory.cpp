@@ -3,6 +3,7 @@
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <atomic>
 #include <cstdarg>
 #include <cstring>
 #include <dlfcn.h>
@@ -227,7 +228,9 @@ long syscall(long Number, ...) noexcept {
     errno = EFAULT;
     return -1;
   }
-  static auto *Real =
-      reinterpret_cast<decltype(&syscall)>(dlsym(RTLD_NEXT, "syscall"));
-  return Real(Number, A[0], A[1], A[2], A[3], A[4], A[5]);
+  // A guarded static would wait for another thread by calling this again.
+  static std::atomic<decltype(&syscall)> Real;
+  if (!Real)
+    Real = reinterpret_cast<decltype(&syscall)>(dlsym(RTLD_NEXT, "syscall"));
+  return Real.load()(Number, A[0], A[1], A[2], A[3], A[4], A[5]);
 }
