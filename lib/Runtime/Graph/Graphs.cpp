@@ -42,16 +42,12 @@ PointerTables::Lease Graphs::prepare(Exec &E, CUstream Stream,
                                      const Place &Where) {
   if (!E.IsTallied)
     tally(E);
-  bool HasChanged = E.NumChanges != Memory.numChanges();
-  // The hooks show each new neighbour.
-  bool IsSteady = E.Unsteady.empty() || (Memory.SeesAll && !HasChanged);
-  bool IsOutdated =
-      E.NumLosses != Memory.numLosses() ||
-      (HasChanged && (E.HasFailedContract || (Memory.SeesAll && !IsSteady)));
+  bool IsOutdated = E.NumLosses != Memory.numLosses() ||
+                    (E.HeedsAllocations && E.NumChanges != Memory.numChanges());
   uint64_t ProofsNow = Jit.epoch();
   bool HasNewProofs = E.ProofsAsOf != ProofsNow;
   if (!E.HasDescribed ||
-      (!IsOutdated && !E.UsesTable && IsSteady && !HasNewProofs))
+      (!IsOutdated && !E.UsesTable && E.Unsteady.empty() && !HasNewProofs))
     return nullptr;
   CurrentContext Current(Cuda, *E.In);
   if (!Current.IsAlive)
@@ -67,7 +63,7 @@ PointerTables::Lease Graphs::prepare(Exec &E, CUstream Stream,
     for (Node &N : E.Nodes)
       if (N.Held.How != Ran::Original)
         E.IsTallied &= !plan(E, N, Where);
-  } else if (!IsSteady) {
+  } else {
     for (size_t I : E.Unsteady)
       E.IsTallied &= !plan(E, E.Nodes[I], Where);
   }

@@ -72,9 +72,11 @@ private:
     std::vector<Share> Tallies;
     bool IsTallied = false;
     bool HasDescribed = false, UsesTable = false, UsesHeap = false;
-    /// A new allocation can only matter to a node whose contract has failed.
-    bool HasFailedContract = false;
-    /// The nodes whose bounds a new neighbour would change.
+    /// A new allocation matters to a node whose contract has failed, or whose
+    /// bounds rest on neighbours.
+    bool HeedsAllocations = false;
+    /// Without the hooks a neighbour may come unseen, so these nodes are
+    /// planned again for each launch.
     std::vector<size_t> Unsteady;
     uint64_t NumLosses = 0, NumChanges = 0;
     uint64_t ProofsAsOf = 0;

@@ -207,7 +207,7 @@ bool Graphs::plan(Exec &E, Node &N, const Place &Where) {
 
 void Graphs::tally(Exec &E) {
   E.Tallies.clear(), E.Unsteady.clear();
-  E.HasDescribed = E.UsesTable = E.UsesHeap = E.HasFailedContract = false;
+  E.HasDescribed = E.UsesTable = E.UsesHeap = E.HeedsAllocations = false;
   E.IsTallied = true;
   if (E.Layout.HasUnknownBodies)
     E.Tallies.push_back(
@@ -230,10 +230,14 @@ void Graphs::tally(Exec &E) {
     ++E.Tallies[It->second].Count;
     if (!K)
       continue;
-    if (N.RestsOnNeighbours && N.Held.How != Ran::Original)
-      E.Unsteady.push_back(&N - E.Nodes.data());
+    if (N.RestsOnNeighbours && N.Held.How != Ran::Original) {
+      if (Memory.SeesAll)
+        E.HeedsAllocations = true;
+      else
+        E.Unsteady.push_back(&N - E.Nodes.data());
+    }
     E.UsesTable |= K->UsesTable, E.UsesHeap |= K->UsesHeap;
-    E.HasFailedContract |=
+    E.HeedsAllocations |=
         N.Held.How != Ran(K->IfContractHolds) || N.Held.HadUnknownPointer;
     if (K->UsesTable)
       Tables.expectGraphs(*E.In);
