@@ -18,11 +18,12 @@
 
 // A launch decides which buffer a pointer takes, and whether an index is loaded.
 // RUN: %{options}:solver_wait=1 %t choices 2>&1 | FileCheck %s --check-prefix=CHOICES --implicit-check-not=gpubounds:
-// CHOICES-COUNT-6: trace: original
+// CHOICES-COUNT-8: trace: original
 // CHOICES-NEXT:    trace: residual optionalIds(
 // RUN: %{options}:solver_wait=1 not %t wrongChoices 2>&1 | FileCheck %s --check-prefix=WRONG --implicit-check-not='trace: original'
 // WRONG-DAG: out-of-bounds read of 4 bytes in kernel optionalRow(
 // WRONG-DAG: out-of-bounds read of 4 bytes in kernel steppedIfGiven(
+// WRONG-DAG: out-of-bounds read of 4 bytes in kernel testedAsBits(
 // WRONG-DAG: out-of-bounds write of 4 bytes in kernel either(
 // WRONG-DAG: out-of-bounds write of 4 bytes in kernel optionalIds(
 // WRONG-DAG: null-pointer read of 4 bytes in kernel unguardedRow(
@@ -146,6 +147,12 @@ KERNEL steppedIfGiven(int *Y, const int *X, int Width) {
   Y[GLOBAL_ID] = X ? X[threadIdx.x] : 0;
 }
 
+/// As PTX tests a pointer.
+KERNEL testedAsBits(int *Y, const int *X, int Width) {
+  const int *Row = reinterpret_cast<unsigned long>(X) ? X + Width : nullptr;
+  Y[GLOBAL_ID] = reinterpret_cast<unsigned long>(Row) ? Row[threadIdx.x] : 0;
+}
+
 KERNEL either(int *Head, int *Tail, int Split) {
   int *To = int(blockIdx.x) < Split ? Head : Tail;
   for (int I = 0; I <= int(blockIdx.x); ++I)
@@ -202,6 +209,8 @@ void choices() {
   optionalRow<<<2, 4>>>(zeros(8), opaque<int *>(nullptr), 5);
   steppedIfGiven<<<2, 4>>>(zeros(8), zeros(9), 5);
   steppedIfGiven<<<2, 4>>>(zeros(8), opaque<int *>(nullptr), 5);
+  testedAsBits<<<1, 4>>>(zeros(4), zeros(9), 5);
+  testedAsBits<<<1, 4>>>(zeros(4), opaque<int *>(nullptr), 5);
   either<<<6, 1>>>(zeros(2), zeros(6), 2);
   optionalIds<<<1, 4>>>(zeros(4), opaque<int *>(nullptr));
   optionalIds<<<1, 4>>>(zeros(4), zeros(4));
@@ -211,6 +220,7 @@ void choices() {
 void wrongChoices() {
   optionalRow<<<2, 4>>>(zeros(8), zeros(8), 5);
   steppedIfGiven<<<2, 4>>>(zeros(8), zeros(8), 5);
+  testedAsBits<<<1, 4>>>(zeros(4), zeros(8), 5);
   either<<<6, 1>>>(zeros(2), zeros(6), 3);
   either<<<6, 1>>>(zeros(6), zeros(5), 2);
   optionalIds<<<1, 4>>>(zeros(3), opaque<int *>(nullptr));
