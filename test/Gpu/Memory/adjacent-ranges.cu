@@ -11,7 +11,11 @@
 // FILL: gpubounds: out-of-bounds write of 4 bytes in kernel fill(
 // FILL: wrote element 3072 of Y
 
-#include "../Inputs/Helpers.h"
+// A graph learns of a new piece from the hooks, or else by asking at each replay.
+// RUN: not %t replays 2>&1 | FileCheck %s -DAT=3072
+// RUN: %if gpu %{ not %gpubounds run %t replays 2>&1 | FileCheck %s -DAT=3072 %}
+
+#include "../Inputs/Graphs.h"
 
 #include <cuda.h>
 
@@ -44,6 +48,26 @@ void registrations() {
 void pastTheRegistrations() {
   registerPage(0), registerPage(1), registerPage(2);
   put<<<1, 1>>>(Pages, slotWith(3 * InPage));
+}
+
+void replays() {
+  int *Index = slotWith(0);
+  registerPage(0);
+  OK(cudaStreamCreate(&Stream));
+  cudaGraphExec_t Exec =
+      instantiate(capture([&] { put<<<1, 1, 0, Stream>>>(Pages, Index); }));
+  auto PutAt = [&](int At) {
+    OK(cudaMemcpy(Index, &At, sizeof At, cudaMemcpyHostToDevice));
+    finish();
+    run(Exec);
+  };
+  for (int Page = 0; Page < 3; ++Page) {
+    if (Page)
+      registerPage(Page);
+    PutAt(Page * InPage + 1);
+    REQUIRE(Pages[Page * InPage + 1] == 7);
+  }
+  PutAt(3 * InPage);
 }
 
 // A contract is held to the same joined range as a check.
@@ -98,6 +122,7 @@ void pastTheReservations() {
 int main(int, char **Arguments) {
   return runScenarios(Arguments,
                       {SCENARIO(registrations), SCENARIO(pastTheRegistrations),
+                       SCENARIO(replays),
                        SCENARIO(fillsRegistrations), SCENARIO(overfillsRegistrations),
                        SCENARIO(reservations), SCENARIO(pastTheReservations)});
 }
