@@ -27,6 +27,8 @@ namespace {
 
 constexpr StringLiteral FoundNoBound =
     "the prover found no bound, though its index depends on no data";
+constexpr StringLiteral SeveralObjects =
+    "its pointer may point into several objects";
 
 bool limitsBlock(const Function &Kernel) { return mostThreads(Kernel) < 1024; }
 
@@ -165,20 +167,34 @@ Judgement Attempt::bySets(const Access &A) {
 }
 
 Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
-  if (A.From.Objects.size() != 1)
-    return {Verdict::Checked, "its pointer may point into several objects"};
-  ObjectKind Kind = Kernel.Pointers.objects()[A.From.Objects[0]].Kind;
-  if (Kind == ObjectKind::Loaded)
-    return {Verdict::Checked, "its pointer is looked up on the GPU"};
-  if (!isSizedAtLaunch(Kind))
-    return {Verdict::Checked, "its object is known only on the GPU"};
+  auto KindOf = [&](unsigned Index) {
+    return Kernel.Pointers.objects()[Index].Kind;
+  };
+  if (A.From.Objects.empty())
+    return {Verdict::Checked, SeveralObjects};
+  for (ObjectKind Kind : map_range(A.From.Objects, KindOf))
+    if (!isSizedAtLaunch(Kind))
+      return {Verdict::Checked, Kind == ObjectKind::Loaded
+                                    ? "its pointer is looked up on the GPU"
+                                    : "its object is known only on the GPU"};
   if (Budget <= 0)
     return {Verdict::Checked, "the prover's budget ran out"};
+  // With no guard, each buffer would need room for what all threads touch.
+  std::vector<Side> Sides = Encoded.sidesOf(A);
+  auto IsBuffer = [&](const Side &S) {
+    return KindOf(S.Object) == ObjectKind::Buffer;
+  };
+  if (Sides.empty() || any_of(Sides, [&](const Side &S) {
+        return IsBuffer(S) && !S.IsGuarded;
+      }))
+    return {Verdict::Checked, SeveralObjects};
 
   Access Whole = A;
   if (A.Hull)
     Whole.Pointer = cast<User>(A.Pointer)->getOperand(0), Whole.Length = A.Hull;
-  ObligationSet Needed = Encoded.staysInside(Whole);
+  ObligationSet Needed;
+  for (const Side &S : Sides)
+    Needed |= Encoded.staysInside(Whole, S);
   bool IsBounded = Needs.clausesFor(Needed).has_value();
   if (IsBounded && !addSizeAndRank(A, Needed))
     return {Verdict::Checked,
@@ -187,7 +203,7 @@ Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
   std::optional<ObligationSet> Aligned = isAligned(A, Terms);
   bool HasRoot = Terms.HasRoot;
   // Parts that are not aligned may add up to an offset that is.
-  if (IsBounded && !Terms.Values.empty())
+  if (IsBounded && !Terms.Values.empty() && A.From.Objects.size() == 1)
     if (Polynomial Offset =
             Encoded.offsetIn(A.From.Objects[0], A.Pointer, ProgramPoint(A))
                 .Value;
@@ -198,13 +214,15 @@ Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
     uint32_t Site = &A - Kernel.All.data();
     auto Clauses = Needs.clausesFor(Needed);
     Judgement J{Verdict::ProvedAtLaunch};
-    if (Kind == ObjectKind::Buffer && Clauses && !Clauses->empty() &&
-        isKernel(Kernel.Clean) && Encoded.isLimitedByData(A))
+    if (Clauses && !Clauses->empty() && isKernel(Kernel.Clean) &&
+        any_of(Sides, [&](const Side &S) {
+          return IsBuffer(S) && Encoded.isLimitedByData(A, S);
+        }))
       Doubtful.emplace_back(Site, Needed);
     else
       J = settle(Needed, isKernel(Kernel.Clean), Site);
     if (J.Result == Verdict::ProvedAtLaunch && HasRoot &&
-        Kind == ObjectKind::Buffer)
+        any_of(Sides, IsBuffer))
       J.RootAlignment = A.Alignment;
     if (J.Result != Verdict::Checked)
       return J;

@@ -9,6 +9,8 @@
 
 #define VIEW(T, P) reinterpret_cast<T *>(P)
 
+#define NONE(A) nullptr
+#define IS_GIVEN(P) (P)
 #define KEEP(A) asm volatile("" ::"l"(A) : "memory")
 #define FIRST_ROW(A) (A)[0]
 #define PART GPUBOUNDS_PART

@@ -119,6 +119,8 @@ template <class T, size_t Columns> struct Pointer<T[Columns]> {
 
 #define VIEW(T, P) (Pointer<T>{(P).Array, (P).Offset})
 
+#define NONE(A) decltype((A) + 0){-1}
+#define IS_GIVEN(P) ((P).Array >= 0)
 #define KEEP(A)
 #define FIRST_ROW(A) (A).first()
 #define PART partOf

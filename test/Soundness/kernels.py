@@ -257,6 +257,12 @@ class Writer:
             return self.via_table(array, array)
         return f"viaInteger({array.name} + 0, {self.make.comparison()}, {self.make.leaf()})"
 
+    def chosen(self, twins: list[Array]) -> str:
+        """A pointer into one of two arrays, by one choice or by several."""
+        first, second = (f"{a.name} + {self.make.leaf()}" for a in self.rng.sample(twins, 2))
+        other = self.chosen(twins) if self.chance(0.25) else second
+        return f"{self.make.comparison()} ? {first} : {other}"
+
     def access(self) -> None:
         array = self.rng.choice(self.targets)
         index, name = self.subscript(array), array.name
@@ -283,10 +289,13 @@ class Writer:
                 self.line(f"sum += {' + '.join(f'{vector}.{lane}' for lane in 'xyzw'[:lanes])};")
             else:
                 self.line(f"{place} = uint{lanes}{{{', '.join(['sum'] * lanes)}}};")
-        elif len(twins) > 1 and self.chance(0.15):
-            first, second = self.rng.sample(twins, 2)
-            choice = f"{self.make.comparison()} ? {first.name} + 1 : {second.name} + 0"
-            self.line(f"sum += ({choice})[{index}];")
+        elif len(twins) > 1 and self.chance(0.3):
+            self.line(f"sum += ({self.chosen(twins)})[{index}];")
+        elif self.chance(0.06):
+            optional = self.fresh("p").text
+            choice = f"{self.make.comparison()} ? {name} + {self.make.leaf()} : NONE({name})"
+            self.line(f"auto {optional} = {choice};")
+            self.line(f"if (IS_GIVEN({optional})) sum += {optional}[{index}];")
         elif self.chance(0.1):
             self.use(array, f"({name} + {self.make.leaf()})[{index}]")
         else:

@@ -46,6 +46,9 @@ MUTANTS = {
         "Needed.insert(require(AtBack, Back, /*IsGuess=*/true));",
         "",
     ),
+    "edge-of-other-side": Mutant(
+        "Prover/Contracts/EncodeSides.cpp", "guardsInto(*Phi, Index)", "guardsInto(*Phi, 0)"
+    ),
     "length-ignored": Mutant(
         "Analysis/Bounds.h", "(W, Offset, Length, N)", "(W, Offset, N.constant(0), N)"
     ),

@@ -13,6 +13,8 @@ namespace gpubounds {
 constexpr unsigned DeepestCondition = 12;
 
 const Scope &PolynomialEncoder::scopeAt(ProgramPoint Where) {
+  if (Where.Narrowed)
+    return *Where.Narrowed;
   // Walk up to a known scope first: dominator chains can be very long.
   SmallVector<ProgramPoint> Path;
   const Scope *Current = &Scopes.front();
@@ -45,9 +47,10 @@ const Scope &PolynomialEncoder::scopeAt(ProgramPoint Where) {
   return *Current;
 }
 
-bool PolynomialEncoder::isLimitedByData(const Access &A) {
+bool PolynomialEncoder::isLimitedByData(const Access &A, const Side &On) {
   ProgramPoint Where(A);
-  Polynomial Offset = offsetIn(A.From.Objects[0], A.Pointer, Where).Value;
+  Polynomial Offset =
+      offsetIn(On.Object, A.Pointer, Where).Value + On.Shift.Value;
   auto Limits = [&](const Fact &Guard) {
     bool HasData = false, HasIndex = false;
     for (const auto &[Factors, Coefficient] : Guard.Slack.terms()) {
@@ -140,14 +143,30 @@ void PolynomialEncoder::assumeEquals(Value *V, const APInt &Constant,
   if (Value *Boolean = booleanIn(V); Boolean && Constant.ule(1))
     return assume(Boolean, IsTrue, Where, Out, Depth);
 
+  if (match(V, m_PtrToInt(m_Value(A))) && bitsOf(A) == bitsOf(V) &&
+      Constant.isZero() && isa<PHINode, SelectInst>(A))
+    return assumeEquals(A, Constant, IsEqual, Where, Out, Depth);
+
   // If only one path into a merge can give this value, that path was taken.
+  auto MayGive = [&](Value *Incoming) {
+    if (isa<ConstantPointerNull>(Incoming))
+      return !IsTrue;
+    auto *Fixed = dyn_cast<ConstantInt>(Incoming);
+    return !Fixed || (Fixed->getValue() == Constant) == IsEqual;
+  };
+  if (auto *Choice = dyn_cast<SelectInst>(V);
+      Choice && V->getType()->isPointerTy())
+    if (bool Then = MayGive(Choice->getTrueValue());
+        Then != MayGive(Choice->getFalseValue())) {
+      assume(Choice->getCondition(), Then, Where, Out, Depth);
+      return assumeEquals(Choice->getOperand(Then ? 1 : 2), Constant, IsEqual,
+                          Where, Out, Depth);
+    }
   if (auto *Phi = dyn_cast<PHINode>(V); Phi && isMerge(*Phi)) {
     SmallVector<unsigned> Possible;
-    for (auto [Index, Incoming] : enumerate(Phi->incoming_values())) {
-      auto *Fixed = dyn_cast<ConstantInt>(Incoming);
-      if (!Fixed || (Fixed->getValue() == Constant) == IsEqual)
+    for (auto [Index, Incoming] : enumerate(Phi->incoming_values()))
+      if (MayGive(Incoming))
         Possible.push_back(Index);
-    }
     if (Possible.size() == 1) {
       append_range(Out, guardsInto(*Phi, Possible[0]));
       assumeEquals(Phi->getIncomingValue(Possible[0]), Constant, IsEqual,
@@ -162,6 +181,10 @@ void PolynomialEncoder::assumeEquals(Value *V, const APInt &Constant,
     A = Compare->getOperand(0), B = Compare->getOperand(1);
     if (auto *Fixed = dyn_cast<ConstantInt>(B); Fixed && Compare->isEquality())
       return assumeEquals(A, Fixed->getValue(),
+                          IsTrue == Compare->isTrueWhenEqual(), Where, Out,
+                          Depth);
+    if (isa<ConstantPointerNull>(B) && Compare->isEquality())
+      return assumeEquals(A, APInt(bitsOf(A), 0),
                           IsTrue == Compare->isTrueWhenEqual(), Where, Out,
                           Depth);
     return assumeComparison(IsTrue ? Compare->getPredicate()
@@ -184,7 +207,9 @@ void PolynomialEncoder::assumeEquals(Value *V, const APInt &Constant,
   if (isa<FCmpInst>(V))
     return;
   assumeComparison(IsEqual ? CmpInst::ICMP_EQ : CmpInst::ICMP_NE, V,
-                   ConstantInt::get(V->getContext(), Constant), Where, Out);
+                   V->getType()->isPointerTy()
+                       ? llvm::Constant::getNullValue(V->getType())
+                       : ConstantInt::get(V->getContext(), Constant), Where, Out);
 }
 
 void PolynomialEncoder::assumeComparison(CmpInst::Predicate Predicate,

@@ -131,8 +131,46 @@ std::optional<Bound> ObligationSolver::underLaunchGuards(
   return std::nullopt;
 }
 
+/// What it rests on if the guards rule each other out. An optimiser leaves such
+/// code, as where it unrolls a loop that makes one round.
+std::optional<ObligationSet>
+ObligationSolver::whyUnreached(const Scope &Where) {
+  auto IsSure = [&](const Fact &F) {
+    return none_of(F.Needs,
+                   [&](ObligationId Id) { return Encoded.Needs[Id].IsGuess; });
+  };
+  auto IsFalse = [&](const Polynomial &Slack) {
+    return Encoded.Atoms.isNeverNegative(-Slack - 1);
+  };
+  SmallVector<const Scope *> Around = scopesAround(Where);
+  for (auto [Depth, Own] : enumerate(Around)) {
+    auto [It, IsNew] = Clashes.try_emplace(Own);
+    std::vector<ObligationSet> &Found = It->second;
+    for (size_t I = 0; IsNew && I < Own->Guards.size(); ++I) {
+      const Fact &Guard = Own->Guards[I];
+      if (!IsSure(Guard))
+        continue;
+      if (IsFalse(Guard.Slack))
+        Found.push_back(Guard.Needs);
+      for (const Scope *Outer : drop_begin(Around, Depth))
+        for (const Fact &Other : Outer->Guards)
+          if (Other.Slack.top() == Guard.Slack.top() && IsSure(Other) &&
+              (Guard.Slack + Other.Slack).asConstant().value_or(0) < 0)
+            Found.emplace_back(Guard.Needs) |= Other.Needs;
+    }
+    for (const ObligationSet &Needed : Found)
+      if (meetAll(Needed))
+        return Needed;
+  }
+  return std::nullopt;
+}
+
 bool ObligationSolver::prove(const Obligation &N, Outcome &Result) {
   const Scope &Where = Encoded.scopeAt(N.Where);
+  if (std::optional<ObligationSet> Why = whyUnreached(Where)) {
+    Result.RestsOn |= *Why;
+    return true;
+  }
   Bounds All;
   if (std::optional<Wide> Low = Encoded.Atoms.range(N.Slack).Low; Low >= 0)
     All = {{0}};

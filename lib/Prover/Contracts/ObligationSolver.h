@@ -32,6 +32,7 @@ private:
   bool meetAll(const ObligationSet &Needed);
   bool meet(ObligationId Id);
   bool prove(const Obligation &N, Outcome &Result);
+  std::optional<ObligationSet> whyUnreached(const Scope &Where);
   Clause::Way wayOf(const Bound &B) const;
   bool isUnsatisfiable(const std::string &Query);
   bool isProved(const Obligation &N, const Bound &B, const Scope &Where);
@@ -47,6 +48,8 @@ private:
   BoundSearch Search;
   std::map<ObligationId, Outcome> Outcomes;
   std::vector<ObligationId> MetInOrder;
+  /// For each way in which a scope's own guards cannot hold, its needs.
+  std::map<const Scope *, std::vector<ObligationSet>> Clashes;
   Theorems Shown;
   Assumptions Failed;
   unsigned Depth = 0;

@@ -36,6 +36,8 @@ class PolynomialEncoder::Algebra : public Operators<Algebra, Term> {
 public:
   Algebra(PolynomialEncoder &E, Value *Result, ProgramPoint Where)
       : E(E), Result(Result), Where(Where) {}
+  Algebra(PolynomialEncoder &E, const Side &On)
+      : E(E), Where(On.Where), On(&On) {}
 
   static Term constant(Wide Value) { return {Value}; }
   Term input(Input Source) { return {E.input(Source)}; }
@@ -78,18 +80,18 @@ public:
     return E.unknown(Result, Interval{Low, High});
   }
 
-  Window<Term> objectWindow(const Access &A) {
-    unsigned Index = A.From.Objects[0];
-    return windowOf(E.Kernel.Pointers.objects()[Index], Index, *this);
+  Window<Term> objectWindow(const Access &) {
+    return windowOf(E.Kernel.Pointers.objects()[On->Object], On->Object, *this);
   }
-  Term offsetOf(const Access &A, Value *Pointer) {
-    return E.offsetIn(A.From.Objects[0], Pointer, Where);
+  Term offsetOf(const Access &, Value *Pointer) {
+    return add(E.offsetIn(On->Object, Pointer, Where), On->Shift);
   }
 
 private:
   PolynomialEncoder &E;
-  Value *Result;
+  Value *Result = nullptr;
   ProgramPoint Where;
+  const Side *On = nullptr;
 };
 
 PolynomialEncoder::PolynomialEncoder(KernelAccesses &Kernel,
@@ -224,14 +226,18 @@ Term PolynomialEncoder::offsetIn(unsigned Object, Value *Pointer,
   return Address;
 }
 
-ObligationSet PolynomialEncoder::staysInside(const Access &A) {
-  assert(A.From.Objects.size() == 1 && "an offset is into one object");
-  ProgramPoint Where(A);
-  Algebra Numbers(*this, nullptr, Where);
+ObligationSet PolynomialEncoder::staysInside(const Access &A, const Side &On) {
+  Algebra Numbers(*this, On);
   ObligationSet Needed;
+  // No thread may come here with a null pointer.
+  if (Kernel.Pointers.objects()[On.Object].Kind == ObjectKind::Null &&
+      On.Where.Narrowed) {
+    Needed.insert(require(-1, On.Where));
+    return Needed;
+  }
   for (const Term &Slack : boundsOf(A, Numbers).slacks(Numbers)) {
     Needed |= Slack.Needs;
-    Needed.insert(require(Slack.Value, Where));
+    Needed.insert(require(Slack.Value, On.Where));
   }
   return Needed;
 }
@@ -243,7 +249,8 @@ ObligationSet PolynomialEncoder::endsInside(const Access &A, Wide End,
                            ? ProgramPoint(A)
                            : &Kernel.Clean.getEntryBlock();
   Term Length = More ? read(More, false, Where) : Term();
-  Term Size = Algebra(*this, nullptr, Where).objectWindow(A).After;
+  Side Only{A.From.Objects[0], Where};
+  Term Size = Algebra(*this, Only).objectWindow(A).After;
   Length.Needs.insert(require(Size.Value - End - Length.Value, Where));
   return Length.Needs;
 }

@@ -18,11 +18,19 @@
 
 namespace gpubounds {
 
+/// The guards that hold somewhere: some of its own, and its parent's.
+struct Scope {
+  const Scope *Parent = nullptr;
+  Facts Guards;
+};
+
 /// A block, or the edge from it to Next.
 struct ProgramPoint {
   const llvm::BasicBlock *Block = nullptr, *Next = nullptr;
   /// If it is not null, only the threads in Block for which this is true.
   llvm::Value *Predicate = nullptr;
+  /// If it is not null, only those of them that meet this scope's guards too.
+  const Scope *Narrowed = nullptr;
 
   ProgramPoint(const llvm::BasicBlock *Block,
                const llvm::BasicBlock *Next = nullptr)
@@ -31,14 +39,8 @@ struct ProgramPoint {
   explicit ProgramPoint(const Access &A)
       : Block(A.First->getParent()), Predicate(A.Predicate) {}
 
-  using Key = std::tuple<const void *, const void *, const void *>;
-  Key key() const { return {Block, Next, Predicate}; }
-};
-
-/// The guards that hold somewhere: some of its own, and its parent's.
-struct Scope {
-  const Scope *Parent = nullptr;
-  Facts Guards;
+  using Key = std::tuple<const void *, const void *, const void *, const void *>;
+  Key key() const { return {Block, Next, Predicate, Narrowed}; }
 };
 
 /// What the encoder assumes of a value, and can do without.
@@ -65,20 +67,32 @@ struct Term {
   std::vector<std::pair<Polynomial, unsigned>> Signed;
 };
 
+/// An access, as the threads make it whose pointer leads to one object.
+struct Side {
+  unsigned Object;
+  ProgramPoint Where;
+  /// It is zero for them, and turns a chosen pointer into the one that it was.
+  Term Shift{};
+  /// Whether something is known of which threads those are.
+  bool IsGuarded = true;
+};
+
 class PolynomialEncoder {
 public:
   PolynomialEncoder(KernelAccesses &Kernel,
                     const llvm::DominatorTree &Dominators,
                     const llvm::LoopInfo &Loops, const Assumptions &GivenUp);
 
-  /// What must hold for \p A, which has one object, to be in bounds.
-  ObligationSet staysInside(const Access &A);
-  /// The same if it ends \p End bytes into its object, or \p More after that.
+  /// Together they cover all threads. None if they cannot be told apart.
+  std::vector<Side> sidesOf(const Access &A);
+  /// What must hold for \p A to be in bounds on one side.
+  ObligationSet staysInside(const Access &A, const Side &On);
+  /// The same if it has one object and ends \p End bytes into its object, or \p More after that.
   ObligationSet endsInside(const Access &A, Wide End, llvm::Value *More);
   ObligationSet hasClusterOf(unsigned Least, unsigned Unit);
   ObligationId hasFlatBlock();
   /// Whether a guard holds a part of \p A's index below a loaded number.
-  bool isLimitedByData(const Access &A);
+  bool isLimitedByData(const Access &A, const Side &On);
   /// The bytes from where \p Pointer enters \p Object to \p Pointer.
   Term offsetIn(unsigned Object, llvm::Value *Pointer, ProgramPoint Where);
   /// The number that \p V holds at \p Where.
@@ -130,6 +144,11 @@ private:
                                   ObligationSet &Needed);
   bool isCounter(AtomId Id) const;
   bool isMerge(const llvm::PHINode &Phi) const;
+
+  // EncodeSides.cpp: pointers that are chosen among objects.
+  llvm::Instruction *choiceBehind(llvm::Value *Pointer);
+  bool addSides(llvm::Value *Pointer, const Side &Outer, std::vector<Side> &All,
+                unsigned Depth);
 
   // EncodeLoops.cpp: values that are carried around a loop.
   Term encodeCarried(llvm::PHINode &Phi);
