@@ -133,9 +133,26 @@ std::optional<CountedLoop> countedLoop(const Loop &L,
   return std::nullopt;
 }
 
+/// An optimiser joins a loop's tests into one.
+static void addParts(Value *Condition, bool IsTrue,
+                     SmallVectorImpl<std::pair<Value *, bool>> &All,
+                     unsigned Depth = 0) {
+  using namespace PatternMatch;
+  constexpr unsigned Deepest = 3;
+  for (Value *Opposite; match(Condition, m_Not(m_Value(Opposite)));)
+    Condition = Opposite, IsTrue = !IsTrue;
+  Value *A, *B;
+  if (Depth < Deepest &&
+      (IsTrue ? match(Condition, m_LogicalAnd(m_Value(A), m_Value(B)))
+              : match(Condition, m_LogicalOr(m_Value(A), m_Value(B)))))
+    for (Value *Part : {A, B})
+      addParts(Part, IsTrue, All, Depth + 1);
+  else
+    All.emplace_back(Condition, IsTrue);
+}
+
 SmallVector<std::pair<Value *, bool>, 2>
 conditionsToStay(const Loop &L, const DominatorTree &Dominators) {
-  using namespace PatternMatch;
   SmallVector<std::pair<Value *, bool>, 2> All;
   SmallVector<BasicBlock *> Exiting;
   L.getExitingBlocks(Exiting);
@@ -143,12 +160,8 @@ conditionsToStay(const Loop &L, const DominatorTree &Dominators) {
     if (auto *Exit = dyn_cast<BranchInst>(Block->getTerminator());
         Exit && L.getLoopLatch() &&
         Dominators.dominates(Block, L.getLoopLatch()) &&
-        none_of(L, [&](const Loop *Inner) { return Inner->contains(Block); })) {
-      auto &[Condition, IsTrue] = All.emplace_back(
-          Exit->getCondition(), L.contains(Exit->getSuccessor(0)));
-      for (Value *Opposite; match(Condition, m_Not(m_Value(Opposite)));)
-        Condition = Opposite, IsTrue = !IsTrue;
-    }
+        none_of(L, [&](const Loop *Inner) { return Inner->contains(Block); }))
+      addParts(Exit->getCondition(), L.contains(Exit->getSuccessor(0)), All);
   return All;
 }
 

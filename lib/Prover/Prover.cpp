@@ -53,6 +53,9 @@ public:
   const Assumptions &failedAssumptions() const {
     return Needs.failedAssumptions();
   }
+  const Assumptions &causes() const { return Needs.causes(); }
+  /// Whether an access is checked that a better prover could prove.
+  bool leavesWork(const DominatorTree &Dominators) const;
   KernelProof finish();
 
 private:
@@ -77,10 +80,17 @@ private:
   ObligationSolver Needs;
   ContractBuilder Contract;
   KernelProof Proof;
-  /// Sites that a loaded number keeps in bounds, so that their clauses ask for
-  /// room which right launches may not have.
-  std::vector<std::pair<uint32_t, ObligationSet>> Doubtful;
+  /// Sites whose clauses ask for room that right launches may not have, as a
+  /// loaded number keeps them in bounds or a bound is loose. Each has a reason.
+  std::vector<std::tuple<uint32_t, ObligationSet, StringRef>> Doubtful;
 };
+
+bool Attempt::leavesWork(const DominatorTree &Dominators) const {
+  for (auto [A, J] : zip(Kernel.All, Proof.Judgements))
+    if (J.Reason == FoundNoBound && roleOfData(A, Dominators) == DataRole::None)
+      return true;
+  return false;
+}
 
 /// Nothing if no launch can show it.
 std::optional<ObligationSet> Attempt::isAligned(const Access &A,
@@ -184,9 +194,8 @@ Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
   auto IsBuffer = [&](const Side &S) {
     return KindOf(S.Object) == ObjectKind::Buffer;
   };
-  if (Sides.empty() || any_of(Sides, [&](const Side &S) {
-        return IsBuffer(S) && !S.IsGuarded;
-      }))
+  if (Sides.empty() ||
+      any_of(Sides, [&](const Side &S) { return IsBuffer(S) && !S.IsGuarded; }))
     return {Verdict::Checked, SeveralObjects};
 
   Access Whole = A;
@@ -214,11 +223,19 @@ Judgement Attempt::tryToProve(const Access &A, const AlignmentTerms &Terms) {
     uint32_t Site = &A - Kernel.All.data();
     auto Clauses = Needs.clausesFor(Needed);
     Judgement J{Verdict::ProvedAtLaunch};
-    if (Clauses && !Clauses->empty() && isKernel(Kernel.Clean) &&
-        any_of(Sides, [&](const Side &S) {
-          return IsBuffer(S) && Encoded.isLimitedByData(A, S);
-        }))
-      Doubtful.emplace_back(Site, Needed);
+    StringRef Doubt;
+    if (Clauses && !Clauses->empty() && isKernel(Kernel.Clean)) {
+      if (any_of(Sides, [&](const Side &S) {
+            return IsBuffer(S) && Encoded.isLimitedByData(A, S);
+          }))
+        Doubt = "a loaded number limits its index";
+      else if (any_of(*Clauses, [&](const Clause *C) {
+                 return Needs.needsRoomBefore(*C);
+               }))
+        Doubt = FoundNoBound;
+    }
+    if (!Doubt.empty())
+      Doubtful.emplace_back(Site, Needed, Doubt);
     else
       J = settle(Needed, isKernel(Kernel.Clean), Site);
     if (J.Result == Verdict::ProvedAtLaunch && HasRoot &&
@@ -275,12 +292,12 @@ Judgement Attempt::byPolynomials(const Access &A) {
 /// that fails.
 void Attempt::settleDoubtful() {
   bool MayAskOfLaunch = !count(Verdict::Checked);
-  for (const auto &[Site, Needed] : Doubtful) {
+  for (const auto &[Site, Needed, Reason] : Doubtful) {
     Judgement &J = Proof.Judgements[Site];
     Judgement Final = settle(Needed, MayAskOfLaunch, Site);
     Final.IsAlignedWithRoot = J.IsAlignedWithRoot;
     if (Final.Result == Verdict::Checked)
-      Final.Reason = "a loaded number limits its index";
+      Final.Reason = Reason;
     else
       Final.RootAlignment = J.RootAlignment;
     J = std::move(Final);
@@ -322,7 +339,7 @@ KernelProof Attempt::finish() {
       Alignments[Index] = std::max(Alignments[Index], J.RootAlignment);
   for (auto [Index, Bytes] : Alignments)
     if (const Object &O = Kernel.Pointers.objects()[Index];
-        Bytes > std::max(O.ElementBytes, 1u))
+        O.Kind == ObjectKind::Buffer && Bytes > std::max(O.ElementBytes, 1u))
       Proof.Requirements.push_back(O.Name + " is aligned to " +
                                    std::to_string(Bytes) + " bytes");
   NumClauses += Proof.Clauses.size();
@@ -343,7 +360,7 @@ static void blameData(KernelAccesses &Kernel, const DominatorTree &Dominators,
 
 KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget,
                   bool WithDetails) {
-  constexpr unsigned MostAttempts = 4;
+  unsigned MostAttempts = 4;
   DominatorTree Dominators(Kernel.Clean);
   LoopInfo Loops(Dominators);
   SharedReach Shared(Kernel, Dominators);
@@ -358,6 +375,10 @@ KernelProof prove(KernelAccesses &Kernel, Solver &Z3, int64_t Budget,
     Assumptions More = GivenUp.back();
     More.insert(Next->failedAssumptions().begin(),
                 Next->failedAssumptions().end());
+    // The others may hold once their causes are given up.
+    if (!Best && !Next->causes().empty() && Next->causes() != More &&
+        Next->leavesWork(Dominators))
+      More = Next->causes(), ++MostAttempts;
     if (!Best || Next->count(Verdict::Checked) < Best->count(Verdict::Checked))
       Best = std::move(Next);
     if (More == GivenUp.back())

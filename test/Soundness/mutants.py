@@ -49,6 +49,9 @@ MUTANTS = {
     "edge-of-other-side": Mutant(
         "Prover/Contracts/EncodeSides.cpp", "guardsInto(*Phi, Index)", "guardsInto(*Phi, 0)"
     ),
+    "guards-clash-at-zero": Mutant(
+        "Prover/Contracts/ObligationSolver.cpp", ".value_or(0) < 0)", ".value_or(1) <= 0)"
+    ),
     "length-ignored": Mutant(
         "Analysis/Bounds.h", "(W, Offset, Length, N)", "(W, Offset, N.constant(0), N)"
     ),

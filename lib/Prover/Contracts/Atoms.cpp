@@ -138,6 +138,8 @@ void AtomTable::defineDivision(AtomId Id) {
                {B - 1 - Self, {}, Positive},
                {Exact - Self},
                {Self - Exact}};
+  if (!B.asConstant())
+    New.Known.push_back({A - Self, {}, A, /*IsLastResort=*/true});
   // What divides both operands divides the remainder, as for a vector's index.
   if (Wide Unit = A.content(); Unit > 1 && B.isUniform() && !B.asConstant()) {
     Polynomial Divides = min(Positive, -modulo(B, Unit));
@@ -192,6 +194,24 @@ Polynomial AtomTable::withoutRemainders(const Polynomial &P) {
         Result =
             Result + Result.coefficientOf(Id) * (Exact - Polynomial::of(Id));
       }
+  return Result;
+}
+
+Polynomial AtomTable::withRemainders(const Polynomial &P) {
+  Polynomial Result = P;
+  for (const auto &[Factors, Coefficient] : P.terms())
+    for (AtomId Id : Factors) {
+      const Atom &A = (*this)[Id];
+      if (A.Operation != Op::Div || isUniform(Id) || A.Operands[1].asConstant())
+        continue;
+      const Polynomial &N = A.Operands[0], &D = A.Operands[1];
+      std::optional<Polynomial> Times =
+          (-Result.coefficientOf(Id)).exactQuotient(D);
+      if (Times && !(*Times == 0) && !N.isUniform() &&
+          Result.coefficientOf(N.top()) == *Times * N.coefficientOf(N.top()))
+        Result = Result + *Times * (operation(Op::Mod, A.Operands) - N +
+                                    D * Polynomial::of(Id));
+    }
   return Result;
 }
 

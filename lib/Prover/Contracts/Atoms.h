@@ -86,6 +86,8 @@ public:
   /// \p P, with each remainder by a constant as its dividend less a multiple of
   /// its quotient.
   Polynomial withoutRemainders(const Polynomial &P);
+  /// \p P, with each n - n / d * d for a varying n and no constant d as n % d.
+  Polynomial withRemainders(const Polynomial &P);
 
   Interval range(const Polynomial &P) const;
   bool isNeverNegative(const Polynomial &P) const;

@@ -17,6 +17,7 @@ Support &Support::operator|=(const Support &Other) {
   Lemmas |= Other.Lemmas;
   Conditions |= Other.Conditions;
   IsForAnyValue |= Other.IsForAnyValue;
+  IsCappedByType |= Other.IsCappedByType;
   return *this;
 }
 
@@ -106,11 +107,17 @@ Bounds BoundSearch::eliminate(const Polynomial &Varying, const Scope &Where) {
 }
 
 /// A remainder by a size is there to keep an index below that. Its exact value
-/// helps only beside its quotient, and else crowds out better bounds.
+/// helps only beside its quotient, and its dividend only where that cancels.
+/// Else they crowd out better bounds.
 bool BoundSearch::isDetour(const Fact &F, const Goal &G) const {
   const Atom &A = Atoms[G.Atom];
   if (A.Operation != Op::Mod || A.Operands[1].asConstant())
     return false;
+  if (const Polynomial &Dividend = A.Operands[0];
+      F.Slack == Dividend - Polynomial::of(G.Atom))
+    return Dividend.isUniform() ||
+           !(G.Whole.coefficientOf(Dividend.top()) ==
+             -G.Coefficient * Dividend.coefficientOf(Dividend.top()));
   auto HasQuotient = [&](const Polynomial &P) {
     return any_of(P.terms(), [&](const Polynomial::Term &T) {
       return any_of(T.Factors, [&](AtomId Id) {
@@ -220,6 +227,7 @@ std::optional<Bound> BoundSearch::splitCases(const Goal &G) {
   Bound Result;
   SmallVector<Polynomial, 2> Values;
   const Scope *Outer = withoutSpentCases(&G.Where, G.Atom);
+  bool IsByLaunch = A.Operation == Op::Select && A.Operands[0].isUniform();
   for (auto [Index, C] : enumerate(A.Cases)) {
     const Scope &Inner =
         CaseScopes.try_emplace({Outer, G.Atom, Index}, Scope{Outer, C.When})
@@ -231,16 +239,29 @@ std::optional<Bound> BoundSearch::splitCases(const Goal &G) {
       return std::nullopt;
     if (!G.Coefficient.asConstant())
       note({G.Coefficient, Gap, /*IsEquation=*/true}, Result.Why);
+    // What the launch does not choose may be anything, as a divisor of 0.
+    if (IsByLaunch)
+      for (uint64_t Id : std::exchange(B->Why.Conditions, {}))
+        addCondition(Atoms.select(A.Operands[0], Index ? 0 : Conditions[Id],
+                                  Index ? Conditions[Id] : 0),
+                     B->Why);
     Result.Why |= B->Why;
     Values.push_back(B->Value);
   }
   Result.Value = Values[0];
-  if (A.Operation == Op::Select && A.Operands[0].isUniform())
+  if (IsByLaunch)
     Result.Value = Atoms.select(A.Operands[0], Values[0], Values[1]);
   else
     for (const Polynomial &Value : Values)
       Result.Value = Atoms.min(Result.Value, Value);
   return Result;
+}
+
+void BoundSearch::addCondition(const Polynomial &Slack, Support &Why) {
+  auto [It, IsNew] = ConditionIds.try_emplace(Slack, Conditions.size());
+  if (IsNew)
+    Conditions.push_back(Slack);
+  Why.Conditions.insert(It->second);
 }
 
 /// Makes Slack >= 0 follow from \p Why, unless few launches would allow it.
@@ -252,12 +273,8 @@ bool BoundSearch::establish(const Polynomial &Slack, const Scope &Where,
   if (!Low || Launches.holds(Low->Value).count() * 2 < Samples::Count)
     return false;
   Why |= Low->Why;
-  if (!Atoms.isNeverNegative(Low->Value)) {
-    auto [It, IsNew] = ConditionIds.try_emplace(Low->Value, Conditions.size());
-    if (IsNew)
-      Conditions.push_back(Low->Value);
-    Why.Conditions.insert(It->second);
-  }
+  if (!Atoms.isNeverNegative(Low->Value))
+    addCondition(Low->Value, Why);
   return true;
 }
 
@@ -344,7 +361,11 @@ std::optional<Bound> BoundSearch::best(Bounds All) {
     if (!Result)
       Result = B;
     Result->Value = Atoms.max(Result->Value, B.Value);
+    // It is no worse than its best part.
+    bool IsForAnyValue = Result->Why.IsForAnyValue && B.Why.IsForAnyValue;
     Result->Why |= B.Why;
+    Result->Why.IsCappedByType |= Result->Why.IsForAnyValue;
+    Result->Why.IsForAnyValue = IsForAnyValue;
   }
   return Result;
 }

@@ -25,6 +25,8 @@ struct Support {
   IdSet Conditions; ///< Numbers for BoundSearch::condition.
   /// It allows for whatever a wide integer, such as a loaded one, may hold.
   bool IsForAnyValue = false;
+  /// It is the better of such a bound and another.
+  bool IsCappedByType = false;
 
   Support &operator|=(const Support &Other);
 };
@@ -87,6 +89,7 @@ private:
   const Scope *withoutSpentCases(const Scope *Where, AtomId Top);
   std::optional<Bound> splitCases(const Goal &G);
   int signOf(const Polynomial &P, const Scope &Where, Support &Why);
+  void addCondition(const Polynomial &Slack, Support &Why);
   bool establish(const Polynomial &Slack, const Scope &Where, Support &Why);
   Polynomial roundDown(const Polynomial &Varying, const Polynomial &Uniform,
                        const Polynomial &Divisor, Support &Why);

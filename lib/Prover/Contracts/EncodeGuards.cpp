@@ -130,6 +130,30 @@ static Value *booleanIn(Value *V) {
   return nullptr;
 }
 
+/// For a merge of like comparisons, what merges their operand \p Number. An
+/// optimiser makes one where it copies a test onto each path.
+static Value *mergedOperand(PHINode &Phi, unsigned Number) {
+  auto *First = dyn_cast<ICmpInst>(Phi.getIncomingValue(0));
+  auto IsMergedBy = [&](function_ref<Value *(BasicBlock *)> Own) {
+    return all_of(Phi.blocks(), [&](BasicBlock *From) {
+      auto *Compare = dyn_cast<ICmpInst>(Phi.getIncomingValueForBlock(From));
+      return Compare && Compare->getPredicate() == First->getPredicate() &&
+             Compare->getOperand(Number) == Own(From);
+    });
+  };
+  if (!First)
+    return nullptr;
+  if (Value *Same = First->getOperand(Number);
+      IsMergedBy([&](BasicBlock *) { return Same; }))
+    return Same;
+  for (PHINode &Other : Phi.getParent()->phis())
+    if (IsMergedBy([&](BasicBlock *From) {
+          return Other.getIncomingValueForBlock(From);
+        }))
+      return &Other;
+  return nullptr;
+}
+
 void PolynomialEncoder::assumeEquals(Value *V, const APInt &Constant,
                                      bool IsEqual, ProgramPoint Where,
                                      Facts &Out, unsigned Depth) {
@@ -173,6 +197,13 @@ void PolynomialEncoder::assumeEquals(Value *V, const APInt &Constant,
                    {Phi->getIncomingBlock(Possible[0]), Phi->getParent()}, Out,
                    Depth);
     }
+    if (Possible.size() > 1 && (A = mergedOperand(*Phi, 0)) &&
+        (B = mergedOperand(*Phi, 1))) {
+      auto *Each = cast<ICmpInst>(Phi->getIncomingValue(0));
+      assumeComparison(IsTrue ? Each->getPredicate()
+                              : Each->getInversePredicate(),
+                       A, B, Where, Out);
+    }
     if (Possible.size() == 1 || bitsOf(V) == 1)
       return;
   }
@@ -209,7 +240,8 @@ void PolynomialEncoder::assumeEquals(Value *V, const APInt &Constant,
   assumeComparison(IsEqual ? CmpInst::ICMP_EQ : CmpInst::ICMP_NE, V,
                    V->getType()->isPointerTy()
                        ? llvm::Constant::getNullValue(V->getType())
-                       : ConstantInt::get(V->getContext(), Constant), Where, Out);
+                       : ConstantInt::get(V->getContext(), Constant),
+                   Where, Out);
 }
 
 void PolynomialEncoder::assumeComparison(CmpInst::Predicate Predicate,

@@ -47,9 +47,10 @@ bool PolynomialEncoder::addSides(Value *Pointer, const Side &Outer,
     Facts Guards = Phi ? guardsInto(*Phi, Index) : Facts();
     if (!Phi)
       assume(Choice->getOperand(0), Index == 0, Choice->getParent(), Guards);
-    Term Own = settled(Incoming, Phi ? ProgramPoint(Phi->getIncomingBlock(Index),
-                                                    Phi->getParent())
-                                     : Choice->getParent());
+    Term Own =
+        settled(Incoming, Phi ? ProgramPoint(Phi->getIncomingBlock(Index),
+                                             Phi->getParent())
+                              : Choice->getParent());
     Side Inner{0, Outer.Where,
                derived(Outer.Shift.Value + Own.Value - Chosen.Value,
                        Outer.Shift, derived(0, Own, Chosen)),

@@ -11,6 +11,7 @@ constexpr unsigned DeepestNeed = 48;
 ObligationSolver::ObligationSolver(PolynomialEncoder &Encoded, Solver &Z3,
                                    int64_t &Budget)
     : Encoded(Encoded), Z3(Z3), Budget(Budget), Launches(Encoded.Atoms),
+      NearStart(Encoded.Atoms, /*BytesBefore=*/64),
       Search(
           Encoded.Atoms, Launches,
           [this](const ObligationSet &Needed) { return meetAll(Needed); },
@@ -29,6 +30,7 @@ bool ObligationSolver::meet(ObligationId Id) {
   // A need can come back to itself only over a loop's back edge, where it is
   // the hypothesis of the induction.
   Known.WasAssumed |= Known.State == Outcome::InProgress;
+  NumExcuses += Known.State == Outcome::Unmet && Known.IsExcuse;
   if (Known.State != Outcome::Untried)
     return Known.State != Outcome::Unmet;
   if (Depth == DeepestNeed)
@@ -38,6 +40,7 @@ bool ObligationSolver::meet(ObligationId Id) {
   size_t FirstNested = MetInOrder.size();
   const Obligation &N = Encoded.Needs[Id];
   Outcome Result{Outcome::Met, false, std::nullopt, N.Parts};
+  uint64_t EarlierExcuses = NumExcuses;
   ++Depth;
   bool IsMet = meetAll(N.Parts) && (!N.Where.Block || prove(N, Result));
   --Depth;
@@ -54,6 +57,10 @@ bool ObligationSolver::meet(ObligationId Id) {
   }
   Known.State = Outcome::Unmet;
   Failed.insert(N.RaisedBy.begin(), N.RaisedBy.end());
+  bool IsExcused = NumExcuses != EarlierExcuses && !Result.HasBound;
+  if (!IsExcused)
+    FailedAlone.insert(N.RaisedBy.begin(), N.RaisedBy.end());
+  NumExcuses += Known.IsExcuse = IsExcused || !N.RaisedBy.empty();
   return false;
 }
 
@@ -180,6 +187,8 @@ bool ObligationSolver::prove(const Obligation &N, Outcome &Result) {
     return std::pair(A.Why.Needs.size(), A.Value) <
            std::pair(B.Why.Needs.size(), B.Value);
   });
+  Result.HasBound =
+      any_of(All, [](const Bound &B) { return !B.Why.IsForAnyValue; });
   auto AlwaysHolds = [&](ArrayRef<const Fact *> Guards) {
     return any_of(All, [&](const Bound &Found) {
       std::optional<Bound> B = underLaunchGuards(Found, Guards, /*Steps=*/3);
@@ -204,16 +213,26 @@ bool ObligationSolver::prove(const Obligation &N, Outcome &Result) {
     Samples::Mask Holds = ~Samples::Mask();
     for (const Polynomial &P : Way)
       Holds &= Launches.holds(P);
+    // An assumption is not worth a contract that only one block can meet, or
+    // only sizes that overflow.
+    if (!N.RaisedBy.empty() && Holds.any() &&
+        (Holds & Samples::withSeveralBlocks() &
+         Launches.withModestProducts(B.Value))
+            .none())
+      continue;
     SmallVector<bool> Lopsided;
     if (Way.size() == 1)
       Lopsided = Launches.holdsIfLopsided(Way[0]);
     if (N.IsGuess && Unreached.none() && is_contained(Lopsided, false))
       continue;
     // An unsigned difference seldom wraps on purpose.
-    if (Holds.none() && !N.RaisedBy.empty() && is_contained(Lopsided, true))
+    if (N.IsExpected ||
+        (Holds.none() && !N.RaisedBy.empty() && is_contained(Lopsided, true)))
       Holds.set(0);
     // Any int times n fits where n is 0 or 1, as it is in some samples.
-    if (B.Why.IsForAnyValue && !Holds[Samples::Large])
+    if (!Holds[Samples::Large] &&
+        (B.Why.IsForAnyValue ||
+         (B.Why.IsCappedByType && !Holds[Samples::Middling])))
       continue;
     if (Way.empty() || Holds.none() ||
         (N.IsGuess && !(Holds | Unreached).all()) || !isProved(N, B, Where))
@@ -231,6 +250,20 @@ bool ObligationSolver::prove(const Obligation &N, Outcome &Result) {
   }
   Result.AtLaunch = std::move(Left);
   return true;
+}
+
+bool ObligationSolver::needsRoomBefore(const Clause &C) {
+  auto HoldsIn = [&](Samples &In) {
+    Samples::Mask Any;
+    for (const Clause::Way &Way : C.Ways) {
+      Samples::Mask All = ~Samples::Mask();
+      for (const Polynomial &P : Way)
+        All &= In.holds(P);
+      Any |= All;
+    }
+    return Any;
+  };
+  return (HoldsIn(Launches) & ~HoldsIn(NearStart))[Samples::Large];
 }
 
 std::optional<std::vector<const Clause *>>

@@ -18,8 +18,13 @@ public:
   std::optional<std::vector<const Clause *>>
   clausesFor(const ObligationSet &Needed);
 
+  /// Whether \p C is met only by a pointer that is well into its buffer.
+  bool needsRoomBefore(const Clause &C);
+
   /// Those whose obligations could not be met.
   const Assumptions &failedAssumptions() const { return Failed; }
+  /// Those of them that did not fail for want of another.
+  const Assumptions &causes() const { return FailedAlone; }
 
 private:
   struct Outcome {
@@ -27,6 +32,10 @@ private:
     bool WasAssumed = false;
     std::optional<Clause> AtLaunch;
     ObligationSet RestsOn;
+    /// It is unmet, and may be met or gone once an assumption is given up.
+    bool IsExcuse = false;
+    /// The search found one, if not one that launches meet.
+    bool HasBound = false;
   };
 
   bool meetAll(const ObligationSet &Needed);
@@ -44,14 +53,15 @@ private:
   PolynomialEncoder &Encoded;
   Solver &Z3;
   int64_t &Budget;
-  Samples Launches;
+  Samples Launches, NearStart;
   BoundSearch Search;
   std::map<ObligationId, Outcome> Outcomes;
   std::vector<ObligationId> MetInOrder;
   /// For each way in which a scope's own guards cannot hold, its needs.
   std::map<const Scope *, std::vector<ObligationSet>> Clashes;
   Theorems Shown;
-  Assumptions Failed;
+  Assumptions Failed, FailedAlone;
+  uint64_t NumExcuses = 0;
   unsigned Depth = 0;
 };
 

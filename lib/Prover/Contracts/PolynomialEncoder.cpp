@@ -104,6 +104,7 @@ PolynomialEncoder::PolynomialEncoder(KernelAccesses &Kernel,
     Levels.try_emplace(Block, FirstBlockLevel + Levels.size());
   IsReducible = !containsIrreducibleCFG<const BasicBlock *>(Order, Loops);
   Scopes.emplace_back();
+  findDivisors();
 }
 
 unsigned PolynomialEncoder::bitsOf(const Value *V) const {
@@ -412,10 +413,15 @@ Term PolynomialEncoder::encodeInstruction(Instruction &I) {
     return encodeSelect(I, &I, {1}, {0});
   if (match(&I, m_Intrinsic<Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size>()))
     return {input({InputKind::DynamicShared, 0})};
+  if (std::optional<Term> Quotient = asQuotient(I))
+    return *Quotient;
   if (std::optional<Term> Loose = withLowBitsChanged(I))
     return *Loose;
   if (!isa<CastInst>(I) || isa<SExtInst, ZExtInst>(I)) {
     std::optional<Term> Lowered = Algebra(*this, &I, I.getParent()).lower(I);
+    if (Lowered && (I.getOpcode() == Instruction::Add ||
+                    I.getOpcode() == Instruction::Sub))
+      Lowered->Value = Atoms.withRemainders(Lowered->Value);
     return Lowered ? *Lowered : unknown(&I);
   }
 

@@ -39,7 +39,8 @@ struct ProgramPoint {
   explicit ProgramPoint(const Access &A)
       : Block(A.First->getParent()), Predicate(A.Predicate) {}
 
-  using Key = std::tuple<const void *, const void *, const void *, const void *>;
+  using Key =
+      std::tuple<const void *, const void *, const void *, const void *>;
   Key key() const { return {Block, Next, Predicate, Narrowed}; }
 };
 
@@ -56,6 +57,8 @@ struct Obligation {
   Assumptions RaisedBy;
   /// A guess that only adds a fact. It must not narrow the contract.
   bool IsGuess = false;
+  /// Right launches meet it, although no sample does.
+  bool IsExpected = false;
 };
 
 /// A polynomial that is right if its needs are met.
@@ -87,7 +90,7 @@ public:
   std::vector<Side> sidesOf(const Access &A);
   /// What must hold for \p A to be in bounds on one side.
   ObligationSet staysInside(const Access &A, const Side &On);
-  /// The same if it has one object and ends \p End bytes into its object, or \p More after that.
+  /// The same if it ends \p End bytes into its one object, or \p More after.
   ObligationSet endsInside(const Access &A, Wide End, llvm::Value *More);
   ObligationSet hasClusterOf(unsigned Least, unsigned Unit);
   ObligationId hasFlatBlock();
@@ -145,6 +148,10 @@ private:
   bool isCounter(AtomId Id) const;
   bool isMerge(const llvm::PHINode &Phi) const;
 
+  // EncodeReciprocals.cpp: divisions that the host has prepared.
+  void findDivisors();
+  std::optional<Term> asQuotient(llvm::Instruction &I);
+
   // EncodeSides.cpp: pointers that are chosen among objects.
   llvm::Instruction *choiceBehind(llvm::Value *Pointer);
   bool addSides(llvm::Value *Pointer, const Side &Outer, std::vector<Side> &All,
@@ -174,6 +181,8 @@ private:
   std::deque<Scope> Scopes;
   llvm::DenseMap<ProgramPoint::Key, const Scope *> ScopeAt;
   llvm::DenseMap<const llvm::Loop *, AtomId> Counters;
+  /// By the fields of their reciprocal and shift.
+  llvm::DenseMap<std::pair<unsigned, unsigned>, llvm::Value *> Divisors;
   /// Work on a loop's back edge waits until nothing is half encoded.
   std::vector<std::function<void()>> AfterLoops;
 };

@@ -29,8 +29,6 @@ static Wide sampleInput(Input Source, unsigned Launch) {
     return 1 << 18;
   case InputKind::ClusterBlocks:
     return 8;
-  case InputKind::BytesBefore:
-    return 1 << 20;
   default:
     // Room for a large table, but not for whatever an int may hold.
     return 1 << (Launch == Samples::Large ? 27 : 30);
@@ -49,11 +47,14 @@ Samples::Values Samples::evaluate(AtomId Id) {
   Values Operands[3] = {}, Result;
   for (size_t I = 0; I < A.Operands.size(); ++I)
     Operands[I] = evaluate(A.Operands[I]);
+  auto Given = [&](unsigned Launch) {
+    return A.Source.Kind == InputKind::BytesBefore
+               ? BytesBefore
+               : sampleInput(A.Source, Launch) + (A.IsAddress ? pow2(46) : 0);
+  };
   for (unsigned I = 0; I < Count; ++I)
     Result[I] = A.Operation == Op::Input
-                    ? std::clamp(sampleInput(A.Source, I) +
-                                     (A.IsAddress ? pow2(46) : 0),
-                                 *A.Range.Low, *A.Range.High)
+                    ? std::clamp(Given(I), *A.Range.Low, *A.Range.High)
                     : apply(*A.Operation, Operands[0][I], Operands[1][I],
                             Operands[2][I])
                           .value_or(Overflow);
@@ -83,6 +84,31 @@ Samples::Mask Samples::holds(const Polynomial &Slack) {
   Mask Result;
   for (unsigned I = 0; I < Count; ++I)
     Result[I] = All[I] >= 0;
+  return Result;
+}
+
+Samples::Mask Samples::withSeveralBlocks() {
+  Mask Result;
+  for (unsigned I = 0; I < Count; ++I)
+    Result[I] = sampleInput({InputKind::GridDim, 0}, I) > 1;
+  return Result;
+}
+
+Samples::Mask Samples::withModestProducts(const Polynomial &P) {
+  Mask Result = ~Mask();
+  for (const auto &[Factors, Coefficient] : P.terms()) {
+    if (Factors.size() > 1)
+      Result &= holds(Polynomial(pow2(31)) - Polynomial(Factors, 1));
+    for (AtomId Id : Factors) {
+      if (!Modest.contains(Id)) {
+        Mask Own = ~Mask();
+        for (const Polynomial &Operand : Atoms[Id].Operands)
+          Own &= withModestProducts(Operand);
+        Modest[Id] = Own;
+      }
+      Result &= Modest[Id];
+    }
+  }
   return Result;
 }
 

@@ -101,7 +101,8 @@ KERNEL fullRank(int *Out, const int *In, Tensor T, int N) {
     Out[I] = In[From];
 }
 
-/// A division by a multiplication, whose multiplier has 33 bits.
+/// A division by a multiplication, whose multiplier has 33 bits. Only the solver
+/// finds a divisor that does not lie beside it.
 struct Divisor {
   explicit Divisor(unsigned Value) : Value(Value) {
     while (1ul << Shift < Value)
@@ -109,7 +110,7 @@ struct Divisor {
     Multiplier = (1ul << 32) * ((1ul << Shift) - Value) / Value + 1;
   }
   __device__ unsigned divide(unsigned X) const { return (__umulhi(X, Multiplier) + X) >> Shift; }
-  unsigned Value, Multiplier, Shift = 0;
+  unsigned Value, Unused[2] = {}, Multiplier, Shift = 0;
 };
 
 KERNEL fastDivision(int *Y, Divisor Inner, Divisor Middle, unsigned Outer, unsigned N) {
