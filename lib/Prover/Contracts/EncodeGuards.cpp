@@ -137,8 +137,12 @@ static Value *mergedOperand(PHINode &Phi, unsigned Number) {
   auto IsMergedBy = [&](function_ref<Value *(BasicBlock *)> Own) {
     return all_of(Phi.blocks(), [&](BasicBlock *From) {
       auto *Compare = dyn_cast<ICmpInst>(Phi.getIncomingValueForBlock(From));
-      return Compare && Compare->getPredicate() == First->getPredicate() &&
-             Compare->getOperand(Number) == Own(From);
+      bool IsTurned =
+          Compare && Compare->getPredicate() != First->getPredicate();
+      return Compare &&
+             (!IsTurned ||
+              Compare->getSwappedPredicate() == First->getPredicate()) &&
+             Compare->getOperand(Number ^ IsTurned) == Own(From);
     });
   };
   if (!First)

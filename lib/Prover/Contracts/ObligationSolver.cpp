@@ -213,8 +213,8 @@ bool ObligationSolver::prove(const Obligation &N, Outcome &Result) {
     Samples::Mask Holds = ~Samples::Mask();
     for (const Polynomial &P : Way)
       Holds &= Launches.holds(P);
-    // An assumption is not worth a contract that only one block can meet, or
-    // only sizes that overflow.
+    // An assumption is not worth a contract that only a block or two can meet,
+    // or only sizes that overflow.
     if (!N.RaisedBy.empty() && Holds.any() &&
         (Holds & Samples::withSeveralBlocks() &
          Launches.withModestProducts(B.Value))

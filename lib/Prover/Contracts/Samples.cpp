@@ -90,7 +90,7 @@ Samples::Mask Samples::holds(const Polynomial &Slack) {
 Samples::Mask Samples::withSeveralBlocks() {
   Mask Result;
   for (unsigned I = 0; I < Count; ++I)
-    Result[I] = sampleInput({InputKind::GridDim, 0}, I) > 1;
+    Result[I] = sampleInput({InputKind::GridDim, 0}, I) > 2;
   return Result;
 }
 

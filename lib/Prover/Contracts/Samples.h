@@ -32,7 +32,7 @@ public:
   Values evaluate(const Polynomial &P);
   /// The launches in which \p Slack is not negative.
   Mask holds(const Polynomial &Slack);
-  /// Those of more than one block along x.
+  /// Those of more than two blocks along x.
   static Mask withSeveralBlocks();
   /// Those in which each product in \p P still fits an int.
   Mask withModestProducts(const Polynomial &P);

@@ -107,7 +107,10 @@ static void others(int Short) {
   std::vector<int> Indices(Calls, 4);
   scatter<<<1, 1>>>(zeros(5 - Short), holding(Indices));
   member<<<1, 1>>>(zeros<Pair>(1), opaque(Short));
+  // The solver may report the next before its launch.
+  finish();
   held<<<1, 1>>>(opaque(Short));
+  finish();
   table<<<1, 1>>>(opaque(Short));
   finish();
 }
