@@ -201,8 +201,8 @@ void PolynomialEncoder::assumeEquals(Value *V, const APInt &Constant,
                    {Phi->getIncomingBlock(Possible[0]), Phi->getParent()}, Out,
                    Depth);
     }
-    if (Possible.size() > 1 && (A = mergedOperand(*Phi, 0)) &&
-        (B = mergedOperand(*Phi, 1))) {
+    A = mergedOperand(*Phi, 0), B = mergedOperand(*Phi, 1);
+    if (Possible.size() > 1 && A && B) {
       auto *Each = cast<ICmpInst>(Phi->getIncomingValue(0));
       assumeComparison(IsTrue ? Each->getPredicate()
                               : Each->getInversePredicate(),
