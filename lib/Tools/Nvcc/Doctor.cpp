@@ -89,7 +89,7 @@ bool Doctor::say(StringRef State, raw_ostream::Colors Colour, StringRef Part,
                  const Twine &Text, const Twine &Fix) {
   WithColor(Out, Colour, /*Bold=*/true) << left_justify(State, 8);
   Out << Part << ": " << StringRef(Text.str()).rtrim() << "\n";
-  if (State != "ok")
+  if (!Fix.isTriviallyEmpty())
     Out << "        fix: " << Fix << "\n";
   Out.flush();
   return State == "ok";
@@ -210,6 +210,8 @@ bool Doctor::python() {
     };
     if (!Text("fix").empty())
       warning(Text("part"), Text("text"), Text("fix"));
+    else if (Row && Row->getBoolean("absent") == true)
+      say("absent", raw_ostream::SAVEDCOLOR, Text("part"), Text("text"), "");
     else if (!Text("part").empty())
       ok(Text("part"), Text("text"));
   }

@@ -12,8 +12,8 @@ from types import ModuleType
 from . import _torch
 
 
-def _say(part: str, text: str, fix: str = "") -> None:
-    print(json.dumps({"part": part, "text": text, "fix": fix}), flush=True)
+def _say(part: str, text: str, fix: str = "", *, absent: bool = False) -> None:
+    print(json.dumps({"part": part, "text": text, "fix": fix, "absent": absent}), flush=True)
 
 
 def _load(part: str, name: str) -> ModuleType | None:
@@ -21,7 +21,7 @@ def _load(part: str, name: str) -> ModuleType | None:
         return importlib.import_module(name)
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == name:
-            _say(part, "not installed")
+            _say(part, "not installed", absent=True)
         else:
             _say(part, f"it cannot be imported: {error}", f"install {name} again")
         return None
