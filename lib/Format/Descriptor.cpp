@@ -168,6 +168,10 @@ std::string_view originalSymbol(std::string_view Symbol) {
   return Symbol;
 }
 
+bool isAddedKernel(std::string_view Symbol) {
+  return Symbol == AnchorSymbol || originalSymbol(Symbol) != Symbol;
+}
+
 std::string checkedFunctionSymbol(std::string_view Function) {
   return "__gpubounds_checked_v" + std::to_string(abi::Version) + "_" +
          std::string(Function);

@@ -237,6 +237,8 @@ std::string countersSymbol(uint64_t Id);
 std::string variantSymbol(const Kernel &K, Variant V, uint64_t Id);
 /// \p Symbol itself, unless it is a variant's.
 std::string_view originalSymbol(std::string_view Symbol);
+/// Whether it is one that a build with the plugin adds, and not the user's.
+bool isAddedKernel(std::string_view Symbol);
 /// The checked copy of a function, under a name that other files can work out.
 std::string checkedFunctionSymbol(std::string_view Function);
 /// Holds the module's id, for when there is no host code to tell it.

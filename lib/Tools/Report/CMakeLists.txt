@@ -1,3 +1,3 @@
 gpubounds_library(GpuboundsReport
-  Html.cpp MergedResults.cpp Reader.cpp Sarif.cpp Terminal.cpp
-  USES GpuboundsFatBinary gpubounds_llvm)
+  BinaryKernels.cpp Html.cpp MergedResults.cpp Reader.cpp Sarif.cpp Terminal.cpp
+  USES GpuboundsPtx gpubounds_llvm)

@@ -79,6 +79,7 @@ private:
   void printLaunched(Verdict Worst, StringRef Title);
   void printReasons(const std::string &Name, const LaunchedKernel &K);
   void printKernels();
+  void printUnjudged();
   void printSource(size_t Number, const std::string &Path,
                    const std::map<uint32_t, MarkedLine> &Marks);
 
@@ -250,6 +251,14 @@ void Page::printKernels() {
   Out << "</table>\n";
 }
 
+void Page::printUnjudged() {
+  Out << "<h2>" << countOf(All.Unjudged.size(), "kernel")
+      << " got no checks in the build</h2>\n<ul>";
+  for (const std::string &Name : All.Unjudged)
+    Out << "<li><code>" << escaped(Name) << "</code>\n";
+  Out << "</ul>\n";
+}
+
 void Page::printSource(size_t Number, const std::string &Path,
                        const std::map<uint32_t, MarkedLine> &Marks) {
   constexpr uint64_t Around = 4;
@@ -311,6 +320,8 @@ void Page::print() {
   printLaunched(Verdict::Proved, "ran proved");
   if (!All.Kernels.empty())
     printKernels();
+  if (!All.Unjudged.empty())
+    printUnjudged();
   if (!Files.empty())
     Out << "<h2>Source</h2>\n";
   for (auto [Number, File] : enumerate(Files))

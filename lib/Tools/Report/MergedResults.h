@@ -84,6 +84,8 @@ public:
       Problems;
   std::map<std::string, uint64_t> Launches;       ///< By how they ran.
   std::map<std::string, LaunchedKernel> Launched; ///< By name.
+  /// The names of kernels that a binary has with no verdicts.
+  std::set<std::string> Unjudged;
   std::string SourceRoot;
   std::set<std::string> BuildFolders;
   bool HasBadInput = false;

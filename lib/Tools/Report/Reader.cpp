@@ -2,9 +2,11 @@
 #include "Format/Encoding.h"
 #include "Format/FatBinary.h"
 #include "Support/PlainText.h"
+#include "Tools/Report/BinaryKernels.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -312,6 +314,7 @@ void Reader::readBinary(StringRef Bytes) {
             : "it has no kernel that was built with gpubounds; build it with "
               "gpubounds-nvcc, or with clang and the plugin",
         /*IsError=*/Bytes.contains("__cudaRegisterFunction"));
+  std::set<std::string> Unjudged = kernelsInBinary(Bytes);
   for (std::string_view Encoded : All) {
     std::string Why;
     std::optional<Descriptor> Found = decode(Encoded, Why);
@@ -326,8 +329,12 @@ void Reader::readBinary(StringRef Bytes) {
         Own.Accesses.push_back(
             {S.Where, name(S.Kind), S.Reason, S.Text, S.Result});
       add(std::move(Own));
+      Unjudged.erase(K.Symbol);
     }
   }
+  if (!NumErrors)
+    for (const std::string &Symbol : Unjudged)
+      Into.Unjudged.insert(demangle(Symbol));
 }
 
 void Reader::readFile() {
@@ -395,6 +402,9 @@ void Reader::readAll(ArrayRef<std::string> Paths) {
     else
       readOnce(Given);
   Into.add(std::move(FromRuns), std::move(Foreseen));
+  // A run may have lifted what its build did not.
+  for (const JudgedKernel &K : make_second_range(Into.Kernels))
+    Into.Unjudged.erase(K.Name);
   if (Into.HasJudged || Into.HasBadInput)
     return;
   Path = "gpubounds", Line = NumErrors = 0;

@@ -9,22 +9,30 @@ using namespace llvm;
 
 namespace gpubounds {
 
-static void printUnchecked(const MergedResults &All, raw_ostream &Out) {
+static void printFirstOf(const std::set<std::string> &Lines, StringRef Rest,
+                         raw_ostream &Out) {
   constexpr size_t MostListed = 10;
+  for (auto [Index, Line] : enumerate(Lines))
+    if (Index < MostListed)
+      Out << printable(Line) << "\n";
+  if (Lines.size() > MostListed)
+    Out << "and " << Lines.size() - MostListed << " more, " << Rest << "\n";
+  if (!Lines.empty())
+    Out << "\n";
+}
+
+static void printUnchecked(const MergedResults &All, raw_ostream &Out) {
   std::set<std::string> Lines;
   for (const JudgedKernel &K : make_second_range(All.Kernels))
     for (const JudgedAccess &A : K.Accesses)
       if (A.Result == Verdict::Unchecked)
         Lines.insert(All.shortName(A.Where) + ": unchecked: " + A.Description +
                      (A.Reason.empty() ? "" : ": " + A.Reason));
-  for (auto [Index, Line] : enumerate(Lines))
-    if (Index < MostListed)
-      Out << printable(Line) << "\n";
-  if (Lines.size() > MostListed)
-    Out << "and " << Lines.size() - MostListed
-        << " more, which --html and --sarif list\n";
-  if (!Lines.empty())
-    Out << "\n";
+  printFirstOf(Lines, "which --html and --sarif list", Out);
+  Lines.clear();
+  for (const std::string &Name : All.Unjudged)
+    Lines.insert("kernel " + shortened(Name) + " got no checks in its build");
+  printFirstOf(Lines, "which --html lists", Out);
 }
 
 void printSummary(const MergedResults &All, raw_ostream &Out) {

@@ -32,11 +32,6 @@ Form formOf(StringRef Bytes) {
              : Form::Other;
 }
 
-/// What a build with the plugin adds is no kernel of the user's.
-bool isOurs(const std::string &Symbol) {
-  return Symbol == AnchorSymbol || originalSymbol(Symbol) != Symbol;
-}
-
 std::string nameOf(const CodePart &Part) {
   return "sm_" + utostr(Part.Architecture);
 }
@@ -86,7 +81,7 @@ Error CodeFinder::addModule(ArrayRef<CodePart> Run,
     copy_if(*More, std::back_inserter(Module.Kernels),
             [&](const std::string &Name) { return Seen.insert(Name).second; });
   }
-  erase_if(Module.Kernels, isOurs);
+  erase_if(Module.Kernels, isAddedKernel);
   if (!Module.Kernels.empty())
     Into.Modules.push_back(std::move(Module));
   return Error::success();
