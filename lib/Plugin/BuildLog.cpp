@@ -60,7 +60,9 @@ Error BuildLog::write(StringRef Folder, StringRef Source,
                       StringRef Target) const {
   if (std::error_code Problem = sys::fs::create_directories(Folder))
     return createFileError(Folder, Problem);
-  std::string Name = (Folder + "/" + sys::path::filename(Source) + "." +
+  // A file's name may have 255 bytes, with all that is added to it.
+  StringRef Start = sys::path::filename(Source).take_front(150);
+  std::string Name = (Folder + "/" + Start + "." +
                       utohexstr(hash((Directory + "\n" + Source).str()), true) +
                       "." + Target + ".jsonl")
                          .str();
