@@ -1,5 +1,6 @@
 #include "Frontend/Ptx/Frame.h"
 #include "Frontend/Ptx/Recovery/Recovery.h"
+#include "Frontend/Ptx/Source.h"
 #include "Normalize/DeadCode.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -22,7 +23,8 @@ Frame::Frame(const Function &From, llvm::Function &To, ModuleLifter &Shared)
       count_if(Shared.Whole.Functions, std::mem_fn(&Function::HasBody)) == 1)
     Staged = stagedPointersOf(From, Shared.Whole);
   IsLibrarys = none_of(From.Body, [&](const Statement &S) {
-    return Shared.locate(S.From, To, /*IsLibrarys=*/false);
+    DILocation *Where = Shared.locate(S.From, To, /*IsLibrarys=*/false);
+    return Where && Where->getFilename() != PtxFileName;
   });
   // The entry block holds only the locals.
   BasicBlock *First = BasicBlock::Create(To.getContext(), "", &To);

@@ -1,6 +1,7 @@
 #include "Frontend/Ptx/ModuleLifter.h"
 #include "Analysis/Accesses.h"
 #include "Analysis/Signature.h"
+#include "Frontend/Ptx/Source.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -25,9 +26,12 @@ ModuleLifter::ModuleLifter(const Listing &Whole, llvm::Module &Into,
     : Whole(Whole), Into(Into), Architecture(Architecture), Debug(Into) {
   for (const Declaration &D : Whole.Variables)
     Declared[D.Name].push_back(&D);
-  for (const auto &[Number, Path] : Whole.Files)
-    (IsLibrary(Path) ? LibraryFiles : Files)[Number] =
-        Debug.createFile(Path, "");
+  for (const auto &[Number, Path] : Whole.Files) {
+    DIFile *File = Debug.createFile(Path, "");
+    (IsLibrary(Path) ? LibraryFiles : Files)[Number] = File;
+    if (Path == PtxFileName)
+      LibraryFiles[Number] = File;
+  }
   Debug.createCompileUnit(DISourceLanguageName(dwarf::DW_LANG_C),
                           Debug.createFile("ptx", ""), "", true, "", 0, "",
                           DICompileUnit::NoDebug);
