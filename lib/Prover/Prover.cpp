@@ -352,7 +352,8 @@ KernelProof Attempt::finish() {
 static void blameData(KernelAccesses &Kernel, const DominatorTree &Dominators,
                       KernelProof &Proof) {
   for (auto [A, J] : zip(Kernel.All, Proof.Judgements))
-    if (J.Result == Verdict::Checked && J.Reason == FoundNoBound)
+    if (J.Result == Verdict::Checked &&
+        (J.Reason == FoundNoBound || J.Reason == SeveralObjects))
       if (DataRole Role = roleOfData(A, Dominators); Role != DataRole::None)
         J.Reason = Role == DataRole::Indexes ? "its index comes from data"
                                              : "only data limits its index";

@@ -23,3 +23,14 @@ extern "C" __global__ void scale(int *Y, const int *Flags, float Factor) {
   if (Flags[threadIdx.x])
     Y[(long long)(threadIdx.x * Factor)] = 1;
 }
+
+// To know which buffer it is would not prove the first.
+extern "C" __global__ void swapped(int *A, int *B, const int *Start, int N) {
+  for (int Round = 0; Round < N; ++Round) {
+    // CHECK-DAG: write of 4 bytes in {{.*}}, in kernel swapped: its index comes from data
+    // CHECK-DAG: read of 4 bytes in {{.*}}, in kernel swapped: its pointer may point into several objects
+    A[*Start + threadIdx.x] = B[threadIdx.x];
+    int *Last = A;
+    A = B, B = Last;
+  }
+}
