@@ -299,7 +299,9 @@ void DeviceInstrumenter::addKernel(Function &Original, ProvedCopy Copy) {
   addVariants(Accesses, Proof, K);
   addModel(Accesses, K, [&](const Access &A) {
     const DILocation *Frame = Sources.userFrame(*A.First);
-    return Frame && !Sources.isInSystemHeader(*Frame) && !A.IsCompilers;
+    // Only the verifier is asked about a library's code.
+    return Frame && !A.IsCompilers &&
+           (!Options.DetailsFile.empty() || !Sources.isInSystemHeader(*Frame));
   });
   if (wantsDetails())
     addDetails(Accesses, Proof, K);
