@@ -12,6 +12,7 @@
 #define NONE(A) nullptr
 #define IS_GIVEN(P) (P)
 #define KEEP(A) asm volatile("" ::"l"(A) : "memory")
+#define STEP(S) (S)
 #define FIRST_ROW(A) (A)[0]
 #define PART GPUBOUNDS_PART
 #define MEMBER(P, I) cellsAt(P)[I].Values

@@ -45,11 +45,20 @@ static bool countRound() {
   return true;
 }
 
+template <class T> static T stepOf(T Step) {
+#ifdef LIFTED
+  // nvcc divides by a do loop's step to count its rounds, and so makes 2^32.
+  if (!Step)
+    longjmp(Abandon, 1);
+#endif
+  return Step;
+}
+
 static bool isInside(int Array, long long Offset, int Bytes, int Line) {
   const ArrayPlan &A = Current.Arrays[Array];
   if (Offset < -A.Before || Offset > A.After - Bytes) {
     Seen.Lines[Line] = Faulted;
-#ifdef SHORT_ADDRESSES
+#ifdef LIFTED
     // nvcc's offsets into variables have 32 bits, so this may land inside.
     Seen.Overflowed |= !A.IsBuffer && Offset != static_cast<int>(Offset);
 #endif
@@ -122,6 +131,7 @@ template <class T, size_t Columns> struct Pointer<T[Columns]> {
 #define NONE(A) decltype((A) + 0){-1}
 #define IS_GIVEN(P) ((P).Array >= 0)
 #define KEEP(A)
+#define STEP(S) stepOf(S)
 #define FIRST_ROW(A) (A).first()
 #define PART partOf
 #define MEMBER(P, I) ((P) + (Index(I).Value * 8 + 1)).only(5)

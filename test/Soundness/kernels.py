@@ -162,7 +162,8 @@ class Writer:
                 head = self.rng.choice((f"{last}; {i}-- > 0;", f"0; {i} != {last}; ++{i}"))
             case 4:
                 self.line(f"{i.type} {i} = {first};")
-                with self.block("do", i, tail=f"}} while (({i} += {step}) {below} {last});"):
+                tail = f"}} while (({i} += STEP({step})) {below} {last});"
+                with self.block("do", i, tail=tail):
                     self.loop_body()
                 make.variables.append(i)
                 self.maybe_access()

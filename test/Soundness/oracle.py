@@ -20,7 +20,7 @@ class Oracle:
         self.program = folder / "oracle"
         source = folder / "oracle.cpp"
         source.write_text(oracle_source(kernels).text())
-        flags = [*FLAGS, *["-DSHORT_ADDRESSES"] * kernels[0].is_lifted]
+        flags = [*FLAGS, *["-DLIFTED"] * kernels[0].is_lifted]
         output_of([clang, *flags, f"-I{HERE}", source, "-o", self.program], 120)
 
     def run(self, launches: list[Launch]) -> list[tuple[Launch, Truth]]:
