@@ -5,7 +5,8 @@ gpubounds_library(GpuboundsInstrument
   Checks/BranchlessChecks.cpp Checks/Checks.cpp Checks/Offsets.cpp Checks/Overflows.cpp
   Checks/RecentMaps.cpp Checks/SlowPath.cpp
   Versioning/EntryTests.cpp Versioning/ExactCopy.cpp Versioning/FastPaths.cpp
-  Versioning/LoopVersioning.cpp Versioning/Parting.cpp Versioning/RangeArithmetic.cpp Versioning/Ranges.cpp
+  Versioning/Liveness.cpp Versioning/LoopVersioning.cpp Versioning/Parting.cpp
+  Versioning/RangeArithmetic.cpp Versioning/Ranges.cpp
   Versioning/SpareArrays.cpp
   USES GpuboundsProver)
 foreach(source LookUp.cpp Inspect.cpp TensorMaps.cpp)

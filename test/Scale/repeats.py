@@ -56,7 +56,15 @@ def gathers(count: int) -> str:
     return program(repeated("add(Y, X, I + @, N);", count), adder("X[J] * X[int(X[J])]"))
 
 
-SHAPES = {shape.__name__: shape for shape in (clamps, branches, strides, offsets, calls, gathers)}
+def tile(count: int) -> str:
+    """Loads whose results are all kept until the stores that follow."""
+    loads = repeated("float V@ = X[I + @ * N];", count)
+    return program(loads + repeated("Y[I + @ * N] = V@;", count))
+
+
+SHAPES = {
+    shape.__name__: shape for shape in (clamps, branches, strides, offsets, calls, gathers, tile)
+}
 
 if __name__ == "__main__":
     print(SHAPES[sys.argv[1]](int(sys.argv[2])), end="")

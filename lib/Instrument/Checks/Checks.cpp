@@ -467,7 +467,7 @@ void CheckInserter::run(RiskyOperations &Operations,
   bool IsPolished =
       !Variant.function().hasOptNone() && Sites.size() <= MostPolished;
   IsTuned = IsPolished && isKernel(Variant.function());
-  bool HasExactCopy = IsTuned && suitsExactCopy(Variant.Kernel);
+  bool HasExactCopy = IsTuned && suitsExactCopy(Variant.Kernel, Sites);
   if (HasExactCopy)
     markOwnCode(Variant.function());
   OffsetBuilder Offsets(Variant);

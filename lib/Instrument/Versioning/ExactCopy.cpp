@@ -2,11 +2,13 @@
 #include "Analysis/Accesses.h"
 #include "Analysis/Geometry.h"
 #include "Instrument/Backend/Unrolling.h"
+#include "Instrument/Versioning/Liveness.h"
 #include "Instrument/Versioning/Parting.h"
 #include "Instrument/Versioning/SpareArrays.h"
 #include "Normalize/DeadCode.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -34,6 +36,10 @@ constexpr StringLiteral CheckMark = "gpubounds.check",
                         EntryTestMark = "gpubounds.entry_test",
                         OwnMark = "gpubounds.own",
                         ExactCopyName = "__gpubounds_exact";
+
+/// Each check has its own code to hand over what is live there. With a large
+/// tile in registers, that takes minutes to compile.
+constexpr size_t MostHandedOver = 8192;
 
 bool isByValParameter(const Value *V) {
   return isa<Argument>(V) && cast<Argument>(V)->hasByValAttr();
@@ -119,23 +125,9 @@ void ExactCopier::findLiveValues() {
   for (Exit &At : Exits)
     ExitAt[At.Inspecting] = &At;
   auto Follow = [&](Value &V, BasicBlock *Home) {
-    SmallSetVector<BasicBlock *, 16> LiveInto;
-    auto Reach = [&](BasicBlock *Block) {
-      if (Block != Home)
-        LiveInto.insert(Block);
-    };
-    for (Use &U : V.uses()) {
-      auto *By = cast<Instruction>(U.getUser());
-      if (!By->isLifetimeStartOrEnd())
-        Reach(isa<PHINode>(By) ? cast<PHINode>(By)->getIncomingBlock(U)
-                               : By->getParent());
-    }
-    for (size_t Next = 0; Next != LiveInto.size();) {
-      BasicBlock *Block = LiveInto[Next++];
+    for (BasicBlock *Block : blocksLiveInto(V, *Home))
       if (Exit *At = ExitAt.lookup(Block))
         At->Live.insert(&V);
-      for_each(predecessors(Block), Reach);
-    }
   };
   for (Argument &Param : Variant.args())
     Follow(Param, &Variant.getEntryBlock());
@@ -345,12 +337,19 @@ void ExactCopier::run() {
 
 } // namespace
 
-bool suitsExactCopy(const KernelAccesses &Kernel) {
+bool suitsExactCopy(const KernelAccesses &Kernel, ArrayRef<unsigned> Sites) {
+  auto Checked =
+      map_to_vector(Sites, [&](unsigned Site) -> const Instruction * {
+        return Kernel.All[Site].First;
+      });
   // With lookups, their bounds take more registers than the inspections save.
   return threadsMayPart(Kernel.Clean) && canSpareArrays(Kernel.Clean) &&
-         none_of(Kernel.Pointers.objects(), [](const Object &O) {
-           return O.Kind == ObjectKind::Loaded || O.Kind == ObjectKind::Heap;
-         });
+         none_of(Kernel.Pointers.objects(),
+                 [](const Object &O) {
+                   return O.Kind == ObjectKind::Loaded ||
+                          O.Kind == ObjectKind::Heap;
+                 }) &&
+         countLiveValues(Kernel.Clean, Checked) <= MostHandedOver;
 }
 
 void markAsCheck(BranchInst &Branch, bool IsCheck) {

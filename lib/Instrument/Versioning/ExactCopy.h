@@ -3,6 +3,8 @@
 // goes on in a copy of the kernel, which has all the inspections.
 #pragma once
 
+#include "llvm/ADT/ArrayRef.h"
+
 namespace llvm {
 class BranchInst;
 class Function;
@@ -12,7 +14,9 @@ namespace gpubounds {
 
 class KernelAccesses;
 
-bool suitsExactCopy(const KernelAccesses &Kernel);
+/// \p Sites are the accesses that get checks.
+bool suitsExactCopy(const KernelAccesses &Kernel,
+                    llvm::ArrayRef<unsigned> Sites);
 
 /// A thread that takes \p Branch to its first successor is to go over.
 void markAsCheck(llvm::BranchInst &Branch, bool IsCheck = true);
