@@ -51,5 +51,5 @@ endif()
 
 gpubounds_ship_files(include/gpubounds
   include/gpubounds/gpubounds.h include/gpubounds/nvcc.h include/gpubounds/nvcc_atomics.h
-  include/gpubounds/nvcc_functions.h include/gpubounds/torch.h)
+  include/gpubounds/nvcc_functions.h include/gpubounds/nvcc_ordered.h include/gpubounds/torch.h)
 include(tools/cmake/Packages.cmake)

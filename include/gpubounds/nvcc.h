@@ -16,6 +16,7 @@
 
 #include "nvcc_atomics.h"
 #include "nvcc_functions.h"
+#include "nvcc_ordered.h"
 
 // clang would drop these keywords in silence.
 #ifndef __gpubounds_keyword

@@ -65,6 +65,20 @@ __global__ void reread(int *Y, long *Time) {
   *Time = clock();
 }
 
+// CHECK-LABEL: .entry ordered(
+// CHECK-NOT:   membar
+// CHECK:       ld.relaxed.sys
+// CHECK:       membar.gl
+// CHECK:       atom.sys.max.u32
+// CHECK-NOT:   membar
+// CHECK:       atom.sys.min.s64
+// CHECK:       membar.sys
+__global__ void ordered(unsigned *Y, long *Z) {
+  unsigned Seen = __nv_atomic_load_n(Y + 1, __NV_ATOMIC_RELAXED);
+  __nv_atomic_max(Y, Seen, __NV_ATOMIC_RELEASE, __NV_THREAD_SCOPE_DEVICE);
+  __nv_atomic_min(Z, -1, __NV_ATOMIC_ACQUIRE);
+}
+
 // CHECK-LABEL: .entry atomics(
 // CHECK:       atom.sys.max.u32
 // CHECK:       atom.cta.min.u64
