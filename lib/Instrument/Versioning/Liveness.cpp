@@ -8,8 +8,7 @@ using namespace llvm;
 
 namespace gpubounds {
 
-/// A phi reads its value at the end of the block that it comes from.
-static Instruction *readerOf(const Use &U) {
+Instruction *readerOf(const Use &U) {
   auto *By = cast<Instruction>(U.getUser());
   auto *Phi = dyn_cast<PHINode>(By);
   return Phi ? Phi->getIncomingBlock(U)->getTerminator() : By;

@@ -7,10 +7,14 @@ namespace llvm {
 class BasicBlock;
 class Function;
 class Instruction;
+class Use;
 class Value;
 } // namespace llvm
 
 namespace gpubounds {
+
+/// Where \p U is read. For a phi, that is the end of the block it comes from.
+llvm::Instruction *readerOf(const llvm::Use &U);
 
 /// The blocks at whose start \p V is live. \p Home defines it.
 llvm::SmallSetVector<llvm::BasicBlock *, 16>

@@ -1,5 +1,6 @@
 #include "Instrument/Versioning/Ranges.h"
 #include "Instrument/Checks/Offsets.h"
+#include "Instrument/Versioning/Liveness.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
@@ -395,12 +396,8 @@ std::optional<ValueRange> RangeBuilder::rangeOf(Use &U) {
   if (!I->getType()->isIntegerTy() || I->getType()->getIntegerBitWidth() < 8)
     return std::nullopt;
   auto *Phi = dyn_cast<PHINode>(I);
-  if (Phi && Loops.isLoopHeader(Phi->getParent())) {
-    auto *By = cast<Instruction>(U.getUser());
-    return ofCarried(*Phi, isa<PHINode>(By)
-                               ? *cast<PHINode>(By)->getIncomingBlock(U)
-                               : *By->getParent());
-  }
+  if (Phi && Loops.isLoopHeader(Phi->getParent()))
+    return ofCarried(*Phi, *readerOf(U)->getParent());
   std::optional<ValueRange> Found =
       remembered(*I, [&] { return ofOperation(*I); });
   if (Found)
